@@ -1,0 +1,28 @@
+# A layer's targets are visible to its own group: itself and the layers above it.
+
+package_group(
+    name = "above_all_layers",
+    packages = [
+        "//benchmarks/...",
+        "//examples/...",
+        "//python/...",
+        "//tests/...",
+        "//tools/...",
+    ],
+)
+
+[
+    package_group(
+        name = layer + "_and_above",
+        includes = [above],
+        packages = ["//%s/..." % layer],
+    )
+    for layer, above in [
+        ("jit", ":above_all_layers"),
+        ("backends", ":jit_and_above"),
+        ("passes", ":backends_and_above"),
+        ("hlo", ":passes_and_above"),
+        ("flags", ":hlo_and_above"),
+        ("xla", ":flags_and_above"),
+    ]
+]

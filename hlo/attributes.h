@@ -1,0 +1,235 @@
+#ifndef TILEWRIGHT_HLO_ATTRIBUTES_H_
+#define TILEWRIGHT_HLO_ATTRIBUTES_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "xla/literal.h"
+#include "xla/shape.h"
+
+// What an instruction means beyond its opcode, operands and called computations. Each opcode takes
+// one alternative of `Attributes`. Fields follow XLA's names.
+
+namespace tilewright {
+
+struct ParameterNumber {
+  int64_t number = 0;
+  bool operator==(const ParameterNumber&) const = default;
+};
+
+struct ConstantValue {
+  Literal literal;
+  bool elided = false;  // The text said `{...}`, so there is no value.
+  bool operator==(const ConstantValue&) const = default;
+};
+
+struct TupleIndex {
+  int64_t index = 0;
+  bool operator==(const TupleIndex&) const = default;
+};
+
+// Of broadcast, transpose, reverse, concatenate, reduce, map, iota, and get- and
+// set-dimension-size.
+struct Dimensions {
+  Dims dims;
+  bool operator==(const Dimensions&) const = default;
+};
+
+struct Comparison {
+  enum class Direction : uint8_t { kEq, kNe, kLt, kLe, kGt, kGe };
+  // kDefault is the order of the operands' type, however the text spelt it.
+  enum class Order : uint8_t { kDefault, kFloat, kTotal, kSigned, kUnsigned };
+  Direction direction = Direction::kEq;
+  Order order = Order::kDefault;
+  bool operator==(const Comparison&) const = default;
+};
+
+struct ReducedPrecision {
+  int64_t exponent_bits = 0;
+  int64_t mantissa_bits = 0;
+  bool operator==(const ReducedPrecision&) const = default;
+};
+
+struct SliceBounds {
+  Dims starts;
+  Dims limits;
+  Dims strides;
+  bool operator==(const SliceBounds&) const = default;
+};
+
+// Of dynamic-slice.
+struct SliceSizes {
+  Dims sizes;
+  bool operator==(const SliceSizes&) const = default;
+};
+
+struct PaddingDimension {
+  int64_t low = 0;
+  int64_t high = 0;
+  int64_t interior = 0;
+  bool operator==(const PaddingDimension&) const = default;
+};
+
+struct Padding {
+  std::vector<PaddingDimension> dims;
+  bool operator==(const Padding&) const = default;
+};
+
+struct WindowDimension {
+  int64_t size = 1;
+  int64_t stride = 1;
+  int64_t padding_low = 0;
+  int64_t padding_high = 0;
+  int64_t base_dilation = 1;
+  int64_t window_dilation = 1;
+  bool reversed = false;
+  bool operator==(const WindowDimension&) const = default;
+};
+
+// Of reduce-window and select-and-scatter.
+struct Window {
+  std::vector<WindowDimension> dims;
+  bool operator==(const Window&) const = default;
+};
+
+struct PrecisionConfig {
+  enum class Precision : uint8_t { kDefault, kHigh, kHighest };
+  std::vector<Precision> operands;  // Empty if all are kDefault.
+  int32_t algorithm = 0;            // XLA's PrecisionConfig.Algorithm.
+  bool operator==(const PrecisionConfig&) const = default;
+};
+
+struct DotDimensions {
+  Dims lhs_batch;
+  Dims lhs_contracting;
+  Dims rhs_batch;
+  Dims rhs_contracting;
+  PrecisionConfig precision;
+  bool operator==(const DotDimensions&) const = default;
+};
+
+struct ConvolutionLabels {
+  int64_t input_batch = 0;
+  int64_t input_feature = 0;
+  Dims input_spatial;
+  int64_t kernel_input_feature = 0;
+  int64_t kernel_output_feature = 0;
+  Dims kernel_spatial;
+  int64_t output_batch = 0;
+  int64_t output_feature = 0;
+  Dims output_spatial;
+  bool operator==(const ConvolutionLabels&) const = default;
+};
+
+struct ConvolutionConfig {
+  Window window;
+  ConvolutionLabels labels;
+  int64_t feature_group_count = 1;
+  int64_t batch_group_count = 1;
+  PrecisionConfig precision;
+  bool operator==(const ConvolutionConfig&) const = default;
+};
+
+struct GatherDimensions {
+  Dims offset_dims;
+  Dims collapsed_slice_dims;
+  Dims start_index_map;
+  Dims operand_batching_dims;
+  Dims start_indices_batching_dims;
+  int64_t index_vector_dim = 0;
+  Dims slice_sizes;
+  bool indices_are_sorted = false;
+  bool operator==(const GatherDimensions&) const = default;
+};
+
+struct ScatterDimensions {
+  Dims update_window_dims;
+  Dims inserted_window_dims;
+  Dims scatter_dims_to_operand_dims;
+  Dims input_batching_dims;
+  Dims scatter_indices_batching_dims;
+  int64_t index_vector_dim = 0;
+  bool indices_are_sorted = false;
+  bool unique_indices = false;
+  bool operator==(const ScatterDimensions&) const = default;
+};
+
+struct SortConfig {
+  int64_t dimension = 0;
+  bool is_stable = false;
+  bool operator==(const SortConfig&) const = default;
+};
+
+struct TopkConfig {
+  int64_t k = 0;
+  bool largest = true;
+  bool operator==(const TopkConfig&) const = default;
+};
+
+struct ScanConfig {
+  int64_t dimension = 0;
+  int64_t num_carries = 0;
+  bool is_reverse = false;
+  int32_t is_associative = 0;  // XLA's TriState.
+  bool operator==(const ScanConfig&) const = default;
+};
+
+struct FftConfig {
+  enum class Type : uint8_t { kFft, kIfft, kRfft, kIrfft };
+  Type type = Type::kFft;
+  Dims lengths;
+  bool operator==(const FftConfig&) const = default;
+};
+
+struct CholeskyConfig {
+  bool lower = false;
+  bool operator==(const CholeskyConfig&) const = default;
+};
+
+struct TriangularSolveConfig {
+  enum class Transpose : uint8_t { kNone, kTranspose, kAdjoint };
+  bool left_side = false;
+  bool lower = false;
+  bool unit_diagonal = false;
+  Transpose transpose_a = Transpose::kNone;
+  bool operator==(const TriangularSolveConfig&) const = default;
+};
+
+struct BatchNormConfig {
+  float epsilon = 0;
+  int64_t feature_index = 0;
+  bool operator==(const BatchNormConfig&) const = default;
+};
+
+enum class RngDistribution : uint8_t { kUniform, kNormal };
+enum class RngAlgorithm : uint8_t { kDefault, kThreeFry, kPhilox };
+
+// A part of the result that shares its buffer with a part of an operand or a parameter.
+struct Alias {
+  Dims output_index;
+  int64_t operand = 0;
+  Dims operand_index;
+  bool must = false;
+  bool operator==(const Alias&) const = default;
+};
+
+struct FusionConfig {
+  enum class Kind : uint8_t { kLoop, kInput, kOutput, kCustom };
+  Kind kind = Kind::kLoop;
+  std::vector<Alias> aliases;
+  bool operator==(const FusionConfig&) const = default;
+};
+
+using Attributes =
+    std::variant<std::monostate, ParameterNumber, ConstantValue, TupleIndex, Dimensions, Comparison,
+                 ReducedPrecision, SliceBounds, SliceSizes, Padding, Window, DotDimensions,
+                 ConvolutionConfig, GatherDimensions, ScatterDimensions, SortConfig, TopkConfig,
+                 ScanConfig, FftConfig, CholeskyConfig, TriangularSolveConfig, BatchNormConfig,
+                 RngDistribution, RngAlgorithm, FusionConfig>;
+
+}  // namespace tilewright
+
+#endif  // TILEWRIGHT_HLO_ATTRIBUTES_H_
