@@ -8,6 +8,9 @@
 
 namespace tilewright {
 
+// What passes may ask about a device.
+class Target;
+
 // A pass holds no state between runs. It edits through the rewriter, which notes what changed.
 class Pass {
  public:
