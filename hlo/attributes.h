@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -14,6 +16,25 @@
 // one alternative of `Attributes`. Fields follow XLA's names.
 
 namespace tilewright {
+
+struct Sharding;
+
+// An optional value that is too bulky or too rare to hold in place. Copies share it.
+template <typename T>
+class Box {
+ public:
+  Box() = default;
+  explicit Box(T value) : value_(std::make_shared<const T>(std::move(value))) {}
+  bool has_value() const { return value_ != nullptr; }
+  const T& operator*() const { return *value_; }
+  const T* operator->() const { return value_.get(); }
+  bool operator==(const Box& other) const {
+    return value_ == other.value_ || (has_value() && other.has_value() && **this == *other);
+  }
+
+ private:
+  std::shared_ptr<const T> value_;
+};
 
 struct ParameterNumber {
   int64_t number = 0;
@@ -98,7 +119,7 @@ struct Window {
 struct PrecisionConfig {
   enum class Precision : uint8_t { kDefault, kHigh, kHighest };
   std::vector<Precision> operands;  // Empty if all are kDefault.
-  int32_t algorithm = 0;            // XLA's PrecisionConfig.Algorithm.
+  uint8_t algorithm = 0;            // XLA's PrecisionConfig.Algorithm.
   bool operator==(const PrecisionConfig&) const = default;
 };
 
@@ -173,7 +194,7 @@ struct ScanConfig {
   int64_t dimension = 0;
   int64_t num_carries = 0;
   bool is_reverse = false;
-  int32_t is_associative = 0;  // XLA's TriState.
+  uint8_t is_associative = 0;  // XLA's TriState.
   bool operator==(const ScanConfig&) const = default;
 };
 
@@ -223,12 +244,142 @@ struct FusionConfig {
   bool operator==(const FusionConfig&) const = default;
 };
 
-using Attributes =
-    std::variant<std::monostate, ParameterNumber, ConstantValue, TupleIndex, Dimensions, Comparison,
-                 ReducedPrecision, SliceBounds, SliceSizes, Padding, Window, DotDimensions,
-                 ConvolutionConfig, GatherDimensions, ScatterDimensions, SortConfig, TopkConfig,
-                 ScanConfig, FftConfig, CholeskyConfig, TriangularSolveConfig, BatchNormConfig,
-                 RngDistribution, RngAlgorithm, FusionConfig>;
+// Of transcendental functions, which have no attributes unless it differs from the default.
+struct ResultAccuracy {
+  bool highest = false;
+  bool has_tolerance = false;
+  double atol = 0;
+  double rtol = 0;
+  int64_t ulps = 0;
+  bool operator==(const ResultAccuracy&) const = default;
+};
+
+// Of a reshape that names the dimension whose dynamic size follows from the others. Any other
+// reshape has no attributes.
+struct InferredDimension {
+  int64_t dimension = -1;
+  bool operator==(const InferredDimension&) const = default;
+};
+
+// Of a composite call. A plain one has no attributes.
+struct CallConfig {
+  bool is_composite = false;
+  bool operator==(const CallConfig&) const = default;
+};
+
+struct RaggedDotDimensions {
+  DotDimensions dot;
+  Dims lhs_ragged;
+  Dims rhs_group;
+  bool operator==(const RaggedDotDimensions&) const = default;
+};
+
+// Of rng-get-and-update-state.
+struct RngDelta {
+  int64_t delta = 0;
+  bool operator==(const RngDelta&) const = default;
+};
+
+// Its backend config is an annotation, as on any instruction.
+struct CustomCallConfig {
+  std::string target;
+  bool has_side_effect = false;
+  uint8_t api_version = 1;   // XLA's CustomCallApiVersion.
+  uint8_t schedule = 0;      // XLA's CustomCallSchedule.
+  uint8_t padding_type = 0;  // XLA's PaddingType.
+  Box<std::vector<Shape>> operand_layouts;
+  std::vector<Alias> aliases;
+  Box<Literal> literal;
+  Window window;
+  Box<ConvolutionLabels> labels;
+  int64_t feature_group_count = 1;
+  int64_t batch_group_count = 1;
+  PrecisionConfig precision;
+  bool operator==(const CustomCallConfig&) const = default;
+};
+
+// The devices 0, 1, ..., shaped as `dims` and then transposed. Absent if `dims` is empty.
+struct DeviceIota {
+  Dims dims;
+  Dims permutation;
+  bool operator==(const DeviceIota&) const = default;
+};
+
+// Either listed, or an iota cut into `count` groups of `size`. With neither, all devices are one
+// group.
+struct ReplicaGroups {
+  std::vector<Dims> listed;
+  int64_t count = 0;
+  int64_t size = 0;
+  DeviceIota iota;
+  bool operator==(const ReplicaGroups&) const = default;
+};
+
+// Of all collectives but the `-done` ones. Each uses the fields that XLA gives it.
+struct CollectiveConfig {
+  ReplicaGroups groups;
+  std::optional<int64_t> channel_id;
+  bool constrain_layout = false;
+  bool use_global_device_ids = false;
+  Dims dimensions;
+  std::vector<Dims> source_target_pairs;
+  std::vector<Dims> slice_sizes;
+  bool operator==(const CollectiveConfig&) const = default;
+};
+
+// Of send, recv and their `-done`.
+struct ChannelConfig {
+  std::optional<int64_t> channel_id;
+  bool is_host_transfer = false;
+  bool operator==(const ChannelConfig&) const = default;
+};
+
+// Of infeed and outfeed.
+struct FeedConfig {
+  std::string config;
+  Box<Shape> outfeed_shape;
+  bool operator==(const FeedConfig&) const = default;
+};
+
+// Of async-start.
+struct AsyncConfig {
+  std::string execution_thread;  // Empty for the main one.
+  bool operator==(const AsyncConfig&) const = default;
+};
+
+struct CopyStartConfig {
+  std::optional<int64_t> cross_program_prefetch_index;
+  bool operator==(const CopyStartConfig&) const = default;
+};
+
+struct DomainConfig {
+  Box<Sharding> entry;
+  Box<Sharding> exit;
+  bool operator==(const DomainConfig& other) const;
+};
+
+// A variant whose copies and comparisons are compiled once, and not in every file that uses it.
+class Attributes
+    : public std::variant<std::monostate, ParameterNumber, ConstantValue, TupleIndex, Dimensions,
+                          Comparison, ReducedPrecision, SliceBounds, SliceSizes, Padding, Window,
+                          DotDimensions, ConvolutionConfig, GatherDimensions, ScatterDimensions,
+                          SortConfig, TopkConfig, ScanConfig, FftConfig, CholeskyConfig,
+                          TriangularSolveConfig, BatchNormConfig, RngDistribution, RngAlgorithm,
+                          FusionConfig, ResultAccuracy, InferredDimension, CallConfig,
+                          RaggedDotDimensions, RngDelta, CustomCallConfig, CollectiveConfig,
+                          ChannelConfig, FeedConfig, AsyncConfig, CopyStartConfig, DomainConfig> {
+ public:
+  using variant::variant;
+  Attributes();
+  Attributes(const Attributes& other);
+  Attributes(Attributes&& other) noexcept;
+  Attributes& operator=(const Attributes& other);
+  Attributes& operator=(Attributes&& other) noexcept;
+  ~Attributes();
+
+  bool empty() const { return index() == 0; }
+  bool operator==(const Attributes& other) const;
+};
 
 }  // namespace tilewright
 

@@ -58,6 +58,8 @@ class Builder {
   Instruction& Inline(const Computation& callee, absl::Span<Instruction* const> arguments);
 
  private:
+  Instruction& Placeholder(const InstructionSpec& spec, const absl::Status& error);
+
   Computation& computation_;
   const Instruction* origin_ = nullptr;
   absl::Status status_;

@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_HLO_INSTRUCTION_H_
 #define TILEWRIGHT_HLO_INSTRUCTION_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -36,9 +37,19 @@ struct InstructionSpec {
   std::string name = {};  // A hint, which gets a suffix if it is taken. The mnemonic if empty.
 };
 
+// Counted from 1. Line 0 means that there is none.
+struct TextPosition {
+  int32_t line = 0;
+  int32_t column = 0;
+};
+
 // A node of a computation's graph. Its computation makes, rewires and removes it.
 class Instruction {
  public:
+  Instruction(const Instruction&) = delete;
+  Instruction& operator=(const Instruction&) = delete;
+  ~Instruction();
+
   Opcode opcode() const { return opcode_; }
   const std::string& name() const { return name_; }
   // Below the computation's id_bound() and never reused there, so it can index a side table.
@@ -61,17 +72,19 @@ class Instruction {
   Computation& callee(int64_t i = 0) const { return *callees_[i]; }
   void set_callee(int64_t i, Computation& callee) { callees_[i] = &callee; }
 
-  const Attributes& attributes() const { return attributes_; }
+  const Attributes& attributes() const;
   template <typename T>
   const T* attributes_if() const {
-    return std::get_if<T>(&attributes_);
+    return std::get_if<T>(attributes_.get());
   }
   // The opcode decides the alternative, and the verifier checks it.
   template <typename T>
   const T& get() const {
-    return std::get<T>(attributes_);
+    return std::get<T>(attributes());
   }
   const Dims& dimensions() const { return get<Dimensions>().dims; }
+  // Equal for instructions with equal opcodes and attributes. It differs from run to run.
+  size_t attributes_hash() const;
 
   // Counts those of its callees.
   bool HasSideEffect() const;
@@ -80,6 +93,9 @@ class Instruction {
 
   const Annotations& annotations() const;
   void set_annotations(Annotations annotations);
+  bool has_annotations() const { return annotations_ != nullptr; }
+  TextPosition position() const { return position_; }
+  void set_position(TextPosition position) { position_ = position; }
   // Takes over the place in the HLO text and the metadata of the instruction it was made from.
   void InheritOrigin(const Instruction& source);
   // "model.hlo:12:3", then " (model.py:40)" where the metadata tells.
@@ -90,17 +106,36 @@ class Instruction {
 
  private:
   friend class Computation;
-  Instruction() = default;
+  struct Rare;
+  // The operand positions that hold one value form a list, so that no edit scans a wide tuple.
+  struct UseLink {
+    int32_t previous = -1;
+    int32_t next = -1;
+  };
+
+  Instruction();
+  Rare& rare();
+  int32_t FindUser(const Instruction& user) const;  // Its place in users(), or -1.
+  void AppendUser(Instruction& user, int32_t first_use);
+  void EraseUser(int32_t place);
+  void LinkOperand(int32_t position);
+  void UnlinkOperand(int32_t position);
 
   Opcode opcode_ = Opcode::kTuple;
+  bool removed_ = false;
   int32_t id_ = 0;
   Computation* parent_ = nullptr;
-  std::string name_;
-  Shape shape_;
   Operands operands_;
   Operands users_;
+  absl::InlinedVector<UseLink, 2> use_links_;     // For each operand.
+  absl::InlinedVector<int32_t, 4> first_uses_;    // For each user, the head of its list.
+  std::shared_ptr<const Attributes> attributes_;  // Null if there are none.
   std::vector<Computation*> callees_;
-  Attributes attributes_;
+  Shape shape_;
+  std::string name_;
+  TextPosition position_;
+  std::shared_ptr<const Annotations> annotations_;
+  std::unique_ptr<Rare> rare_;
 };
 
 }  // namespace tilewright

@@ -34,6 +34,7 @@ enum class Opcode : uint8_t {
   kInfeed, kOutfeed,
 };
 // clang-format on
+inline constexpr int kOpcodeCount = static_cast<int>(Opcode::kOutfeed) + 1;
 
 enum Trait : uint32_t {
   // Each result element depends on the operands' elements at the same index.

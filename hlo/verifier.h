@@ -8,6 +8,8 @@ namespace tilewright {
 
 // Checks every invariant of the IR; an error names the instruction that breaks one.
 absl::Status Verify(const Module& module);
+// Also tells which instruction that is, if it is one.
+absl::Status Verify(const Module& module, const Instruction*& culprit);
 
 }  // namespace tilewright
 
