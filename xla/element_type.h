@@ -25,7 +25,8 @@ absl::string_view Name(ElementType type);
 std::optional<ElementType> ElementTypeNamed(absl::string_view name);
 
 int BitWidth(ElementType type);
-// Bytes that one element takes in a Literal: types narrower than a byte take a whole one.
+// Bytes that one element takes in a Literal: types narrower than a byte take a whole one, with
+// signed integers sign-extended and the others zero-extended.
 int ByteWidth(ElementType type);
 
 bool IsSignedInteger(ElementType type);
@@ -33,6 +34,13 @@ bool IsUnsignedInteger(ElementType type);
 bool IsInteger(ElementType type);  // Not pred.
 bool IsFloat(ElementType type);    // Not complex.
 bool IsComplex(ElementType type);
+
+// The type of a complex number's parts; any other type is its own.
+ElementType RealPartType(ElementType type);
+
+// Of an integer type or pred.
+int64_t MinInteger(ElementType type);
+uint64_t MaxInteger(ElementType type);
 
 // Whether converting from `narrow` to `wide` never changes a value.
 bool HoldsEveryValue(ElementType wide, ElementType narrow);

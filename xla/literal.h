@@ -17,7 +17,11 @@ class Literal {
  public:
   Literal() = default;            // The empty tuple.
   explicit Literal(Shape shape);  // Zeros.
+  // For a caller who writes every element.
+  static Literal Uninitialized(Shape shape);
   static Literal Tuple(std::vector<Literal> elements);
+  // The inverse of Leaves(): `leaves`, nested as the leaves of `shape` are.
+  static Literal FromLeaves(const Shape& shape, absl::Span<const Literal> leaves);
   // Rounds as HLO's convert does.
   static Literal FromDouble(ElementType type, double value);
   static Literal FromInteger(ElementType type, int64_t value);
@@ -27,8 +31,9 @@ class Literal {
   // Depth first. Anything but a tuple is its own only leaf.
   std::vector<Literal> Leaves() const;
 
-  absl::Span<const std::byte> bytes() const;
-  absl::Span<std::byte> mutable_bytes();
+  // Aligned to 64 bytes.
+  absl::Span<const std::byte> bytes() const { return {storage_.get(), size_}; }
+  absl::Span<std::byte> mutable_bytes() { return {storage_.get(), size_}; }
   template <typename T>
   absl::Span<const T> data() const {
     return {reinterpret_cast<const T*>(bytes().data()), bytes().size() / sizeof(T)};
@@ -38,7 +43,8 @@ class Literal {
     return {reinterpret_cast<T*>(mutable_bytes().data()), bytes().size() / sizeof(T)};
   }
 
-  // One element of any real type, by its row-major position. Too slow for bulk work.
+  // One element of any real type, by its row-major position. Too slow for bulk work. Of a complex
+  // element they read the real part, and write a real number. u64 passes as its bits in int64_t.
   double GetDouble(int64_t position) const;
   int64_t GetInteger(int64_t position) const;
   void SetDouble(int64_t position, double value);
@@ -46,6 +52,8 @@ class Literal {
 
   // The same storage under another shape of the same size in bytes.
   Literal WithShape(Shape shape) const;
+  // An equal array that may be written to: this one's storage if nothing shares it, else a copy.
+  Literal Unshared() &&;
 
   bool operator==(const Literal& other) const;  // Bit for bit, layouts aside.
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "xla/element_type.h"
 
@@ -17,7 +18,7 @@ namespace tilewright {
 using Dims = absl::InlinedVector<int64_t, 6>;
 using DimSpan = absl::Span<const int64_t>;
 
-// The parts of XLA's layout notation that we carry along and never interpret.
+// The parts of XLA's layout notation that we carry along and never interpret (layout_extras.h).
 struct LayoutExtras;
 
 struct Layout {
@@ -26,6 +27,8 @@ struct Layout {
 
   static Layout RowMajor(int64_t rank);
   bool operator==(const Layout& other) const;
+  // "{1,0:T(32,32)}". Empty for a scalar's plain layout, which has no spelling.
+  std::string ToString() const;
 
   Dims minor_to_major;
   std::vector<Dims> tiles;  // Outermost first.
@@ -38,9 +41,14 @@ class Shape {
   // The size of a `?` dimension.
   static constexpr int64_t kUnbounded = std::numeric_limits<int64_t>::min();
 
+  static constexpr int64_t kMaxRank = 64;
+
   Shape() = default;  // The empty tuple.
   Shape(ElementType type, DimSpan dims);
   static Shape Tuple(std::vector<Shape> elements);
+  static Shape Token() { return {ElementType::kToken, {}}; }
+  // `b(array)`. The array is its only element.
+  static Shape Buffer(Shape array);
 
   ElementType type() const { return type_; }
   bool is_tuple() const { return type_ == ElementType::kTuple; }
@@ -50,7 +58,7 @@ class Shape {
   int64_t rank() const { return static_cast<int64_t>(dims_.size()); }
   const Dims& dims() const { return dims_; }
   int64_t dim(int64_t i) const { return dims_[i]; }  // The bound, if the dimension is dynamic.
-  bool is_dynamic(int64_t i) const { return (dynamic_mask_ >> i & 1) != 0; }
+  bool is_dynamic(int64_t i) const { return i < kMaxRank && (dynamic_mask_ >> i & 1) != 0; }
   void set_dynamic(int64_t i, bool dynamic);
   bool is_static() const;  // Of every leaf.
   int64_t element_count() const;
@@ -65,6 +73,8 @@ class Shape {
 
   Shape WithType(ElementType type) const;
   Shape WithLayout(Layout layout) const;
+  // With every dynamic dimension of every leaf fixed at its bound.
+  Shape AsStatic() const;
 
   std::string ToString(bool with_layout = false) const;
   bool operator==(const Shape& other) const;  // Layouts count.
@@ -80,6 +90,11 @@ class Shape {
 // Equal, layouts aside.
 bool Compatible(const Shape& a, const Shape& b);
 
+// Refuses negative sizes, sizes in bytes that overflow, too many dimensions, and layouts that are
+// no permutation or have bad tiles. The message is a bare cause, for the caller to place.
+absl::Status ValidateShape(const Shape& shape);
+
+bool IsPermutation(DimSpan values);
 int64_t Product(DimSpan sizes);
 // result[i] = values[positions[i]].
 Dims Pick(DimSpan values, DimSpan positions);

@@ -1,0 +1,214 @@
+#include "xla/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "xla/status.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+namespace tilewright {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kChunkBytes = 1 << 16;
+constexpr int kGzipWindowBits = 16 + MAX_WBITS;
+
+absl::Status SystemError(absl::string_view path, absl::string_view action, int error,
+                         absl::string_view remedy) {
+  return Error(error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kInvalidArgument,
+               path, absl::StrCat(action, ": ", std::generic_category().message(error)), remedy);
+}
+
+absl::Status ReadError(absl::string_view path, int error) {
+  return SystemError(path, "cannot read the file", error, "give the path of a readable file");
+}
+
+absl::Status WriteError(absl::string_view path, int error) {
+  return SystemError(path, "cannot write the file", error,
+                     "name a file in a folder that exists, is writable and has room");
+}
+
+absl::Status TooLarge(absl::string_view place, int64_t max_bytes) {
+  return Error(absl::StatusCode::kResourceExhausted, place,
+               absl::StrCat("the file holds more than the limit of ", max_bytes, " bytes"),
+               "check that this is the right file, and pass large arrays as arguments");
+}
+
+absl::StatusOr<std::string> ReadAll(int file, absl::string_view path, int64_t max_bytes) {
+  std::string contents;
+  if (struct stat info = {}; fstat(file, &info) == 0 && S_ISREG(info.st_mode)) {
+    if (info.st_size > max_bytes) return TooLarge(path, max_bytes);
+    contents.reserve(info.st_size);
+  }
+  std::string chunk(kChunkBytes, '\0');
+  while (const ssize_t count = read(file, chunk.data(), chunk.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return ReadError(path, errno);
+    if (count > max_bytes - std::ssize(contents)) return TooLarge(path, max_bytes);
+    contents.append(chunk.data(), count);
+  }
+  return contents;
+}
+
+// Returns an errno value, or 0.
+int WriteAll(int file, absl::string_view contents) {
+  while (!contents.empty()) {
+    const ssize_t count = write(file, contents.data(), contents.size());
+    if (count < 0 && errno != EINTR) return errno;
+    contents.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return 0;
+}
+
+int WriteAndClose(int file, absl::string_view contents) {
+  const int error = WriteAll(file, contents);
+  return close(file) != 0 && error == 0 ? errno : error;
+}
+
+// Opening these again would start at offset 0 of a file that the shell is appending to.
+std::optional<int> StandardStream(absl::string_view path) {
+  if (path == "-" || path == "/dev/stdout" || path == "/dev/fd/1") return STDOUT_FILENO;
+  if (path == "/dev/stderr" || path == "/dev/fd/2") return STDERR_FILENO;
+  return std::nullopt;
+}
+
+// Unlike fs::canonical, this also follows a link to a file that does not exist yet.
+fs::path FollowLinks(fs::path path) {
+  constexpr int kMaxLinks = 40;
+  for (int i = 0; i < kMaxLinks; ++i) {
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+int Replace(const fs::path& target, std::optional<mode_t> mode, absl::string_view contents) {
+  fs::path draft;
+  int file = -1;
+  for (int attempt = 0; file < 0; ++attempt) {
+    draft = target.parent_path() / absl::StrCat(".tilewright-", getpid(), "-", attempt, ".tmp");
+    file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0 && errno != EEXIST) return errno;
+  }
+  if (mode) fchmod(file, *mode);
+  int error = WriteAndClose(file, contents);
+  if (error == 0 && rename(draft.c_str(), target.c_str()) != 0) error = errno;
+  if (error != 0) unlink(draft.c_str());
+  return error;
+}
+
+int Write(const std::string& path, absl::string_view contents) {
+  if (const std::optional<int> stream = StandardStream(path)) {
+    std::fflush(nullptr);
+    return WriteAll(*stream, contents);
+  }
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0) {
+    return errno == ENOENT ? Replace(FollowLinks(path), std::nullopt, contents) : errno;
+  }
+  if (S_ISREG(info.st_mode)) return Replace(FollowLinks(path), info.st_mode & 0777, contents);
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  return file < 0 ? errno : WriteAndClose(file, contents);
+}
+
+// Runs one step of inflate or deflate on the next chunk of `input`, and appends what it yields.
+int Pump(int (*step)(z_streamp, int), bool finishes, z_stream& stream, absl::string_view& input,
+         std::string& output) {
+  const size_t offered = std::min(input.size(), kChunkBytes);
+  const size_t start = output.size();
+  output.resize(start + kChunkBytes);
+  stream.next_in = reinterpret_cast<const Bytef*>(input.data());
+  stream.avail_in = offered;
+  stream.next_out = reinterpret_cast<Bytef*>(&output[start]);
+  stream.avail_out = kChunkBytes;
+  const int state = step(&stream, finishes && offered == input.size() ? Z_FINISH : Z_NO_FLUSH);
+  input.remove_prefix(offered - stream.avail_in);
+  output.resize(output.size() - stream.avail_out);
+  return state;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(absl::string_view path, int64_t max_bytes) {
+  const bool is_standard_input = path == "-";
+  const absl::string_view place = is_standard_input ? "<stdin>" : path;
+  const int file =
+      is_standard_input ? dup(STDIN_FILENO) : open(std::string(path).c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return ReadError(place, errno);
+  const absl::Cleanup closer = [file] { close(file); };
+  ASSIGN_OR_RETURN(std::string contents, ReadAll(file, place, max_bytes));
+  if (IsGzip(contents)) return Gunzip(contents, place, max_bytes);
+  return contents;
+}
+
+bool IsGzip(absl::string_view bytes) {
+  return bytes.size() >= 2 && bytes[0] == '\x1f' && bytes[1] == '\x8b';
+}
+
+absl::StatusOr<std::string> Gunzip(absl::string_view bytes, absl::string_view place,
+                                   int64_t max_bytes) {
+  z_stream stream = {};
+  if (inflateInit2(&stream, kGzipWindowBits) != Z_OK) return ReadError(place, ENOMEM);
+  const absl::Cleanup closer = [&stream] { inflateEnd(&stream); };
+  std::string contents;
+  while (true) {
+    const int state = Pump(inflate, false, stream, bytes, contents);
+    if (std::ssize(contents) > max_bytes) return TooLarge(place, max_bytes);
+    if (state == Z_STREAM_END) {
+      // Files joined with cat are one gzip file, and tapes pad with zeros.
+      if (bytes.find_first_not_of('\0') == absl::string_view::npos) return contents;
+      inflateReset(&stream);
+    } else if (state != Z_OK) {
+      return Error(
+          absl::StatusCode::kInvalidArgument, place,
+          absl::StrCat("the gzip data is ", state == Z_BUF_ERROR ? "cut short" : "damaged"),
+          "copy or compress the file again");
+    }
+  }
+}
+
+absl::StatusOr<std::string> Gzip(absl::string_view bytes) {
+  constexpr int kMemoryLevel = 8;
+  z_stream stream = {};
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, kMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    return WriteError("gzip", ENOMEM);
+  }
+  const absl::Cleanup closer = [&stream] { deflateEnd(&stream); };
+  std::string packed;
+  while (Pump(deflate, true, stream, bytes, packed) == Z_OK) {
+  }
+  return packed;
+}
+
+absl::Status WriteFileAtomically(absl::string_view path, absl::string_view contents) {
+  const int error = Write(std::string(path), contents);
+  return error == 0 ? absl::OkStatus() : WriteError(path == "-" ? "<stdout>" : path, error);
+}
+
+absl::Status CheckWritable(absl::string_view path) {
+  if (StandardStream(path)) return absl::OkStatus();
+  const std::string name(path);
+  if (struct stat info = {}; stat(name.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    return S_ISDIR(info.st_mode) ? WriteError(path, EISDIR) : absl::OkStatus();
+  }
+  const fs::path folder = FollowLinks(name).parent_path() / ".";
+  return access(folder.c_str(), W_OK) == 0 ? absl::OkStatus() : WriteError(path, errno);
+}
+
+}  // namespace tilewright
