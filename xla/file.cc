@@ -151,8 +151,8 @@ absl::StatusOr<std::string> ReadFile(absl::string_view path, int64_t max_bytes) 
       is_standard_input ? dup(STDIN_FILENO) : open(std::string(path).c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return ReadError(place, errno);
   const absl::Cleanup closer = [file] { close(file); };
-  ASSIGN_OR_RETURN(std::string contents, ReadAll(file, place, max_bytes));
-  if (IsGzip(contents)) return Gunzip(contents, place, max_bytes);
+  absl::StatusOr<std::string> contents = ReadAll(file, place, max_bytes);
+  if (contents.ok() && IsGzip(*contents)) return Gunzip(*contents, place, max_bytes);
   return contents;
 }
 
