@@ -1,0 +1,153 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_KERNEL_KERNEL_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_KERNEL_KERNEL_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "backends/tensix/kernel/tile.h"
+#include "backends/tensix/kernel/vector_routine.h"
+
+// Kernels as data. Every statement stands for a line of C++ or a Metalium call; the `_init` and
+// `reconfig` calls that a change of operation or format needs are implied, and paid for.
+
+namespace tilewright::tensix {
+
+// The comments list the arguments in order; "r =" marks those with a result.
+enum class Op : uint8_t {
+  // Integer arithmetic, in any program: r = a, b.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kFloorDiv,  // b is positive, here and in kMod.
+  kMod,
+  kMin,
+  kMax,
+  kAnd,
+  kXor,
+  kLess,      // 1 or 0.
+  kEqual,     // 1 or 0.
+  kSelect,    // r = condition, a, b
+  kMove,      // r = a. The only way in which a register is written twice.
+  kArgument,  // r = position among this core's runtime arguments
+
+  // Control. kEnd closes the nearest open kFor or kIf.
+  kFor,  // r = begin, end, step. The step is read at kEnd, so the body may set it.
+  kIf,   // condition
+  kElse,
+  kEnd,
+
+  // Circular buffers, in any program.
+  kReserveBack,   // buffer, pages
+  kPushBack,      // buffer, pages
+  kWaitFront,     // buffer, pages
+  kPopFront,      // buffer, pages
+  kWritePointer,  // r = buffer
+  kReadPointer,   // r = buffer
+
+  // Scalar code on L1, in a reader or a writer.
+  kLoad,          // r = address, bytes, is_signed, the value to assume when only time is kept
+  kFillWords,     // address, count, 32-bit value
+  kCopyElements,  // to, from, count, element bytes, step of `to` in bytes, step of `from`
+
+  // Transfers, in a reader or a writer. Cores have logical coordinates, and may name themselves.
+  // The two addresses must leave the same remainder by the alignment; any size will do.
+  kReadDram,        // bank, address, local address, bytes
+  kWriteDram,       // bank, address, local address, bytes
+  kReadCore,        // x, y, address, local address, bytes
+  kWriteCore,       // x, y, address, local address, bytes
+  kWriteMulticast,  // x0, y0, x1, y1, address, local address, bytes, linked. Skips the sender.
+  kReadBarrier,
+  kWriteBarrier,
+  kWritesFlushed,
+  kSemaphoreSet,        // semaphore, value
+  kSemaphoreWait,       // semaphore, value
+  kSemaphoreWaitMin,    // semaphore, value
+  kSemaphoreIncrement,  // semaphore, x, y, amount
+  // semaphore, x0, y0, x1, y1. Copies the local value to the others; it arrives after the
+  // multicasts that this program has already sent to the same rectangle.
+  kSemaphoreMulticast,
+
+  // Compute. Tile indices count from the front of a buffer, or from the back when packing.
+  kAcquireDst,  // The slots start as zeros.
+  kCommitDst,   // tile_regs_commit, then tile_regs_wait.
+  kReleaseDst,
+  kCopyTile,     // buffer, tile, slot, Spread, transpose (after the spread). Exact in any format.
+  kMatmulBlock,  // a, b, tile of a, tile of b, slot, rows, columns, row stride of a, transpose b
+  kAddTiles,  // a, b, tile of a, tile of b, slot, Spread of b. On the matrix unit, as the next two.
+  kSubtractTiles,
+  kMultiplyTiles,
+  kRunRoutine,     // routine, then up to kMaxRoutineScalars scalars
+  kApplyFunction,  // VectorFunction, slot of the first operand and the result, slot of the second
+  // slot, VectorOp (commutative, or kIntAdd), across columns (1) or down rows (0). Combines each
+  // row
+  // or column on the vector unit, and leaves the result in all of its elements.
+  kFoldTile,
+  kPackTile,  // slot, buffer, tile, add to what is there
+};
+
+absl::string_view Name(Op op);
+
+// Which part of a tile is repeated over all of it.
+enum class Spread : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement };
+
+// A register, or a number known when the kernel is built.
+struct Argument {
+  int64_t value = 0;
+  bool is_register = false;
+  bool operator==(const Argument&) const = default;
+};
+
+inline constexpr int kMaxStatementArguments = 9;
+inline constexpr int kMaxRoutineScalars = kMaxStatementArguments - 1;
+
+struct Statement {
+  Op op = Op::kEnd;
+  int32_t result = -1;
+  int32_t argument_count = 0;
+  std::array<Argument, kMaxStatementArguments> arguments = {};
+};
+
+struct Program {
+  std::vector<Statement> statements;
+  int32_t register_count = 0;
+};
+
+struct CircularBuffer {
+  std::string name;
+  DataFormat format = DataFormat::kBf16;  // A page is one tile of it.
+  int64_t pages = 0;
+  int64_t address = 0;
+  // Its producer may leave parts of a page unwritten, which the kernel masks or never uses.
+  bool partly_written = false;
+};
+
+struct Core {
+  int32_t x = 0;
+  int32_t y = 0;
+  bool operator==(const Core&) const = default;
+};
+
+// Every core runs the same three programs; its runtime arguments give it its part.
+struct Kernel {
+  std::vector<Core> cores;
+  std::vector<CircularBuffer> buffers;
+  int32_t semaphore_count = 0;  // All start at 0.
+  Program reader;
+  Program compute;
+  Program writer;
+  int32_t reader_noc = 0;
+  int32_t writer_noc = 1;
+  std::vector<VectorRoutine> routines;
+  Fidelity fidelity = Fidelity::kHiFi4;
+  bool wide_dst = true;    // 32-bit slots.
+  bool full_sync = false;  // Twice the slots, but math and pack take turns.
+};
+
+std::string ToString(const Kernel& kernel);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_KERNEL_KERNEL_H_

@@ -1,0 +1,39 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_KERNEL_TILE_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_KERNEL_TILE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/strings/string_view.h"
+
+namespace tilewright::tensix {
+
+// A tile is 32x32 elements, stored as four row-major 16x16 faces.
+inline constexpr int64_t kTileSide = 32;
+inline constexpr int64_t kFaceSide = 16;
+inline constexpr int64_t kTileElements = kTileSide * kTileSide;
+inline constexpr int64_t kFaceElements = kFaceSide * kFaceSide;
+
+constexpr int64_t PositionInTile(int64_t row, int64_t column) {
+  return row / kFaceSide * 2 * kFaceElements + column / kFaceSide * kFaceElements +
+         row % kFaceSide * kFaceSide + column % kFaceSide;
+}
+
+// In DST a float format is an f32, and an integer format is its bits with zeros above them. Packing
+// rounds floats to nearest even and keeps the low bits of integers, so a tile that is unpacked and
+// packed again in one format keeps every bit.
+enum class DataFormat : uint8_t { kF32, kBf16, kF16, kBfp8, kBfp4, kU32, kU16, kU8 };
+
+absl::string_view Name(DataFormat format);
+int64_t TileBytes(DataFormat format);
+
+// The host's encoder and decoder of the block-float formats; `values` are in tile order.
+void EncodeBlockFloatTile(DataFormat format, const float* values, std::byte* tile);
+void DecodeBlockFloatTile(DataFormat format, const std::byte* tile, float* values);
+
+// How many partial products the matrix unit adds for each product.
+enum class Fidelity : uint8_t { kLoFi = 1, kHiFi2, kHiFi3, kHiFi4 };
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_KERNEL_TILE_H_
