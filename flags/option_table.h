@@ -28,6 +28,7 @@ struct OptionInfo {
 
 absl::Span<const OptionInfo> OptionTable();
 const OptionInfo* FindOption(absl::string_view name);
+std::vector<std::string> OptionNames();
 
 // The rows whose values are not the defaults.
 std::vector<const OptionInfo*> ChangedOptions(const Options& options);
