@@ -10,6 +10,15 @@ namespace tilewright {
 // together. What does not follow from them (a reshape's sizes, the type of a convert or a dot) is
 // taken from `spec.shape`. The layout of the answer means nothing.
 absl::StatusOr<Shape> InferShape(const InstructionSpec& spec);
+absl::StatusOr<Shape> InferShape(const Instruction& instruction);
+
+// Equal, but for layouts and for which dimensions are dynamic. As in XLA, that is all that an
+// instruction's shape must share with the inferred one.
+bool SameBounds(const Shape& a, const Shape& b);
+// The part of a tuple that `index` leads to, or null if there is none.
+const Shape* Subshape(const Shape& shape, DimSpan index);
+// Whether any dimension is `?`.
+bool IsUnbounded(const Shape& shape);
 
 }  // namespace tilewright
 

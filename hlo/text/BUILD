@@ -1,7 +1,26 @@
 package(default_visibility = ["//:hlo_and_above"])
 
+PUBLIC_HEADERS = [
+    "dot_graph.h",
+    "parser.h",
+    "printer.h",
+    "source_text.h",
+]
+
 cc_library(
     name = "text",
-    hdrs = glob(["*.h"]),
-    deps = ["//hlo"],
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = PUBLIC_HEADERS + ["*_test.cc"],
+    ),
+    hdrs = PUBLIC_HEADERS,
+    deps = [
+        "//hlo",
+        "//xla",
+        "//xla:status",
+        "@system//:absl",
+    ],
 )
