@@ -1,13 +1,44 @@
 package(default_visibility = ["//:passes_and_above"])
 
+# What a pass is written against.
 cc_library(
     name = "pass",
+    srcs = [
+        "pass.cc",
+        "rewriter.cc",
+    ],
     hdrs = [
         "pass.h",
         "rewriter.h",
     ],
     deps = [
         "//flags:options",
+        "//hlo",
+        "//xla:status",
         "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "pass_manager",
+    srcs = [
+        "dumper.cc",
+        "pass_manager.cc",
+        "pass_statistics.cc",
+    ],
+    hdrs = [
+        "dumper.h",
+        "pass_manager.h",
+        "pass_statistics.h",
+    ],
+    deps = [
+        ":pass",
+        "//flags:xla_flags",
+        "//hlo",
+        "//hlo/proto",
+        "//hlo/text",
+        "//xla:file",
+        "@system//:absl",
+        "@system//:re2",
     ],
 )

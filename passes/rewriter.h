@@ -40,6 +40,10 @@ class Rewriter {
               Numerics numerics = Numerics::kExact);
   // The same answer, with nothing counted.
   bool WouldPermit(absl::string_view name, Numerics numerics = Numerics::kExact) const;
+  // Whether `instruction` is a transpose that --xla_gpu_transpose_to_bitcast=false protects.
+  bool IsKeptTranspose(const Instruction& instruction) const {
+    return instruction.opcode() == Opcode::kTranspose && !options_.gpu_transpose_to_bitcast;
+  }
 
   // Gives every use of `old` to `replacement`, which has a compatible shape, and removes `old` and
   // whatever only it used. A new, still unused `replacement` takes over the origin, sharding and
@@ -66,6 +70,9 @@ class Rewriter {
   Counts permitted_by_name_;
   Rewrite last_permitted_;
 };
+
+bool HasControlDependencies(const Instruction& instruction);
+bool HasSharding(const Instruction& instruction);
 
 // Whether an optional rewrite must leave `instruction` as it is, and not look through it: it has an
 // effect, a control dependency, a sharding, or a dynamic dimension in its result or an operand.
