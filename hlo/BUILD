@@ -25,6 +25,7 @@ cc_library(
         "computation.h",
         "instruction.h",
         "limits.h",
+        "loaded_module.h",
         "module.h",
         "name_table.h",
         "old_forms.h",

@@ -1,8 +1,15 @@
 #include "hlo/module_reader.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "hlo/proto/reader.h"
+#include "hlo/shape_inference.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/source_text.h"
 #include "hlo/verifier.h"
@@ -11,6 +18,37 @@
 
 namespace tilewright {
 namespace {
+
+// A text proto opens with `field:`, or with `field {` and then another field, where HLO text would
+// have an instruction's `name =`.
+bool OpensLikeTextProto(absl::string_view text) {
+  while (true) {
+    text = absl::StripLeadingAsciiWhitespace(text);
+    if (absl::StartsWith(text, "#")) {
+      text.remove_prefix(std::min(text.find('\n'), text.size()));
+      continue;
+    }
+    const size_t length =
+        std::min(text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"), text.size());
+    text = absl::StripLeadingAsciiWhitespace(text.substr(length));
+    if (length == 0 || !absl::ConsumePrefix(&text, "{"))
+      return length > 0 && absl::StartsWith(text, ":");
+  }
+}
+
+ModuleFormat FormatOf(absl::string_view bytes) {
+  constexpr size_t kTellingBytes = 4096;
+  std::string storage;
+  const absl::string_view head = CleanText(bytes.substr(0, kTellingBytes), storage);
+  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(head), "HloModule ") ||
+      LooksLikeMlir(head))
+    return ModuleFormat::kText;
+  if (std::any_of(head.begin(), head.end(),
+                  [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); })) {
+    return ModuleFormat::kBinaryProto;
+  }
+  return OpensLikeTextProto(head) ? ModuleFormat::kTextProto : ModuleFormat::kText;
+}
 
 absl::StatusOr<LoadedModule> ReadText(absl::string_view text, absl::string_view file_name) {
   LoadedModule loaded;
@@ -23,19 +61,49 @@ absl::StatusOr<LoadedModule> ReadText(absl::string_view text, absl::string_view 
   return WithExcerpt(status, CleanText(text, storage), culprit->position());
 }
 
+absl::Status CheckArguments(const LoadedModule& snapshot) {
+  constexpr absl::StatusCode kInvalid = absl::StatusCode::kInvalidArgument;
+  constexpr absl::string_view kRemedy = "take the snapshot again";
+  const std::vector<Instruction*>& parameters = snapshot.module->entry().parameters();
+  if (snapshot.arguments.empty()) return absl::OkStatus();
+  if (snapshot.arguments.size() != parameters.size()) {
+    return Error(kInvalid, snapshot.module->file_name(),
+                 absl::StrCat("the snapshot has ", snapshot.arguments.size(), " arguments for ",
+                              parameters.size(), " parameters"),
+                 kRemedy);
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Shape& given = snapshot.arguments[i].shape();
+    // Whether an argument suits a dynamic parameter is seen when it is run.
+    if (SameBounds(given, parameters[i]->shape()) || !parameters[i]->shape().is_static()) continue;
+    return parameters[i]->Error(kInvalid,
+                                absl::StrCat("it is ", parameters[i]->shape().ToString(),
+                                             ", but the snapshot's argument is ", given.ToString()),
+                                kRemedy);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<LoadedModule> ReadModule(absl::string_view bytes, absl::string_view file_name,
                                         ModuleFormat format) {
-  std::string unpacked;
+  std::string storage;
   if (IsGzip(bytes)) {
-    ASSIGN_OR_RETURN(unpacked, Gunzip(bytes, file_name));
-    bytes = unpacked;
+    ASSIGN_OR_RETURN(storage, Gunzip(bytes, file_name));
+    bytes = storage;
   }
-  if (format == ModuleFormat::kAuto || format == ModuleFormat::kText)
-    return ReadText(bytes, file_name);
-  return Error(absl::StatusCode::kUnimplemented, file_name, "protos are not read",
-               "give the module as text");
+  if (format == ModuleFormat::kAuto) format = FormatOf(bytes);
+  if (format == ModuleFormat::kText) return ReadText(bytes, file_name);
+
+  std::string cleaned;
+  ASSIGN_OR_RETURN(LoadedModule loaded,
+                   format == ModuleFormat::kTextProto
+                       ? ReadProto(CleanText(bytes, cleaned), file_name, ProtoEncoding::kText)
+                       : ReadProto(bytes, file_name, ProtoEncoding::kBinary));
+  RETURN_IF_ERROR(Verify(*loaded.module));
+  RETURN_IF_ERROR(CheckArguments(loaded));
+  return loaded;
 }
 
 }  // namespace tilewright

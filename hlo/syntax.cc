@@ -289,6 +289,11 @@ bool IsDefault(const Syntax& syntax, const Field& field, const Attributes& attri
                     field.In(attributes));
 }
 
+bool Fills(const DeviceIota& iota, DimSpan tiles) {
+  return !iota.dims.empty() && Product(iota.dims) == Product(tiles) &&
+         iota.permutation.size() == iota.dims.size() && IsPermutation(iota.permutation);
+}
+
 size_t Hash(const Syntax& syntax, const Attributes& attributes) {
   if (attributes.empty()) return 0;
   if (const auto* constant = std::get_if<ConstantValue>(&attributes))

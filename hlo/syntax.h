@@ -61,6 +61,8 @@ struct Syntax {
 
 // Whether `field` holds in `attributes` what it would if the text left it out.
 bool IsDefault(const Syntax& syntax, const Field& field, const Attributes& attributes);
+// Whether `iota` is well formed, and has one device for each of `tiles`.
+bool Fills(const DeviceIota& iota, DimSpan tiles);
 size_t Hash(const Syntax& syntax, const Attributes& attributes);
 
 namespace syntax {

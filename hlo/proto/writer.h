@@ -12,8 +12,8 @@ namespace tilewright {
 
 enum class ProtoEncoding { kBinary, kText };
 
-// Each writes the message of XLA's that it names. They refuse a module with an elided constant,
-// which a proto cannot hold, and one beyond a proto's 2 GiB.
+// Each writes a verified module as the message of XLA's that it names. They refuse a module with an
+// elided constant, which a proto cannot hold, and one beyond a proto's 2 GiB.
 absl::StatusOr<std::string> WriteHloModuleProto(const Module& module, ProtoEncoding encoding);
 absl::StatusOr<std::string> WriteHloProto(const Module& module, ProtoEncoding encoding);
 absl::StatusOr<std::string> WriteHloSnapshot(const Module& module,

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/syntax.h"
 #include "hlo/text/keywords.h"
 #include "hlo/text/value_parser.h"
 
@@ -238,8 +239,7 @@ DeviceIota ParseDeviceIota(Scanner& in, DimSpan tiles) {
   DeviceIota iota;
   iota.dims = in.Integers('[', ']');
   iota.permutation = in.ConsumeWord("T") ? in.Integers('(', ')') : Sequence(std::ssize(iota.dims));
-  if (iota.dims.empty() || Product(iota.dims) != Product(tiles) ||
-      iota.permutation.size() != iota.dims.size() || !IsPermutation(iota.permutation)) {
+  if (!Fills(iota, tiles)) {
     in.Fail(start, "the devices do not fill the list before them",
             "correct the sizes or the permutation");
   }

@@ -85,7 +85,8 @@ std::string RemedyForKey(const OpcodeInfo& info, absl::string_view key) {
 
 // Takes one from `budget` for each part of `shape`, and says whether it is within both limits.
 bool Fits(const Shape& shape, int levels, int64_t& budget) {
-  return --budget >= 0 && levels > 0 &&
+  --budget;
+  return budget >= 0 && levels > 0 &&
          std::all_of(shape.elements().begin(), shape.elements().end(),
                      [&](const Shape& part) { return Fits(part, levels - 1, budget); });
 }
