@@ -48,3 +48,64 @@ cc_library(
     linkopts = ["-pthread"],
     deps = ["@system//:absl"],
 )
+
+cc_library(
+    name = "host_memory",
+    srcs = ["host_memory.cc"],
+    hdrs = ["host_memory.h"],
+    deps = [
+        ":file",
+        ":status",
+        "@system//:absl",
+    ],
+)
+
+# The inner loops of everything that works on whole literals. GCC vectorizes them only at -O3.
+cc_library(
+    name = "loops",
+    srcs = [
+        "lanes.cc",
+        "strided_copy.cc",
+    ],
+    hdrs = [
+        "lanes.h",
+        "strided_copy.h",
+    ],
+    copts = ["-O3"],
+    deps = [
+        ":parallel",
+        ":xla",
+    ],
+)
+
+cc_library(
+    name = "literal_ops",
+    srcs = ["literal_ops.cc"],
+    hdrs = ["literal_ops.h"],
+    deps = [
+        ":loops",
+        ":parallel",
+        ":xla",
+    ],
+)
+
+cc_library(
+    name = "npz",
+    srcs = [
+        "npy.cc",
+        "npz.cc",
+    ],
+    hdrs = [
+        "npy.h",
+        "npz.h",
+    ],
+    deps = [
+        ":host_memory",
+        ":literal_ops",
+        ":status",
+        ":xla",
+        "@system//:absl",
+        "@system//:re2",
+        "@system//:zip",
+    ],
+)

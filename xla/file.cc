@@ -201,6 +201,8 @@ absl::Status WriteFileAtomically(absl::string_view path, absl::string_view conte
   return error == 0 ? absl::OkStatus() : WriteError(path == "-" ? "<stdout>" : path, error);
 }
 
+bool IsStandardOutput(absl::string_view path) { return StandardStream(path) == STDOUT_FILENO; }
+
 absl::Status CheckWritable(absl::string_view path) {
   if (StandardStream(path)) return absl::OkStatus();
   const std::string name(path);

@@ -28,6 +28,8 @@ absl::StatusOr<std::string> Gzip(absl::string_view bytes);
 // What cannot be replaced (a device, a pipe, standard output as "-") is written to.
 absl::Status WriteFileAtomically(absl::string_view path, absl::string_view contents);
 
+bool IsStandardOutput(absl::string_view path);
+
 // Finds the usual reasons for WriteFileAtomically to fail, before long work is spent.
 absl::Status CheckWritable(absl::string_view path);
 
