@@ -1,6 +1,8 @@
 #ifndef TILEWRIGHT_HLO_EVALUATOR_EVALUATOR_H_
 #define TILEWRIGHT_HLO_EVALUATOR_EVALUATOR_H_
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "hlo/computation.h"
@@ -8,13 +10,27 @@
 
 namespace tilewright {
 
-// The reference meaning of HLO, against which passes and backends are judged.
+inline constexpr int64_t kDefaultMaxSteps = 50'000'000;
+
+struct EvaluationOptions {
+  int threads = 0;  // 0 is one for each of the host's cores. Results do not depend on it.
+  // The most instructions to execute, which ends a loop that would not end by itself.
+  int64_t max_steps = kDefaultMaxSteps;
+};
+
+// The reference meaning of HLO, against which passes and backends are judged. The module must have
+// been verified.
+//
+// Each instruction is computed at least as precisely as its type asks, and rounded to that type,
+// inside fusions too. A value with a dynamic dimension has its actual size. What cannot run here
+// (several devices, unknown custom calls) or would not fit the host's memory is refused.
 absl::StatusOr<Literal> Evaluate(const Computation& computation,
-                                 absl::Span<const Literal> arguments);
+                                 absl::Span<const Literal> arguments,
+                                 const EvaluationOptions& options = {});
 
 // One instruction, given the values of its operands.
-absl::StatusOr<Literal> Evaluate(const Instruction& instruction,
-                                 absl::Span<const Literal> operands);
+absl::StatusOr<Literal> Evaluate(const Instruction& instruction, absl::Span<const Literal> operands,
+                                 const EvaluationOptions& options = {});
 
 }  // namespace tilewright
 

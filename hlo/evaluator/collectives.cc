@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "hlo/annotations.h"
+#include "hlo/evaluator/operations.h"
+#include "hlo/module.h"
+#include "xla/literal_ops.h"
+
+// With one device, a collective has only its own operands to gather, reduce or pass on.
+
+namespace tilewright::evaluator {
+namespace {
+
+bool NeedsOtherDevices(const Instruction& instruction) {
+  const ModuleAnnotations& module = instruction.parent().parent().annotations();
+  if (module.replica_count > 1 || module.num_partitions > 1) return true;
+  const auto* config = instruction.attributes_if<CollectiveConfig>();
+  if (config == nullptr) return false;
+  const auto names_another = [](const Dims& devices) {
+    return absl::c_any_of(devices, [](int64_t device) { return device != 0; });
+  };
+  return config->groups.count * config->groups.size > 1 ||
+         absl::c_any_of(config->groups.listed, names_another) ||
+         absl::c_any_of(config->source_target_pairs, names_another);
+}
+
+absl::Status RefuseOtherDevices(const Step& step) {
+  return step.Unsupported(
+      absl::StrCat("this ", Name(step.instruction.opcode()), " involves more than one device"),
+      "lower the program for a single device, without pmap or a mesh");
+}
+
+// The operands as a value of `shape`. Any other size would have come from other devices.
+Result OwnOperands(const Step& step, const Shape& shape) {
+  const std::vector<const Shape*> leaves = shape.Leaves();
+  const auto has_size = [](const Shape* leaf, const Instruction* operand) {
+    return leaf->is_array() && leaf->dims() == operand->shape().dims();
+  };
+  if (!absl::c_equal(leaves, step.instruction.operands(), has_size))
+    return RefuseOtherDevices(step);
+  return Literal::FromLeaves(shape, step.operands);
+}
+
+Result Permute(const Step& step, const Shape& shape) {
+  Result own = OwnOperands(step, shape);
+  const bool receives = !step.instruction.get<CollectiveConfig>().source_target_pairs.empty();
+  return !own.ok() || receives ? own : Literal(own->shape());
+}
+
+// (operands, result, context...)
+Result Start(const Step& step, Result (*finish)(const Step&, const Shape&)) {
+  const std::vector<Shape>& shapes = step.instruction.shape().elements();
+  Result result = finish(step, shapes[1]);
+  if (!result.ok()) return result;
+  std::vector<Literal> parts = {
+      ArrayOrTuple(shapes[0], {step.operands.begin(), step.operands.end()}), *std::move(result)};
+  while (parts.size() < shapes.size()) parts.emplace_back(shapes[parts.size()]);
+  return Literal::Tuple(std::move(parts));
+}
+
+// The operands are the input, the output, input offsets, send sizes and output offsets.
+Result RaggedAllToAll(const Step& step) {
+  const Literal& input = step.operands[0];
+  Literal output = std::move(step.operands[1]).Unshared();
+  const Dims strides = RowMajorStrides(output.shape().dims());
+  for (int64_t i = 0; i < step.operand_shape(2).element_count(); ++i) {
+    Dims sizes = input.shape().dims();
+    const int64_t from = IndexValue(step.operands[2], i);
+    const int64_t rows = sizes[0] = IndexValue(step.operands[3], i);
+    const int64_t to = IndexValue(step.operands[4], i);
+    if (std::min({from, rows, to}) < 0 || rows > input.shape().dim(0) - from ||
+        rows > output.shape().dim(0) - to) {
+      return step.Invalid(absl::StrCat("transfer ", i, " reaches outside its arrays"),
+                          "keep each offset plus its size within the first dimension");
+    }
+    Overwrite(output, strides, to * strides[0],
+              Restride(input, sizes, strides, from * strides[0], step.threads), step.threads);
+  }
+  return output;
+}
+
+}  // namespace
+
+Result EvaluateCollective(const Step& step) {
+  if (NeedsOtherDevices(step.instruction)) return RefuseOtherDevices(step);
+  const Shape& shape = step.instruction.shape();
+  switch (step.instruction.opcode()) {
+    case Opcode::kReplicaId:
+    case Opcode::kPartitionId:
+      return Literal(shape);
+    case Opcode::kAllGatherStart:
+      return Start(step, OwnOperands);
+    case Opcode::kCollectivePermute:
+      return Permute(step, shape);
+    case Opcode::kCollectivePermuteStart:
+      return Start(step, Permute);
+    case Opcode::kRaggedAllToAll:
+      return RaggedAllToAll(step);
+    default:
+      return OwnOperands(step, shape);
+  }
+}
+
+}  // namespace tilewright::evaluator

@@ -1,0 +1,56 @@
+#include "hlo/evaluator/evaluator.h"
+
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "hlo/evaluator/machine.h"
+#include "xla/status.h"
+
+namespace tilewright {
+namespace {
+
+// A value may be smaller even where its shape is static: XLA does not mark every dimension that
+// follows from a dynamic one.
+bool Fits(const Shape& value, const Shape& declared) {
+  const auto within = [](int64_t size, int64_t bound) { return size <= bound; };
+  return value.type() == declared.type() && absl::c_equal(value.dims(), declared.dims(), within) &&
+         absl::c_equal(value.elements(), declared.elements(), Fits);
+}
+
+absl::Status CheckValues(const Instruction& place, absl::Span<Instruction* const> declared,
+                         absl::Span<const Literal> values) {
+  constexpr absl::string_view kRemedy = "give one value of the declared shape for each";
+  if (values.size() != declared.size()) {
+    return place.Error(absl::StatusCode::kInvalidArgument,
+                       absl::StrCat("needs ", declared.size(), " values, but got ", values.size()),
+                       kRemedy);
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (Fits(values[i].shape(), declared[i]->shape())) continue;
+    return declared[i]->Error(absl::StatusCode::kInvalidArgument,
+                              absl::StrCat("is ", declared[i]->shape().ToString(),
+                                           ", but its value is ", values[i].shape().ToString()),
+                              kRemedy);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Literal> Evaluate(const Computation& computation,
+                                 absl::Span<const Literal> arguments,
+                                 const EvaluationOptions& options) {
+  RETURN_IF_ERROR(CheckValues(computation.root(), computation.parameters(), arguments));
+  std::vector<Literal> values(arguments.begin(), arguments.end());
+  return evaluator::Machine(options).Run(computation, absl::MakeSpan(values));
+}
+
+absl::StatusOr<Literal> Evaluate(const Instruction& instruction, absl::Span<const Literal> operands,
+                                 const EvaluationOptions& options) {
+  RETURN_IF_ERROR(CheckValues(instruction, instruction.operands(), operands));
+  std::vector<Literal> values(operands.begin(), operands.end());
+  return evaluator::Machine(options).Run(instruction, absl::MakeSpan(values));
+}
+
+}  // namespace tilewright

@@ -1,0 +1,18 @@
+#ifndef TILEWRIGHT_HLO_EVALUATOR_LINEAR_ALGEBRA_H_
+#define TILEWRIGHT_HLO_EVALUATOR_LINEAR_ALGEBRA_H_
+
+#include "hlo/attributes.h"
+#include "xla/literal.h"
+
+// Each works on the matrices in the last two dimensions, in f64 or c128.
+
+namespace tilewright::evaluator {
+
+// The other triangle is zero. A matrix that is not positive definite gives all NaN.
+Literal Cholesky(const Literal& a, bool lower);
+
+Literal TriangularSolve(const Literal& a, const Literal& b, const TriangularSolveConfig& config);
+
+}  // namespace tilewright::evaluator
+
+#endif  // TILEWRIGHT_HLO_EVALUATOR_LINEAR_ALGEBRA_H_

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "hlo/evaluator/operations.h"
+#include "hlo/evaluator/window.h"
+#include "xla/literal_ops.h"
+#include "xla/strided_copy.h"
+
+namespace tilewright::evaluator {
+namespace {
+
+// The starts that the operands from `first` on give, moved so that a box of `sizes` fits.
+Dims ClampedStarts(const Step& step, int64_t first, DimSpan sizes) {
+  const Shape& shape = step.operand_shape(0);
+  Dims starts;
+  for (int64_t d = 0; d < shape.rank(); ++d) {
+    const bool is_one_vector = step.operand_shape(first).rank() == 1;
+    const int64_t start = is_one_vector ? IndexValue(step.operands[first], d)
+                                        : IndexValue(step.operands[first + d], 0);
+    starts.push_back(std::clamp<int64_t>(start, 0, shape.dim(d) - sizes[d]));
+  }
+  return starts;
+}
+
+Dims SizesWithin(Dims sizes, const Shape& shape) {
+  for (int64_t d = 0; d < shape.rank(); ++d) sizes[d] = std::min(sizes[d], shape.dim(d));
+  return sizes;
+}
+
+}  // namespace
+
+Result EvaluateIota(const Step& step) {
+  const Shape& shape = step.instruction.shape();
+  if (shape.element_count() == 0 || shape.rank() == 0) return Literal(shape);
+  const int64_t dimension = step.instruction.dimensions()[0];
+  const int64_t size = shape.dim(dimension);
+  Literal line = Literal::Uninitialized(Shape(shape.type(), {size}));
+  LaneBuffer<int64_t> lanes;
+  for (int64_t start = 0; start < size; start += kLanes) {
+    const int64_t count = std::min(kLanes, size - start);
+    std::iota(lanes.data(), lanes.data() + count, start);
+    StoreLanes(shape.type(), lanes.data(), count, MutableElementAddress(line, start));
+  }
+  return Broadcast(line, shape.dims(), {dimension}, step.threads);
+}
+
+Result EvaluateBroadcast(const Step& step) {
+  const Dims& positions = step.instruction.dimensions();
+  Dims dims = step.instruction.shape().dims();
+  for (size_t d = 0; d < positions.size(); ++d) {
+    const int64_t size = step.operand_shape(0).dim(d);
+    if (size != step.instruction.operand(0).shape().dim(d)) dims[positions[d]] = size;
+  }
+  return Broadcast(step.operands[0], dims, positions, step.threads);
+}
+
+Result EvaluateSlice(const Step& step) {
+  const auto& bounds = step.instruction.get<SliceBounds>();
+  const Dims limits = SizesWithin(bounds.limits, step.operand_shape(0));
+  Dims strides = RowMajorStrides(step.operand_shape(0).dims());
+  const int64_t offset = OffsetOf(bounds.starts, strides);
+  Dims sizes;
+  for (size_t d = 0; d < limits.size(); ++d) {
+    const int64_t extent = limits[d] - bounds.starts[d];
+    sizes.push_back(extent <= 0 ? 0 : (extent - 1) / bounds.strides[d] + 1);
+    if (sizes[d] > 1) strides[d] *= bounds.strides[d];
+  }
+  return Restride(step.operands[0], sizes, strides, offset, step.threads);
+}
+
+Result EvaluateDynamicSlice(const Step& step) {
+  const Dims sizes = SizesWithin(step.instruction.get<SliceSizes>().sizes, step.operand_shape(0));
+  return Slice(step.operands[0], ClampedStarts(step, 1, sizes), sizes, step.threads);
+}
+
+Result EvaluateDynamicUpdateSlice(const Step& step) {
+  const Shape& shape = step.operand_shape(0);
+  const Dims sizes = SizesWithin(step.operand_shape(1).dims(), shape);
+  const Literal update =
+      Convert(Resize(step.operands[1], sizes, step.threads), shape.type(), step.threads);
+  const Dims strides = RowMajorStrides(shape.dims());
+  const int64_t offset = OffsetOf(ClampedStarts(step, 2, sizes), strides);
+  Literal result = std::move(step.operands[0]).Unshared();
+  Overwrite(result, strides, offset, update, step.threads);
+  return result;
+}
+
+Result EvaluatePad(const Step& step) {
+  const Shape& shape = step.operand_shape(0);
+  const auto& padding = step.instruction.get<Padding>().dims;
+  Dims dims;
+  for (int64_t d = 0; d < shape.rank(); ++d) {
+    const auto [low, high, interior] = padding[d];
+    const int64_t gaps = std::max<int64_t>(shape.dim(d) - 1, 0);
+    dims.push_back(std::max<int64_t>(low + shape.dim(d) + gaps * interior + high, 0));
+  }
+  // Negative padding cuts elements off.
+  Dims first_kept;
+  Dims kept;
+  Dims strides = RowMajorStrides(dims);
+  int64_t offset = 0;
+  for (int64_t d = 0; d < shape.rank(); ++d) {
+    const int64_t spacing = shape.dim(d) > 1 ? padding[d].interior + 1 : 1;
+    const Hits hits = FindHits(padding[d].low, spacing, shape.dim(d), dims[d], 1);
+    first_kept.push_back(hits.first);
+    kept.push_back(hits.count);
+    offset += hits.first_element * strides[d];
+    strides[d] *= hits.element_step;
+  }
+  const Literal value = Convert(step.operands[1], shape.type(), 1);
+  Literal result = Broadcast(value, dims, {}, step.threads).Unshared();
+  Overwrite(result, strides, offset, Slice(step.operands[0], first_kept, kept, step.threads),
+            step.threads);
+  return result;
+}
+
+}  // namespace tilewright::evaluator

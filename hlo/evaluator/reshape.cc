@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "hlo/evaluator/operations.h"
+#include "xla/literal_ops.h"
+#include "xla/status.h"
+
+namespace tilewright::evaluator {
+namespace {
+
+// Which of the dimensions [begin, end) of a reshape's result takes up a dynamic size.
+int64_t DynamicDimension(const Shape& result, int64_t begin, int64_t end, int64_t inferred) {
+  if (inferred >= begin && inferred < end) return inferred;
+  for (int64_t d = begin; d < end; ++d) {
+    if (result.is_dynamic(d)) return d;
+  }
+  while (begin + 1 < end && result.dim(begin) == 1) ++begin;
+  return begin;
+}
+
+// The sizes of `result` when the operand has `sizes` in place of `bounds`. Dimensions pair off in
+// the shortest runs whose bounds have equal products.
+std::optional<Dims> ReshapedSizes(DimSpan bounds, DimSpan sizes, const Shape& result,
+                                  int64_t inferred) {
+  Dims dims = result.dims();
+  if (sizes == bounds) return dims;
+  size_t from = 0;
+  for (int64_t to = 0; to < result.rank();) {
+    const int64_t begin = to;
+    int64_t wanted = dims[to++];
+    int64_t bound = 1;
+    int64_t size = 1;
+    while (bound != wanted) {
+      if (bound < wanted ? from == bounds.size() : to == result.rank()) return std::nullopt;
+      if (bound < wanted) {
+        size *= sizes[from];
+        bound *= bounds[from++];
+      } else {
+        wanted *= dims[to++];
+      }
+    }
+    if (size != bound) {
+      int64_t& dynamic = dims[DynamicDimension(result, begin, to, inferred)];
+      dynamic = size / (bound / dynamic);
+    }
+  }
+  return Product(dims) == Product(sizes) ? std::optional(dims) : std::nullopt;
+}
+
+absl::Status CannotReshape(const Step& step) {
+  return step.Invalid(absl::StrCat("the operand's actual size ", step.operand_shape(0).ToString(),
+                                   " does not divide into ", step.instruction.shape().ToString()),
+                      "give the dynamic dimensions sizes that the result can take");
+}
+
+// The dimensions from major to minor, as they lie in memory.
+Dims PhysicalOrder(const Shape& shape) {
+  return {shape.layout().minor_to_major.rbegin(), shape.layout().minor_to_major.rend()};
+}
+
+Shape PhysicalShape(const Shape& shape) {
+  const Dims order = PhysicalOrder(shape);
+  Shape physical(shape.type(), Pick(shape.dims(), order));
+  for (int64_t d = 0; d < shape.rank(); ++d) physical.set_dynamic(d, shape.is_dynamic(order[d]));
+  return physical;
+}
+
+// The bits of `array`, lowest first, as elements of `shape`.
+Literal Reinterpret(const Literal& array, const Shape& shape) {
+  const auto packed_width = [](ElementType type) {
+    return type == ElementType::kPred ? 8 : BitWidth(type);
+  };
+  const int from_width = packed_width(array.shape().type());
+  const int to_width = packed_width(shape.type());
+  if (from_width >= 8 && to_width >= 8) return array.WithShape(shape);
+
+  // A literal gives each narrow element a byte of its own.
+  const auto locate = [](int64_t bit, int width) {
+    return width < 8 ? std::pair(bit / width, bit % width) : std::pair(bit / 8, bit % 8);
+  };
+  Literal result(shape);
+  for (int64_t bit = 0; bit < shape.element_count() * to_width; ++bit) {
+    const auto [from_byte, from_bit] = locate(bit, from_width);
+    const auto [to_byte, to_bit] = locate(bit, to_width);
+    result.mutable_bytes()[to_byte] |= (array.bytes()[from_byte] >> from_bit & std::byte{1})
+                                       << to_bit;
+  }
+  if (to_width >= 8 || !IsInteger(shape.type())) return result;
+  return Convert(result.WithShape(shape.WithType(ElementType::kU8)), shape.type(), 1);
+}
+
+// The size that operand `number` gives to dimension `d` of the result.
+absl::StatusOr<int64_t> GivenSize(const Step& step, int64_t number, int64_t d) {
+  const int64_t size = IndexValue(step.operands[number], 0);
+  const int64_t bound = step.instruction.shape().dim(d);
+  if (size >= 0 && size <= bound) return size;
+  return step.Invalid(absl::StrCat("dimension ", d, " is given the size ", size),
+                      absl::StrCat("keep it between 0 and the bound, ", bound));
+}
+
+absl::StatusOr<Dims> GivenSizes(const Step& step) {
+  Dims sizes;
+  for (int64_t d = 0; d < step.instruction.shape().rank(); ++d) {
+    ASSIGN_OR_RETURN(sizes.emplace_back(), GivenSize(step, d + 1, d));
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Result EvaluateReshape(const Step& step) {
+  const auto* inferred = step.instruction.attributes_if<InferredDimension>();
+  const std::optional<Dims> dims =
+      ReshapedSizes(step.instruction.operand(0).shape().dims(), step.operand_shape(0).dims(),
+                    step.instruction.shape(), inferred != nullptr ? inferred->dimension : -1);
+  if (!dims) return CannotReshape(step);
+  return Reshape(step.operands[0], *dims);
+}
+
+Result EvaluateDynamicReshape(const Step& step) {
+  ASSIGN_OR_RETURN(const Dims sizes, GivenSizes(step));
+  if (Product(sizes) > step.operand_shape(0).element_count()) return CannotReshape(step);
+  return Restride(step.operands[0], sizes, RowMajorStrides(sizes), 0, step.threads);
+}
+
+Result EvaluateBitcast(const Step& step) {
+  const Shape& from = step.instruction.operand(0).shape();
+  const Shape& to = step.instruction.shape();
+  if (!from.is_array() || !to.is_array() || from.byte_size() != to.byte_size()) {
+    return step.Unsupported(
+        absl::StrCat(from.ToString(), " and ", to.ToString(), " are not arrays of one size"),
+        "use reshape, transpose or bitcast-convert, whose meaning does not depend on padding");
+  }
+  const Literal memory = Transpose(step.operands[0], PhysicalOrder(from), step.threads);
+  const std::optional<Dims> dims = ReshapedSizes(Pick(from.dims(), PhysicalOrder(from)),
+                                                 memory.shape().dims(), PhysicalShape(to), -1);
+  if (!dims) return CannotReshape(step);
+  const Shape physical(to.type(), *dims);
+  if (physical.byte_size() != memory.shape().byte_size()) return CannotReshape(step);
+  const bool keeps_width = from.type() != to.type() && BitWidth(from.type()) == BitWidth(to.type());
+  return Transpose(keeps_width ? Reinterpret(memory, physical) : memory.WithShape(physical),
+                   InversePermutation(PhysicalOrder(to)), step.threads);
+}
+
+Result EvaluateBitcastConvert(const Step& step) {
+  // The narrower type has one more dimension, which is static.
+  const Shape& from = step.operand_shape(0);
+  Dims dims = step.instruction.shape().dims();
+  std::copy_n(from.dims().begin(), std::min(from.rank(), std::ssize(dims)), dims.begin());
+  if (from.rank() > std::ssize(dims) &&
+      from.dims().back() != step.instruction.operand(0).shape().dims().back()) {
+    return CannotReshape(step);
+  }
+  return Reinterpret(step.operands[0], Shape(step.instruction.type(), dims));
+}
+
+Result EvaluateSetDimensionSize(const Step& step) {
+  const int64_t d = step.instruction.dimensions()[0];
+  Dims dims = step.operand_shape(0).dims();
+  ASSIGN_OR_RETURN(dims[d], GivenSize(step, 1, d));
+  return Resize(step.operands[0], dims, step.threads);
+}
+
+Result EvaluateSliceToDynamic(const Step& step) {
+  ASSIGN_OR_RETURN(const Dims sizes, GivenSizes(step));
+  return Resize(step.operands[0], sizes, step.threads);
+}
+
+Result EvaluatePadToStatic(const Step& step) {
+  std::vector<Literal> results = {
+      Resize(step.operands[0], step.instruction.operand(0).shape().dims(), step.threads)};
+  for (int64_t size : step.operand_shape(0).dims()) {
+    results.push_back(Literal::FromInteger(ElementType::kS32, size));
+  }
+  return Literal::Tuple(std::move(results));
+}
+
+}  // namespace tilewright::evaluator
