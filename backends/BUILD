@@ -7,6 +7,7 @@ cc_library(
     hdrs = ["backend.h"],
     deps = [
         "//hlo",
+        "//hlo/evaluator",
         "//xla",
         "@system//:absl",
     ],

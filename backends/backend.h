@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_BACKENDS_BACKEND_H_
 #define TILEWRIGHT_BACKENDS_BACKEND_H_
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "hlo/evaluator/evaluator.h"
 #include "hlo/module.h"
 #include "xla/literal.h"
 
@@ -21,6 +23,8 @@ struct RunOptions {
   // Keeps time without values: no tensor is allocated, and the result is the empty tuple.
   bool timing_only = false;
   int host_threads = 0;  // 0 is one for each of the host's cores.
+  // The most instructions that the host executes, which ends a loop that would not end by itself.
+  int64_t max_steps = kDefaultMaxSteps;
 };
 
 class Executable {
