@@ -2,6 +2,7 @@ package(default_visibility = ["//:hlo_and_above"])
 
 PUBLIC_HEADERS = [
     "dot_graph.h",
+    "literal_printer.h",
     "parser.h",
     "printer.h",
     "source_text.h",

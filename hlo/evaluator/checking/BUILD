@@ -1,0 +1,44 @@
+package(default_visibility = ["//:hlo_and_above"])
+
+cc_library(
+    name = "seeded_inputs",
+    srcs = [
+        "input_needs.cc",
+        "seeded_inputs.cc",
+    ],
+    hdrs = [
+        "input_needs.h",
+        "seeded_inputs.h",
+    ],
+    deps = [
+        "//hlo",
+        "//xla",
+        "//xla:host_memory",
+        "//xla:literal_ops",
+        "//xla:parallel",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "check",
+    srcs = [
+        "check.cc",
+        "difference.cc",
+        "difference.h",
+        "precision.cc",
+    ],
+    hdrs = [
+        "check.h",
+        "precision.h",
+    ],
+    deps = [
+        "//hlo",
+        "//hlo/evaluator",
+        "//hlo/text",
+        "//xla",
+        "//xla:literal_ops",
+        "//xla:loops",
+        "@system//:absl",
+    ],
+)

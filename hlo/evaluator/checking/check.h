@@ -1,0 +1,50 @@
+#ifndef TILEWRIGHT_HLO_EVALUATOR_CHECKING_CHECK_H_
+#define TILEWRIGHT_HLO_EVALUATOR_CHECKING_CHECK_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "hlo/evaluator/evaluator.h"
+#include "hlo/module.h"
+#include "xla/literal.h"
+
+// Whether a result is the module's answer, but for rounding. docs/hlo-run.md states the rules.
+
+namespace tilewright {
+
+struct Tolerance {
+  // As in XLA: an element is wrong if it misses both bounds.
+  struct PerElement {
+    double absolute = 1e-3;
+    double relative = 1e-3;
+  };
+
+  // With neither, the bounds follow the types and the module's own rounding noise.
+  std::optional<double> relative_l2 = {};
+  std::optional<PerElement> per_element = {};
+};
+
+struct Verdict {
+  enum class Kind : uint8_t { kMatch, kInconclusive, kMismatch };
+
+  Kind kind = Kind::kMatch;
+  std::string detail;
+  // The relative L2 error of the leaf that comes off worst, and its bound.
+  double error = 0;
+  double bound = 0;
+};
+
+absl::string_view Name(Verdict::Kind kind);
+
+// Evaluates `module` on `arguments`, and judges `actual` by that.
+absl::StatusOr<Verdict> CheckResult(const Module& module, absl::Span<const Literal> arguments,
+                                    const Literal& actual, const Tolerance& tolerance = {},
+                                    const EvaluationOptions& options = {});
+
+}  // namespace tilewright
+
+#endif  // TILEWRIGHT_HLO_EVALUATOR_CHECKING_CHECK_H_
