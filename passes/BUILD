@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:passes_and_above"])
 
 # What a pass is written against.
@@ -40,5 +42,38 @@ cc_library(
         "//xla:file",
         "@system//:absl",
         "@system//:re2",
+    ],
+)
+
+cc_library(
+    name = "pipeline",
+    srcs = [
+        "pipeline.cc",
+        "registry.cc",
+    ],
+    hdrs = [
+        "pipeline.h",
+        "registry.h",
+    ],
+    deps = [
+        ":pass",
+        ":pass_manager",
+        "//passes/algsimp",
+        "//passes/control_flow",
+        "//passes/simplify",
+        "//xla",
+        "@system//:absl",
+    ],
+)
+
+unit_test(
+    name = "passes_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":pass_manager",
+        ":pipeline",
+        "//hlo",
+        "//hlo/text",
+        "//passes/rules",
     ],
 )

@@ -1,0 +1,60 @@
+#include "passes/registry.h"
+
+#include <algorithm>
+
+#include "passes/algsimp/algsimp.h"
+#include "passes/control_flow/passes.h"
+#include "passes/simplify/passes.h"
+
+namespace tilewright {
+namespace {
+
+template <std::unique_ptr<Pass> (*kMake)()>
+std::unique_ptr<Pass> ForAnyTarget(const Target* /*target*/) {
+  return kMake();
+}
+
+constexpr PassInfo kPasses[] = {
+    {"algsimp", ForAnyTarget<MakeAlgebraicSimplifier>,
+     "Applies the rules of algebra that are listed below."},
+    {"call-inliner", MakeCallInliner,
+     "Replaces each call by its callee's body. With no device, a call that is marked "
+     "`inlineable=\"false\"` stays."},
+    {"constant_folding", ForAnyTarget<MakeConstantFolding>,
+     "Evaluates what depends only on constants, within bounds on size and work. It never spells "
+     "out a broadcast or an iota, and a result whose elements are all equal stays a broadcast."},
+    {"cse", ForAnyTarget<MakeCse>,
+     "Computes equal instructions once, and shares equal reducers and comparators."},
+    {"dce", ForAnyTarget<MakeDce>,
+     "Removes the instructions and computations that neither a result nor an effect needs."},
+    {"dot-merger", ForAnyTarget<MakeDotMerger>,
+     "Merges independent dots that share an operand, by concatenating their other operands. That "
+     "copies weights on every run, so it runs only when --passes names it."},
+    {"reshape-mover", ForAnyTarget<MakeReshapeMover>,
+     "Moves reshapes and transposes past elementwise operations, so that they meet and cancel."},
+    {"simplify-conditional", ForAnyTarget<MakeConditionalSimplifier>,
+     "Replaces a conditional whose branch is known by that branch."},
+    {"simplify-while-loops", ForAnyTarget<MakeWhileLoopSimplifier>,
+     "Removes loops that run at most once, and loop state that is constant or unused."},
+    {"transpose-folding", ForAnyTarget<MakeTransposeFolding>,
+     "Folds transposes into the dimension numbers of dots and convolutions."},
+    {"tuple-simplifier", ForAnyTarget<MakeTupleSimplifier>,
+     "Reads elements straight from where a tuple was built, and drops tuples that rebuild "
+     "another."},
+    {"while-loop-invariant-code-motion", ForAnyTarget<MakeLoopInvariantCodeMotion>,
+     "Computes before a loop what is the same in every iteration, unless it would take more "
+     "memory."},
+    {"zero_sized_hlo_elimination", ForAnyTarget<MakeZeroSizedElimination>,
+     "Replaces each array that has no elements by a constant."},
+};
+
+}  // namespace
+
+absl::Span<const PassInfo> PassTable() { return kPasses; }
+
+const PassInfo* FindPass(absl::string_view name) {
+  const PassInfo* row = std::ranges::find(kPasses, name, &PassInfo::name);
+  return row == std::end(kPasses) ? nullptr : row;
+}
+
+}  // namespace tilewright
