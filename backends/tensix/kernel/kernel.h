@@ -82,13 +82,19 @@ enum class Op : uint8_t {
   kRunRoutine,     // routine, then up to kMaxRoutineScalars scalars
   kApplyFunction,  // VectorFunction, slot of the first operand and the result, slot of the second
   // slot, VectorOp (commutative, or kIntAdd), across columns (1) or down rows (0). Combines each
-  // row
-  // or column on the vector unit, and leaves the result in all of its elements.
+  // row or column on the vector unit, and leaves the result in all of its elements.
   kFoldTile,
   kPackTile,  // slot, buffer, tile, add to what is there
 };
 
+inline constexpr int kOpCount = static_cast<int>(Op::kPackTile) + 1;
+
 absl::string_view Name(Op op);
+int Arity(Op op);  // For kRunRoutine, without the scalars.
+bool HasResult(Op op);
+constexpr bool IsArithmetic(Op op) { return op <= Op::kArgument; }
+constexpr bool IsDataMovement(Op op) { return op >= Op::kLoad && op < Op::kAcquireDst; }
+constexpr bool IsCompute(Op op) { return op >= Op::kAcquireDst; }
 
 // Which part of a tile is repeated over all of it.
 enum class Spread : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement };
@@ -146,6 +152,12 @@ struct Kernel {
   bool full_sync = false;  // Twice the slots, but math and pack take turns.
 };
 
+// The DST slots that a compute program may use at once.
+inline int DstSlots(const Kernel& kernel) {
+  return (kernel.wide_dst ? 4 : 8) * (kernel.full_sync ? 2 : 1);
+}
+
+// A listing, in which arithmetic that is used once stands where it is used.
 std::string ToString(const Kernel& kernel);
 
 }  // namespace tilewright::tensix

@@ -24,15 +24,25 @@ constexpr int64_t PositionInTile(int64_t row, int64_t column) {
 // packed again in one format keeps every bit.
 enum class DataFormat : uint8_t { kF32, kBf16, kF16, kBfp8, kBfp4, kU32, kU16, kU8 };
 
+inline constexpr int kDataFormatCount = static_cast<int>(DataFormat::kU8) + 1;
+
 absl::string_view Name(DataFormat format);
 int64_t TileBytes(DataFormat format);
+constexpr bool IsFloat(DataFormat format) { return format < DataFormat::kU32; }
+constexpr bool IsBlockFloat(DataFormat format) {
+  return format == DataFormat::kBfp8 || format == DataFormat::kBfp4;
+}
 
 // The host's encoder and decoder of the block-float formats; `values` are in tile order.
 void EncodeBlockFloatTile(DataFormat format, const float* values, std::byte* tile);
 void DecodeBlockFloatTile(DataFormat format, const std::byte* tile, float* values);
+// The packer's encoder, which starts from bf16, rounds ties away from zero and truncates to bfp4.
+void PackBlockFloatTile(DataFormat format, const float* values, std::byte* tile);
 
 // How many partial products the matrix unit adds for each product.
 enum class Fidelity : uint8_t { kLoFi = 1, kHiFi2, kHiFi3, kHiFi4 };
+
+absl::string_view Name(Fidelity fidelity);
 
 }  // namespace tilewright::tensix
 

@@ -61,6 +61,8 @@ enum class VectorOp : uint8_t {
   kFloatToUint,
 };
 
+inline constexpr int kVectorOpCount = static_cast<int>(VectorOp::kFloatToUint) + 1;
+
 absl::string_view Name(VectorOp op);
 int Arity(VectorOp op);
 
@@ -70,6 +72,7 @@ inline constexpr int kGeneralVectorRegisters = 8;
 inline constexpr int kConstantVectorRegisters = 3;
 inline constexpr uint8_t kZeroRegister = 11;
 inline constexpr uint8_t kOneRegister = 12;
+inline constexpr int kVectorRegisters = 13;
 
 struct VectorInstruction {
   VectorOp op = VectorOp::kConstant;
@@ -124,6 +127,8 @@ enum class VectorFunction : uint8_t {
   kUintDivide,
   kUintRemainder,
 };
+
+inline constexpr int kVectorFunctionCount = static_cast<int>(VectorFunction::kUintRemainder) + 1;
 
 absl::string_view Name(VectorFunction function);
 int Arity(VectorFunction function);

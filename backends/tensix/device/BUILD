@@ -1,0 +1,48 @@
+load("//third_party:rules.bzl", "proto_cc_library")
+
+package(default_visibility = ["//:backends_and_above"])
+
+proto_cc_library(
+    name = "description_proto",
+    src = "description.proto",
+    visibility = ["//visibility:private"],
+)
+
+# The built-in descriptions, as string literals.
+[
+    genrule(
+        name = chip + "_literal",
+        srcs = [chip + ".textproto"],
+        outs = [chip + ".inc"],
+        cmd = "(printf 'R\"text('; cat $<; echo ')text\"') > $@",
+    )
+    for chip in [
+        "blackhole",
+        "wormhole",
+    ]
+]
+
+cc_library(
+    name = "device",
+    srcs = [
+        "blackhole.inc",
+        "costs.cc",
+        "description_reader.cc",
+        "description_reader.h",
+        "device.cc",
+        "wormhole.inc",
+    ],
+    hdrs = [
+        "costs.h",
+        "device.h",
+    ],
+    deps = [
+        ":description_proto",
+        "//backends/tensix/kernel",
+        "//xla",
+        "//xla:file",
+        "//xla:status",
+        "@system//:absl",
+        "@system//:protobuf",
+    ],
+)

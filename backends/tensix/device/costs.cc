@@ -1,0 +1,225 @@
+#include "backends/tensix/device/costs.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace tilewright::tensix {
+namespace {
+
+// The vector unit has 32 lanes.
+constexpr double kPassesPerTile = 32;
+
+bool IsWide(DataFormat format) { return format == DataFormat::kF32 || format == DataFormat::kU32; }
+
+bool IsMultiplyAdd(VectorOp op) { return op >= VectorOp::kAdd && op <= VectorOp::kMultiplyAdd; }
+
+bool IsShift(VectorOp op) {
+  return op >= VectorOp::kShiftLeft && op <= VectorOp::kShiftRightSigned;
+}
+
+bool Reads(const VectorInstruction& instruction, uint8_t reg) {
+  const auto* begin = instruction.operands.begin();
+  return std::count(begin, begin + Arity(instruction.op), reg) > 0;
+}
+
+// One load takes a bf16, or a signed or unsigned 16-bit integer.
+bool FitsOneLoad(uint32_t bits) {
+  return (bits & 0xffff) == 0 || bits <= 0xffff || bits >= 0xffff8000;
+}
+
+double Instructions(const Device& device, VectorOp op) {
+  return device.compute.vector_instructions[static_cast<int>(op)];
+}
+
+// `is_uniform` says which registers hold a constant or a scalar, and is kept up to date.
+double IssueSlots(const Device& device, const std::vector<VectorInstruction>& code,
+                  std::array<bool, 256>& is_uniform) {
+  double slots = 0;
+  for (size_t i = 0; i < code.size(); ++i) {
+    const auto& [op, result, operands, immediate] = code[i];
+    slots += op == VectorOp::kConstant && FitsOneLoad(immediate) ? 1 : Instructions(device, op);
+    if (IsShift(op) && !is_uniform[operands[1]]) slots += 2;
+    if (IsMultiplyAdd(op) && i + 1 < code.size() && Reads(code[i + 1], result)) ++slots;
+    if (op != VectorOp::kStore) {
+      is_uniform[result] = op == VectorOp::kConstant || op == VectorOp::kScalar;
+    }
+  }
+  return slots;
+}
+
+bool IsPowerOfTwo(const Argument& argument) {
+  return !argument.is_register && std::has_single_bit(static_cast<uint64_t>(argument.value));
+}
+
+double DivisionCycles(const ScalarConstants& scalar, const Statement& statement) {
+  const Argument& divisor = statement.arguments[1];
+  if (divisor.is_register) return scalar.divide_cycles;
+  if (IsPowerOfTwo(divisor)) return 1;
+  // A multiply and a shift; for the remainder, also a multiply and a subtraction.
+  return (scalar.multiply_cycles + 1) * (statement.op == Op::kMod ? 2 : 1);
+}
+
+double Packets(const Device& device, int64_t bytes) {
+  return std::max<int64_t>(1,
+                           (bytes + device.noc.max_packet_bytes - 1) / device.noc.max_packet_bytes);
+}
+
+// The physical distance across the first `count` of `lines`.
+int64_t Extent(const std::vector<int32_t>& lines, int64_t count) {
+  return lines[std::clamp<int64_t>(count, 1, std::ssize(lines)) - 1] - lines[0];
+}
+
+}  // namespace
+
+double UnpackCycles(const Device& device, DataFormat format) {
+  return TileBytes(format) / device.compute.unpack_bytes_per_cycle;
+}
+
+UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Spread spread,
+                             bool transpose) {
+  const ComputeConstants& compute = device.compute;
+  const double unpack = compute.unpack_tile_cycles + UnpackCycles(device, format);
+  const int shuffles = (spread != Spread::kNone ? 1 : 0) + (transpose ? 1 : 0);
+  // The source registers are too narrow for 32 bits, so such a tile goes straight to DST while math
+  // waits, and is rearranged there.
+  if (IsWide(format)) return {unpack, unpack + shuffles * compute.wide_shuffle_cycles};
+  return {unpack, (1 + shuffles) * compute.elementwise_cycles};
+}
+
+UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,
+                                int64_t rows, int64_t columns) {
+  if (rows <= 0 || columns <= 0) return {};
+  const double unpack_a = UnpackCycles(device, a);
+  const double unpack_b = UnpackCycles(device, b);
+  const double streamed = columns >= rows ? unpack_b : unpack_a;
+  const double product = device.compute.phase_cycles * static_cast<int>(fidelity) +
+                         device.compute.exposed_unpack_share * streamed;
+  return {rows * unpack_a + columns * unpack_b, rows * columns * product};
+}
+
+UnpackAndMath ElementwiseCycles(const Device& device, Op op, DataFormat a, DataFormat b,
+                                Fidelity fidelity) {
+  const int passes = op == Op::kMultiplyTiles ? static_cast<int>(fidelity) : 1;
+  return {device.compute.unpack_tile_cycles + UnpackCycles(device, a) + UnpackCycles(device, b),
+          passes * device.compute.elementwise_cycles};
+}
+
+double RoutineCycles(const Device& device, const VectorRoutine& routine) {
+  std::array<bool, 256> is_uniform = {};
+  const double setup = IssueSlots(device, routine.setup, is_uniform);
+  return device.compute.vector_call_cycles + setup +
+         kPassesPerTile * IssueSlots(device, routine.body, is_uniform);
+}
+
+double FunctionCycles(const Device& device, VectorFunction function) {
+  return device.compute.function_cycles[static_cast<int>(function)];
+}
+
+double FoldCycles(const Device& device, VectorOp op, bool across_columns) {
+  // A register holds 4 rows of 8 columns. Across, each of 8 groups of rows combines 4 registers,
+  // then their 8 lanes in 3 steps with 7 rotations of 2 cycles. Down, each of 4 groups of columns
+  // combines 8 registers, then their 4 rows in 3 steps between 2 transposes.
+  const double combines = across_columns ? 8 * (3 + 3) : 4 * (7 + 3);
+  const double shuffles = across_columns ? 8 * 7 * 2 : 4 * 2;
+  const double combine = Instructions(device, op) + (IsMultiplyAdd(op) ? 1 : 0);
+  return device.compute.vector_call_cycles + 2 * kPassesPerTile + shuffles + combines * combine;
+}
+
+double PackCycles(const Device& device, DataFormat format, bool accumulate) {
+  return device.compute.pack_tile_cycles +
+         (accumulate ? 2 : 1) * TileBytes(format) / device.compute.pack_bytes_per_cycle;
+}
+
+double ScalarCycles(const Device& device, const Statement& statement) {
+  const ScalarConstants& scalar = device.scalar;
+  switch (statement.op) {
+    case Op::kMultiply:
+      return IsPowerOfTwo(statement.arguments[1]) ? 1 : scalar.multiply_cycles;
+    case Op::kFloorDiv:
+    case Op::kMod:
+      return DivisionCycles(scalar, statement);
+    case Op::kMin:
+    case Op::kMax:
+    case Op::kSelect:
+    case Op::kFor:
+      return 1 + scalar.branch_cycles;
+    case Op::kIf:
+      return scalar.branch_cycles;
+    case Op::kEnd:  // An addition, and a branch that is predicted.
+    case Op::kWritePointer:
+    case Op::kReadPointer:
+      return 2;
+    case Op::kReserveBack:
+    case Op::kPushBack:
+    case Op::kWaitFront:
+    case Op::kPopFront:
+      return scalar.buffer_call_cycles;
+    case Op::kArgument:
+    case Op::kLoad:
+    case Op::kSemaphoreWait:
+    case Op::kSemaphoreWaitMin:
+      return scalar.load_cycles;
+    case Op::kSemaphoreSet:
+      return scalar.store_cycles;
+    default:
+      return 1;
+  }
+}
+
+double FillWordsCycles(const Device& device, int64_t words) {
+  return words * device.scalar.store_cycles;
+}
+
+double CopyElementsCycles(const Device& device, int64_t count, int64_t element_bytes) {
+  // Unrolled, four loads overlap; stores do not.
+  const int64_t words = count * ((element_bytes + 3) / 4);
+  return words * (device.scalar.store_cycles + device.scalar.load_cycles / 4);
+}
+
+double IssueCycles(const Device& device, Direction direction, int64_t bytes) {
+  return Packets(device, bytes) * (direction == Direction::kRead ? device.noc.read_issue_cycles
+                                                                 : device.noc.write_issue_cycles);
+}
+
+double CoreLatencyCycles(const Device& device) {
+  return device.noc.endpoint_cycles +
+         device.noc.hop_cycles * (device.noc.size_x + device.noc.size_y);
+}
+
+double DramLatencyCycles(const Device& device) {
+  return CoreLatencyCycles(device) + device.dram.latency_cycles;
+}
+
+double LinkBytesPerCycle(const Device& device, Direction direction) {
+  return direction == Direction::kRead ? device.noc.read_bytes_per_cycle
+                                       : device.noc.write_bytes_per_cycle;
+}
+
+double BankBytesPerCycle(const Device& device) {
+  return device.dram_peak_bytes_per_second / device.dram_banks / device.clock_hz *
+         device.dram.efficiency;
+}
+
+double DramBytesPerCycle(const Device& device, Direction direction, int64_t cores) {
+  const double share = direction == Direction::kRead ? 0.75 : 0.6;
+  return std::min(cores * LinkBytesPerCycle(device, direction),
+                  share * device.dram_banks * BankBytesPerCycle(device));
+}
+
+double MulticastCycles(const Device& device, int64_t bytes, int64_t width, int64_t height,
+                       bool linked) {
+  const double packets = Packets(device, bytes);
+  const double reserve =
+      MulticastReserveCycles(device, Extent(device.columns, width) + Extent(device.rows, height));
+  const double acknowledge = device.noc.acknowledge_cycles * (width * height - 1);
+  return bytes / device.noc.write_bytes_per_cycle +
+         (linked ? reserve + (packets - 1) * acknowledge : packets * reserve);
+}
+
+double LaunchCycles(const Device& device, int64_t cores) {
+  return device.launch.gap_cycles + device.launch.setup_cycles +
+         device.launch.stagger_cycles * std::max<int64_t>(cores - 1, 0);
+}
+
+}  // namespace tilewright::tensix

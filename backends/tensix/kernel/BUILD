@@ -1,0 +1,24 @@
+package(default_visibility = ["//:backends_and_above"])
+
+cc_library(
+    name = "kernel",
+    srcs = [
+        "kernel.cc",
+        "listing.cc",
+        "op_table.h",
+        "program_builder.cc",
+        "tile.cc",
+        "vector_routine.cc",
+    ],
+    hdrs = [
+        "kernel.h",
+        "program_builder.h",
+        "tile.h",
+        "vector_routine.h",
+    ],
+    copts = ["-O3"],  # Vectorizes the block-float loops.
+    deps = [
+        "//xla",
+        "@system//:absl",
+    ],
+)
