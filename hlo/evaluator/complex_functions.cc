@@ -31,10 +31,22 @@ Complex LogPlusOne(Complex z) {
   return {std::log1p(2 * z.real() + std::norm(z)) / 2, std::atan2(z.imag(), z.real() + 1)};
 }
 
-Complex Power(Complex base, Complex exponent) {
+// In polar form and in the precision of the parts, as XLA has it. The exponent magnifies the
+// rounding of the angle, so working in a wider type would give visibly other values.
+template <typename Part>
+Complex PolarPower(std::complex<Part> base, std::complex<Part> exponent) {
+  const Part radius = std::abs(base);
+  const Part angle = std::arg(base);
+  const Part length = std::pow(radius, exponent.real()) * std::exp(-exponent.imag() * angle);
+  const Part turn = exponent.real() * angle + exponent.imag() * std::log(radius);
+  return {length * std::cos(turn), length * std::sin(turn)};
+}
+
+Complex Power(Complex base, Complex exponent, ElementType type) {
   if (exponent == 0.0 || base == 1.0) return 1;
   if (base == 0.0 && exponent.real() > 0) return 0;
-  return std::pow(base, exponent);
+  if (type == ElementType::kC128) return PolarPower(base, exponent);
+  return PolarPower(std::complex<float>(base), std::complex<float>(exponent));
 }
 
 Complex Atan2(Complex y, Complex x) {
@@ -63,7 +75,7 @@ LaneFunction<Complex> FindLaneFunction(const Operation& operation, Complex) {
     case kLogistic: return kEach([](Complex z) { return 1.0 / (1.0 + std::exp(-z)); });
     case kSqrt: return kEach([](Complex z) { return std::sqrt(z); });
     case kRsqrt: return kEach([](Complex z) { return 1.0 / std::sqrt(z); });
-    case kCbrt: return kEach([](Complex z) { return Power(z, 1.0 / 3); });
+    case kCbrt: return kEach([](Complex z) { return Power(z, 1.0 / 3, ElementType::kC128); });
     case kSine: return kEach([](Complex z) { return std::sin(z); });
     case kCosine: return kEach([](Complex z) { return std::cos(z); });
     case kTan: return kEach([](Complex z) { return std::tan(z); });
@@ -80,11 +92,12 @@ LaneFunction<Complex> FindLaneFunction(const Operation& operation, Complex) {
     case kSubtract: return kEach([](Complex a, Complex b) { return a - b; });
     case kMultiply: return kEach([](Complex a, Complex b) { return Multiply(a, b); });
     case kDivide: return kEach([](Complex a, Complex b) { return a / b; });
-    case kPower: return kEach([](Complex a, Complex b) { return Power(a, b); });
     case kAtan2: return kEach([](Complex a, Complex b) { return Atan2(a, b); });
     case kMaximum: return kEach([](Complex a, Complex b) { return Maximum(a, b); });
     case kMinimum: return kEach([](Complex a, Complex b) { return Minimum(a, b); });
     // clang-format on
+    case kPower:
+      return kEach([](Complex a, Complex b, const Operation& op) { return Power(a, b, op.type); });
     case kCompare:
       return CompareLanes<Complex>(operation.comparison.direction,
                                    [](Complex z) { return Parts(z); });
