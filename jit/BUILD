@@ -1,0 +1,36 @@
+package(default_visibility = ["//:jit_and_above"])
+
+cc_library(
+    name = "platforms",
+    srcs = ["platforms.cc"],
+    hdrs = ["platforms.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//backends:backend",
+        "//backends/interpreter",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "jit",
+    srcs = ["compiler.cc"],
+    hdrs = [
+        "compiler.h",
+        "stopwatch.h",
+    ],
+    deps = [
+        ":platforms",
+        "//backends:backend",
+        "//backends:report",
+        "//flags:options",
+        "//hlo",
+        "//hlo:module_reader",
+        "//hlo/text",
+        "//passes:pipeline",
+        "//xla",
+        "//xla:literal_ops",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
