@@ -1,0 +1,174 @@
+#include "tools/hlo_run_flags.h"
+
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "gflags/gflags.h"
+#include "xla/file.h"
+#include "xla/status.h"
+
+DEFINE_string(platform, "tensix", "Where to run: tensix or interpreter.");
+DEFINE_string(inputs, "",
+              "An .npz file with the arguments arg0, arg1, .... Without it they come from a "
+              "snapshot, or are seeded random values that suit the module.");
+DEFINE_string(outputs, "", "Writes the results to this .npz file, as out0, out1, ....");
+DEFINE_string(report, "", "Writes the report to this JSON file.");
+DEFINE_string(reference, "interpreter", "What to compare the results with: interpreter or none.");
+DEFINE_double(tolerance, 0,
+              "The bound on each result's relative L2 error. If not given, it follows the types "
+              "and the module's own rounding noise.");
+DEFINE_bool(timing_only, false, "Simulates time without values. Implies --reference=none.");
+DEFINE_int32(host_threads, 0, "The most threads to use; 0 is one for each core.");
+DEFINE_uint64(seed, 0, "The seed of the random arguments.");
+DEFINE_int64(max_steps, tilewright::kDefaultMaxSteps,
+             "Gives up on a loop after the host has executed this many instructions.");
+
+// As in XLA's run_hlo_module.
+DEFINE_string(input_module, "", "The module's file, in place of the argument.");
+DEFINE_string(input_format, "", "hlo, pb or pbtxt. If not given, the content tells.");
+DEFINE_string(reference_platform, "default", "As --reference; empty means none.");
+DEFINE_double(abs_error_bound, 1e-3,
+              "If this or --rel_error_bound is given, each element must meet one of the two.");
+DEFINE_double(rel_error_bound, 1e-3, "See --abs_error_bound.");
+DEFINE_int32(iterations, 1, "How often to run, each time with the next seed.");
+DEFINE_bool(run_test_hlo_passes, true,
+            "Optimizes the module before it runs. The interpreter does so only if this is given.");
+DEFINE_bool(run_reference_hlo_passes, false, "Optimizes the reference's module too.");
+DEFINE_bool(random_init_input_literals, true, "If false, the arguments are zeros.");
+DEFINE_bool(use_large_float_range, false, "Makes random floats log-uniform over a wide range.");
+DEFINE_bool(print_literals, false, "Prints the arguments and the results.");
+DEFINE_bool(isolate_instructions, false,
+            "Runs each instruction of the entry computation alone, on random operands.");
+
+namespace tilewright {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+absl::Status Refuse(absl::string_view flag, absl::string_view cause, absl::string_view remedy) {
+  return Error(absl::StatusCode::kInvalidArgument, flag, cause, remedy);
+}
+
+absl::Status CheckNumbers() {
+  if (FLAGS_host_threads < 0 || FLAGS_host_threads > kMaxThreads) {
+    return Refuse("--host_threads", absl::StrCat(FLAGS_host_threads, " is out of range"),
+                  absl::StrCat("give 1 to ", kMaxThreads, ", or 0 for one for each core"));
+  }
+  for (const auto& [flag, count] :
+       {std::pair<const char*, int64_t>("--iterations", FLAGS_iterations),
+        {"--max_steps", FLAGS_max_steps}}) {
+    if (count < 1) return Refuse(flag, absl::StrCat(count, " is not positive"), "give 1 or more");
+  }
+  for (const auto& [flag, bound] : {std::pair("--tolerance", FLAGS_tolerance),
+                                    {"--abs_error_bound", FLAGS_abs_error_bound},
+                                    {"--rel_error_bound", FLAGS_rel_error_bound}}) {
+    if (std::isfinite(bound) && bound >= 0) continue;
+    return Refuse(flag, absl::StrCat(bound, " is no bound"), "give a finite number, 0 or more");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckCombinations() {
+  const auto conflict = [](absl::string_view flag, absl::string_view other, absl::string_view why) {
+    return Refuse(flag, absl::StrCat("cannot go with ", other, ", which ", why),
+                  "leave out one of the two");
+  };
+  if (FLAGS_timing_only && (!FLAGS_outputs.empty() || FLAGS_print_literals)) {
+    return conflict(FLAGS_print_literals ? "--print_literals" : "--outputs", "--timing_only",
+                    "computes no values");
+  }
+  if (FLAGS_isolate_instructions && !(FLAGS_inputs + FLAGS_outputs + FLAGS_report).empty()) {
+    return conflict("--inputs, --outputs or --report", "--isolate_instructions",
+                    "runs many modules");
+  }
+  if (!FLAGS_report.empty() && FLAGS_report == FLAGS_outputs && FLAGS_report != "/dev/null") {
+    return conflict("--report", "--outputs", "names the same file");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadPaths(const CommandLine& line, RunRequest& request) {
+  std::vector<std::string> files = line.arguments;
+  if (!FLAGS_input_module.empty()) files.push_back(FLAGS_input_module);
+  if (files.size() != 1) {
+    return Refuse("hlo-run", absl::StrCat("takes one module, but got ", files.size()),
+                  "run it as hlo-run FILE [flags]; --help lists the flags");
+  }
+  request.module_path = files[0];
+  request.inputs_path = FLAGS_inputs;
+  request.outputs_path = FLAGS_outputs;
+  request.report_path = FLAGS_report;
+  for (const auto& [flag, path] :
+       {std::pair("inputs", FLAGS_inputs), {"outputs", FLAGS_outputs}, {"report", FLAGS_report}}) {
+    if (path.empty() && FlagWasGiven(flag)) {
+      return Refuse(absl::StrCat("--", flag), "the path is empty", "name a file");
+    }
+    if (!path.empty() && absl::string_view(flag) != "inputs") RETURN_IF_ERROR(CheckWritable(path));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ModuleFormat> ReadFormat() {
+  const std::string& name = FLAGS_input_format;
+  if (name.empty()) return ModuleFormat::kAuto;
+  if (name == "hlo" || name == "txt") return ModuleFormat::kText;
+  if (name == "pb") return ModuleFormat::kBinaryProto;
+  if (name == "pbtxt") return ModuleFormat::kTextProto;
+  return Refuse("--input_format=" + name, "there is no such format", "choose hlo, pb or pbtxt");
+}
+
+absl::Status ReadComparison(bool is_interpreter, RunRequest& request) {
+  const bool in_xla_spelling = FlagWasGiven("reference_platform");
+  const std::string name =
+      absl::AsciiStrToLower(in_xla_spelling ? FLAGS_reference_platform : FLAGS_reference);
+  const bool is_none = name.empty() || name == "none";
+  if (!is_none && name != "interpreter" && name != "default") {
+    return Refuse(absl::StrCat(in_xla_spelling ? "--reference_platform=" : "--reference=", name),
+                  "there is no such reference", "choose interpreter or none");
+  }
+  request.optimize_reference = FLAGS_run_reference_hlo_passes;
+  if (FLAGS_timing_only) {
+    request.unchecked_because = "--timing_only computes no values";
+  } else if (is_none) {
+    request.unchecked_because = "no reference was asked for";
+  } else if (is_interpreter &&
+             (request.passes == Compiler::Passes::kRun) == request.optimize_reference) {
+    request.unchecked_because = "this run is the reference itself";
+  }
+  if (FlagWasGiven("tolerance")) request.tolerance.relative_l2 = FLAGS_tolerance;
+  if (FlagWasGiven("abs_error_bound") || FlagWasGiven("rel_error_bound")) {
+    request.tolerance.per_element = {FLAGS_abs_error_bound, FLAGS_rel_error_bound};
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line) {
+  RunRequest request;
+  RETURN_IF_ERROR(CheckNumbers());
+  RETURN_IF_ERROR(CheckCombinations());
+  RETURN_IF_ERROR(ReadPaths(line, request));
+  ASSIGN_OR_RETURN(request.format, ReadFormat());
+
+  request.platform = FLAGS_platform;
+  const bool is_interpreter = absl::EqualsIgnoreCase(FLAGS_platform, "interpreter");
+  const bool optimizes =
+      FlagWasGiven("run_test_hlo_passes") ? FLAGS_run_test_hlo_passes : !is_interpreter;
+  request.passes = optimizes ? Compiler::Passes::kRun : Compiler::Passes::kSkip;
+  request.run = {.timing_only = FLAGS_timing_only,
+                 .host_threads = FLAGS_host_threads,
+                 .max_steps = FLAGS_max_steps};
+  request.inputs = {.seed = FLAGS_seed, .threads = FLAGS_host_threads};
+  if (FLAGS_use_large_float_range) request.inputs.fill = InputOptions::Fill::kLargeRange;
+  if (!FLAGS_random_init_input_literals) request.inputs.fill = InputOptions::Fill::kZeros;
+  request.iterations = FLAGS_iterations;
+  request.print_literals = FLAGS_print_literals;
+  request.isolate_instructions = FLAGS_isolate_instructions;
+  RETURN_IF_ERROR(ReadComparison(is_interpreter, request));
+  return request;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,42 @@
+#ifndef TILEWRIGHT_TOOLS_HLO_RUN_FLAGS_H_
+#define TILEWRIGHT_TOOLS_HLO_RUN_FLAGS_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "flags/command_line.h"
+#include "hlo/evaluator/checking/check.h"
+#include "hlo/evaluator/checking/seeded_inputs.h"
+#include "hlo/module_reader.h"
+#include "jit/compiler.h"
+
+namespace tilewright {
+
+// What hlo-run's command line asks for. An empty path means no such file.
+struct RunRequest {
+  std::string module_path;
+  ModuleFormat format = ModuleFormat::kAuto;
+  std::string inputs_path;
+  std::string outputs_path;
+  std::string report_path;
+
+  std::string platform;
+  Compiler::Passes passes = Compiler::Passes::kRun;
+  RunOptions run;
+  InputOptions inputs;
+  int iterations = 1;
+  bool print_literals = false;
+  bool isolate_instructions = false;
+
+  // Why the results are not compared with the reference, if they are not.
+  std::optional<std::string> unchecked_because;
+  bool optimize_reference = false;
+  Tolerance tolerance;
+};
+
+absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line);
+
+}  // namespace tilewright
+
+#endif  // TILEWRIGHT_TOOLS_HLO_RUN_FLAGS_H_
