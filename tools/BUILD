@@ -26,3 +26,61 @@ cc_binary(
         "@system//:gflags",
     ],
 )
+
+exports_files(
+    [
+        "hlo_golden.py",
+        "reference_pages.sh",
+    ],
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "module_formats",
+    srcs = ["module_formats.cc"],
+    hdrs = ["module_formats.h"],
+    deps = [
+        "//hlo",
+        "//hlo:module_reader",
+        "//hlo/proto",
+        "//hlo/text",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
+
+cc_binary(
+    name = "hlo-opt",
+    srcs = [
+        "hlo_opt.cc",
+        "hlo_opt_pieces.cc",
+        "hlo_opt_pieces.h",
+    ],
+    deps = [
+        ":module_formats",
+        "//flags:command_line",
+        "//hlo/evaluator/checking:check",
+        "//hlo/evaluator/checking:seeded_inputs",
+        "//jit",
+        "//passes:pipeline",
+        "//xla:file",
+        "//xla:status",
+        "@system//:absl",
+        "@system//:gflags",
+    ],
+)
+
+cc_binary(
+    name = "reference-pages",
+    srcs = ["reference_pages.cc"],
+    visibility = ["//docs:__pkg__"],
+    deps = [
+        ":module_formats",
+        "//flags:command_line",
+        "//flags:xla_flags",
+        "//passes:pipeline",
+        "//xla:file",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
