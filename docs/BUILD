@@ -1,0 +1,17 @@
+sh_binary(
+    name = "update",
+    srcs = ["//tools:reference_pages.sh"],
+    args = ["update"],
+    data = ["//tools:reference-pages"],
+)
+
+sh_test(
+    name = "generated_pages_test",
+    size = "small",
+    srcs = ["//tools:reference_pages.sh"],
+    data = [
+        "options.md",
+        "passes.md",
+        "//tools:reference-pages",
+    ],
+)
