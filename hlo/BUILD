@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:hlo_and_above"])
 
 # The IR: opcode table, shape inference, verifier and builder.
@@ -8,11 +10,11 @@ cc_library(
         "attributes.cc",
         "builder.cc",
         "computation.cc",
+        "implicit_operands.cc",
         "instruction.cc",
         "instruction_rare.h",
         "module.cc",
         "name_table.cc",
-        "old_forms.cc",
         "opcode_table.cc",
         "shape_inference.cc",
         "syntax.cc",
@@ -23,12 +25,12 @@ cc_library(
         "attributes.h",
         "builder.h",
         "computation.h",
+        "implicit_operands.h",
         "instruction.h",
         "limits.h",
         "loaded_module.h",
         "module.h",
         "name_table.h",
-        "old_forms.h",
         "opcode.h",
         "opcode_table.h",
         "shape_inference.h",
@@ -52,4 +54,19 @@ cc_library(
         "//hlo/text",
         "//xla:file",
     ],
+)
+
+# One program for the IR and both its forms.
+unit_test(
+    name = "hlo_test",
+    srcs = [
+        "graph_test.cc",
+        "testing.cc",
+        "testing.h",
+        "verifier_test.cc",
+        "//hlo/proto:proto_test.cc",
+        "//hlo/text:text_test.cc",
+    ],
+    data = ["testdata/language.hlo"],
+    deps = [":module_reader"],
 )

@@ -33,3 +33,5 @@ cc_library(
         "@system//:protobuf",
     ],
 )
+
+exports_files(["proto_test.cc"])

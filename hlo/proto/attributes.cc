@@ -167,9 +167,10 @@ class FieldWriter {
     SetNumbers(groups.iota.permutation, iota->mutable_iota_transpose_perm());
   }
 
+  // What XLA's text calls the entry, its proto calls the exit.
   void Write(const DomainConfig& domain) {
-    if (domain.entry.has_value()) ToProto(*domain.entry, proto_.mutable_domain_entry_sharding());
-    if (domain.exit.has_value()) ToProto(*domain.exit, proto_.mutable_domain_exit_sharding());
+    if (domain.entry.has_value()) ToProto(*domain.entry, proto_.mutable_domain_exit_sharding());
+    if (domain.exit.has_value()) ToProto(*domain.exit, proto_.mutable_domain_entry_sharding());
   }
 
   template <typename T>
@@ -332,8 +333,8 @@ class FieldReader {
   }
 
   void Read(DomainConfig& domain) {
-    domain = {Box(Checked(FromProto(proto_.domain_entry_sharding()))),
-              Box(Checked(FromProto(proto_.domain_exit_sharding())))};
+    domain = {Box(Checked(FromProto(proto_.domain_exit_sharding()))),
+              Box(Checked(FromProto(proto_.domain_entry_sharding())))};
   }
 
   template <typename T>

@@ -12,8 +12,8 @@
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "hlo/annotations.h"
+#include "hlo/implicit_operands.h"
 #include "hlo/name_table.h"
-#include "hlo/old_forms.h"
 #include "hlo/proto/annotations.h"
 #include "hlo/proto/attributes.h"
 #include "hlo/proto/values.h"
@@ -139,7 +139,7 @@ class ModuleReader {
     // Some releases repeat the start's computation on the later steps.
     if (opcode == Opcode::kAsyncUpdate || opcode == Opcode::kAsyncDone) spec.callees.clear();
     RETURN_IF_ERROR(ReadAttributes(proto, spec));
-    ModernizeOperands(spec);
+    ExpandImplicitOperands(spec);
 
     Instruction& instruction = computation.Add(std::move(spec));
     ASSIGN_OR_RETURN(Annotations annotations, ReadAnnotations(proto));
@@ -160,18 +160,37 @@ class ModuleReader {
   ById<const InstructionSequenceProto> schedules_;
 };
 
-absl::StatusOr<LoadedModule> Load(const HloModuleProto& proto, const LiteralProtos& arguments,
+using Arguments = std::vector<absl::StatusOr<Literal>>;
+
+Arguments ArgumentsFrom(const LiteralProtos& protos) {
+  Arguments arguments;
+  for (const LiteralProto& proto : protos) arguments.push_back(FromProto(proto));
+  return arguments;
+}
+
+// Those of the first partition. A binary snapshot only describes them, and they come `after` it.
+Arguments ArgumentsFrom(const HloUnoptimizedSnapshotProto& snapshot, absl::string_view after) {
+  if (snapshot.partitions().empty()) return {};
+  Arguments arguments = ArgumentsFrom(snapshot.partitions(0).arguments());
+  for (const LiteralDescriptorProto& descriptor : snapshot.partitions(0).arguments_descriptors()) {
+    const absl::string_view bytes = after.substr(0, descriptor.argument_size_bytes());
+    arguments.push_back(ReadRawLiteral(bytes));
+    after.remove_prefix(bytes.size());
+  }
+  return arguments;
+}
+
+absl::StatusOr<LoadedModule> Load(const HloModuleProto& proto, const Arguments& arguments,
                                   absl::string_view file_name) {
   LoadedModule loaded = {std::make_unique<Module>(proto.name()), {}};
   loaded.module->set_file_name(file_name);
   RETURN_IF_ERROR(ModuleReader(proto, *loaded.module).Read());
-  for (const LiteralProto& argument : arguments) {
-    absl::StatusOr<Literal> literal = FromProto(argument);
-    if (!literal.ok()) {
+  for (const absl::StatusOr<Literal>& argument : arguments) {
+    if (!argument.ok()) {
       return Error(kInvalid, absl::StrCat(file_name, ": argument ", loaded.arguments.size()),
-                   literal.status().message(), kExportAgain);
+                   argument.status().message(), kExportAgain);
     }
-    loaded.arguments.push_back(*std::move(literal));
+    loaded.arguments.push_back(*argument);
   }
   return loaded;
 }
@@ -191,16 +210,14 @@ class Decoder : private google::protobuf::io::ErrorCollector {
     }
     if (HloSnapshotProto snapshot;
         Decode(bytes_, snapshot) && IsModule(snapshot.hlo().hlo_module())) {
-      return Load(snapshot.hlo().hlo_module(), snapshot.arguments(), file_name_);
+      return Load(snapshot.hlo().hlo_module(), ArgumentsFrom(snapshot.arguments()), file_name_);
     }
-    // An HloProto is, to us, such a snapshot without arguments.
+    // An HloProto reads as an unoptimized snapshot without arguments.
     for (const absl::string_view bytes : {bytes_, LengthPrefixed()}) {
       HloUnoptimizedSnapshotProto snapshot;
       if (!Decode(bytes, snapshot) || !IsModule(snapshot.hlo_module())) continue;
-      const HloInputsProto& inputs = snapshot.partitions().empty()
-                                         ? HloInputsProto::default_instance()
-                                         : snapshot.partitions(0);
-      return Load(snapshot.hlo_module(), inputs.arguments(), file_name_);
+      return Load(snapshot.hlo_module(),
+                  ArgumentsFrom(snapshot, bytes_.substr(bytes.end() - bytes_.begin())), file_name_);
     }
     text_error_ = absl::OkStatus();
     if (HloModuleProto module; Decode(bytes_, module) && IsModule(module))

@@ -122,6 +122,24 @@ void Narrow(ElementType type, bool extend_sign, absl::Span<char> bytes) {
   for (char& byte : bytes) byte = static_cast<char>(((byte & mask) ^ sign) - sign);
 }
 
+// `stored` has the array's elements in the order of its layout.
+Literal FromStored(const Shape& shape, absl::string_view stored) {
+  Literal literal = Literal::Uninitialized(shape);
+  const absl::Span<char> bytes = literal.mutable_data<char>();
+  ForEachRun(shape, [&](int64_t logical, int64_t physical, int64_t size) {
+    std::memcpy(&bytes[logical], &stored[physical], size);
+  });
+  Narrow(shape.type(), IsSignedInteger(shape.type()), bytes);
+  return literal;
+}
+
+std::string Unpacked(absl::string_view packed, int bits, int64_t count) {
+  std::string bytes(count, 0);
+  for (int64_t i = 0; i < count; ++i)
+    bytes[i] = static_cast<char>(packed[i * bits / 8] >> (i * bits % 8) & ((1 << bits) - 1));
+  return bytes;
+}
+
 absl::StatusOr<Literal> ReadArray(const Shape& shape, const LiteralProto& proto) {
   std::string scratch;
   absl::string_view stored;
@@ -138,13 +156,7 @@ absl::StatusOr<Literal> ReadArray(const Shape& shape, const LiteralProto& proto)
                                                    stored.size() / ByteWidth(shape.type()),
                                                    " values"));
   }
-  Literal literal = Literal::Uninitialized(shape);
-  const absl::Span<char> bytes = literal.mutable_data<char>();
-  ForEachRun(shape, [&](int64_t logical, int64_t physical, int64_t size) {
-    std::memcpy(&bytes[logical], &stored[physical], size);
-  });
-  Narrow(shape.type(), IsSignedInteger(shape.type()), bytes);
-  return literal;
+  return FromStored(shape, stored);
 }
 
 }  // namespace
@@ -210,6 +222,32 @@ absl::StatusOr<Literal> FromProto(const LiteralProto& proto) {
     ASSIGN_OR_RETURN(elements.emplace_back(), FromProto(element));
   }
   return Literal::Tuple(std::move(elements));
+}
+
+absl::StatusOr<Literal> ReadRawLiteral(absl::string_view bytes) {
+  const absl::Status cut_short = absl::InvalidArgumentError("its bytes are damaged or cut short");
+  uint64_t length = 0;
+  if (bytes.size() < sizeof(length)) return cut_short;
+  std::memcpy(&length, bytes.data(), sizeof(length));
+  bytes.remove_prefix(sizeof(length));
+  ShapeProto proto;
+  if (length > bytes.size() || !proto.ParseFromArray(bytes.data(), static_cast<int>(length)))
+    return cut_short;
+  bytes.remove_prefix(length);
+  ASSIGN_OR_RETURN(const Shape shape, FromProto(proto));
+
+  std::vector<Literal> leaves;
+  for (const Shape* leaf : shape.Leaves()) {
+    if (!leaf->is_array() || !leaf->is_static())
+      return absl::InvalidArgumentError(absl::StrCat("we do not read one of ", leaf->ToString()));
+    const int bits = leaf->type() == ElementType::kPred ? 1 : BitWidth(leaf->type());
+    const int64_t size = bits < 8 ? (leaf->element_count() * bits + 7) / 8 : leaf->byte_size();
+    if (std::cmp_greater(size, bytes.size())) return cut_short;
+    leaves.push_back(bits < 8 ? FromStored(*leaf, Unpacked(bytes, bits, leaf->element_count()))
+                              : FromStored(*leaf, bytes));
+    bytes.remove_prefix(size);
+  }
+  return Literal::FromLeaves(shape, leaves);
 }
 
 }  // namespace tilewright

@@ -25,3 +25,5 @@ cc_library(
         "@system//:absl",
     ],
 )
+
+exports_files(["text_test.cc"])

@@ -8,13 +8,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "hlo/annotations.h"
-#include "hlo/limits.h"
-#include "hlo/old_forms.h"
+#include "hlo/implicit_operands.h"
 #include "hlo/opcode_table.h"
 #include "hlo/shape_inference.h"
 #include "hlo/text/annotation_parser.h"
+#include "hlo/text/draft.h"
 #include "hlo/text/field_parser.h"
 #include "hlo/text/scanner.h"
 #include "hlo/text/source_text.h"
@@ -33,18 +32,6 @@ struct Scope {
   bool implicit_parameters = false;
 };
 
-// An instruction that is being read.
-struct Draft {
-  InstructionSpec spec;
-  size_t opcode_offset = 0;
-  bool has_shape = false;
-  // `negate-start` is an async-start around a negate, whose attributes `spec` then gathers.
-  bool is_async_start = false;
-  std::string async_thread;
-  std::optional<Annotations> annotations;
-  std::vector<Instruction*> control_predecessors;
-};
-
 // What XLA reads and then drops, or that only repeats what another instruction says.
 struct IgnoredKey {
   Opcode opcode;
@@ -61,34 +48,12 @@ constexpr IgnoredKey kIgnoredKeys[] = {
     {Opcode::kAsyncDone, "async_execution_thread"},
 };
 
-std::string RemedyForOpcode(absl::string_view mnemonic) {
-  std::vector<std::string> known;
-  for (int i = 0; i < kOpcodeCount; ++i) {
-    const absl::string_view name = Name(static_cast<Opcode>(i));
-    // People write `exp`, `mul` and `max`.
-    if (mnemonic.size() >= 3 && name.substr(0, mnemonic.size()) == mnemonic)
-      return absl::StrCat("did you mean ", name, "?");
-    known.emplace_back(name);
-  }
-  return DidYouMean(
-      mnemonic, known,
-      "use the opcodes of XLA as of jaxlib 0.9, or export the program with that release");
-}
-
 std::string RemedyForKey(const OpcodeInfo& info, absl::string_view key) {
   std::vector<std::string> known(std::begin(kAnnotationKeys), std::end(kAnnotationKeys));
   known.emplace_back("control-predecessors");
   for (const Field& field : info.syntax->fields) known.emplace_back(field.key);
   for (const CalleeKey& callee : info.callees) known.emplace_back(callee.key);
   return DidYouMean(key, known, "remove it");
-}
-
-// Takes one from `budget` for each part of `shape`, and says whether it is within both limits.
-bool Fits(const Shape& shape, int levels, int64_t& budget) {
-  --budget;
-  return budget >= 0 && levels > 0 &&
-         std::all_of(shape.elements().begin(), shape.elements().end(),
-                     [&](const Shape& part) { return Fits(part, levels - 1, budget); });
 }
 
 class Parser {
@@ -255,12 +220,12 @@ class Parser {
     Draft draft;
     draft.has_shape = nested_shape.has_value() || (!nested && AtShape(in_));
     if (draft.has_shape) draft.spec.shape = nested ? *std::move(nested_shape) : ParseShape(in_);
-    ParseOpcode(draft);
+    ParseOpcode(in_, draft);
     ParseArguments(scope, draft);
     ParseAttributes(scope, draft, nested);
-    if (in_.ok() && draft.is_async_start) WrapInAsyncStart(draft);
-    if (in_.ok()) ModernizeOperands(draft.spec);
-    if (in_.ok() && !draft.has_shape) InferResultShape(draft);
+    if (in_.ok() && draft.is_async_start) WrapInAsyncStart(in_, *module_, draft);
+    if (in_.ok()) ExpandImplicitOperands(draft.spec);
+    if (in_.ok() && !draft.has_shape) InferResultShape(in_, draft, inferred_parts_budget_);
     if (!in_.ok()) return nullptr;
 
     draft.spec.name = nested ? absl::StrCat(Name(draft.spec.opcode), ".anon") : std::string(name);
@@ -275,40 +240,6 @@ class Parser {
   bool AtOpcode() {
     const absl::string_view word = in_.PeekWord();
     return !word.empty() && in_.PeekPast(word.size()) == '(';
-  }
-
-  void ParseOpcode(Draft& draft) {
-    draft.opcode_offset = in_.offset();
-    if (in_.PeekWord().empty()) in_.FailExpecting("an opcode");
-    const absl::string_view mnemonic = in_.Word();
-    std::optional<Opcode> opcode = OpcodeNamed(mnemonic);
-    if (!opcode.has_value()) opcode = AsyncOpcode(mnemonic, draft);
-    if (!opcode.has_value()) {
-      if (in_.AtEnd()) return in_.FailExpecting("an opcode and its operands");
-      return in_.Fail(draft.opcode_offset, absl::StrCat("unknown opcode '", mnemonic, "'"),
-                      RemedyForOpcode(mnemonic));
-    }
-    draft.spec.opcode = *opcode;
-    const OpcodeInfo& info = InfoOf(*opcode);
-    if (!info.syntax->optional) draft.spec.attributes = info.syntax->defaults();
-    if (!draft.has_shape &&
-        ((info.traits & OpcodeInfo::kWrittenShape) != 0 || draft.is_async_start)) {
-      in_.Fail(draft.opcode_offset,
-               absl::StrCat("the shape of a ", mnemonic, " cannot be inferred"),
-               "write it before the opcode");
-    }
-  }
-
-  static std::optional<Opcode> AsyncOpcode(absl::string_view mnemonic, Draft& draft) {
-    const size_t dash = mnemonic.rfind('-');
-    if (dash == absl::string_view::npos) return std::nullopt;
-    const std::optional<Opcode> wrapped = OpcodeNamed(mnemonic.substr(0, dash));
-    const std::optional<Opcode> step = OpcodeNamed(absl::StrCat("async", mnemonic.substr(dash)));
-    if (!wrapped.has_value() || !step.has_value() || InfoOf(*wrapped).operands.most == 0)
-      return std::nullopt;
-    if (step != Opcode::kAsyncStart) return step;
-    draft.is_async_start = true;
-    return wrapped;
   }
 
   void ParseArguments(Scope& scope, Draft& draft) {
@@ -479,51 +410,6 @@ class Parser {
     }
     if (!draft.annotations.has_value()) draft.annotations.emplace();
     return ParseAnnotation(in_, key, *draft.annotations);
-  }
-
-  void WrapInAsyncStart(Draft& draft) {
-    const Shape* result = Subshape(draft.spec.shape, {1});
-    if (result == nullptr) {
-      return in_.Fail(draft.opcode_offset, "an asynchronous start must give a tuple",
-                      "write its shape as ((operands), result, context)");
-    }
-    Computation& wrapped = module_->AddComputation("async_wrapped");
-    if (draft.async_thread != "main") wrapped.set_execution_thread(draft.async_thread);
-    InstructionSpec inner = draft.spec;
-    inner.shape = *result;
-    for (int64_t i = 0; i < std::ssize(inner.operands); ++i) {
-      inner.operands[i] = &wrapped.Add({Opcode::kParameter,
-                                        inner.operands[i]->shape(),
-                                        {},
-                                        ParameterNumber{i},
-                                        {},
-                                        "async_param"});
-    }
-    wrapped.set_root(wrapped.Add(std::move(inner)));
-    draft.spec.opcode = Opcode::kAsyncStart;
-    draft.spec.attributes = AsyncConfig{draft.async_thread};
-    draft.spec.callees = {&wrapped};
-  }
-
-  void InferResultShape(Draft& draft) {
-    const auto fail = [&](absl::string_view cause) {
-      in_.Fail(draft.opcode_offset, cause,
-               "correct its operands or attributes, or write its shape");
-    };
-    for (const Instruction* operand : draft.spec.operands) {
-      if (IsUnbounded(operand->shape()))
-        return fail("no shape is inferred from one without a bound");
-      // Tuples of tuples could double in size with each line.
-      if (!Fits(operand->shape(), kMaxNesting, inferred_parts_budget_) &&
-          draft.spec.opcode == Opcode::kTuple) {
-        return fail("the inferred tuple is too large or too deep");
-      }
-    }
-    Canonicalize(draft.spec);
-    absl::StatusOr<Shape> shape = InferShape(draft.spec);
-    const absl::Status status = shape.ok() ? ValidateShape(*shape) : shape.status();
-    if (!status.ok()) return fail(status.message());
-    draft.spec.shape = *std::move(shape);
   }
 
   // The metadata comes last, so it has seldom been read when an error is found.
