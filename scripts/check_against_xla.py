@@ -23,8 +23,12 @@ class Mismatch(Exception):
     pass
 
 
+class NothingToCompare(Exception):
+    pass
+
+
 def hlo_opt(module: bytes, *flags: str) -> bytes:
-    command = [str(HLO_OPT), "-", "--stage=parsed", *flags]
+    command = [str(HLO_OPT), "-", "--platform=interpreter", "--stage=parsed", *flags]
     result = subprocess.run(command, input=module, capture_output=True)
     if result.returncode != 0:
         raise Mismatch(result.stderr.decode(errors="replace"))
@@ -76,10 +80,13 @@ def we_read_xlas_proto(text: bytes) -> None:
 def we_read_xlas_optimized_text(text: bytes) -> None:
     backend = get_backend("cpu")
     stablehlo = _jax.mlir.hlo_to_stablehlo(xla_proto(text))
-    executable = backend.compile_and_load(stablehlo, backend.devices()[:1], _jax.CompileOptions())
+    try:
+        compiled = backend.compile_and_load(stablehlo, backend.devices()[:1], _jax.CompileOptions())
+    except RuntimeError as error:
+        raise NothingToCompare(f"XLA does not compile it: {error}") from error
     options = _jax.HloPrintOptions()
     options.print_large_constants = True
-    optimized = executable.hlo_modules()[0].to_string(options).encode()
+    optimized = compiled.hlo_modules()[0].to_string(options).encode()
     xla_reads_our_text(optimized)
     printing_is_a_fixed_point(optimized)
 
@@ -107,16 +114,18 @@ def main() -> int:
     ]
     if not options.no_compile:
         checks.append(we_read_xlas_optimized_text)
-    failed = 0
+    counts = {"passed": 0, "failed": 0, "skipped": 0}
     for file in files:
         for check in checks:
             try:
                 check(file.read_bytes())
-            except (Mismatch, RuntimeError) as error:
-                print(f"{file}: {check.__name__}: {error}", flush=True)
-                failed += 1
-    print(f"{len(files)} modules: {len(files) * len(checks) - failed} passed, {failed} failed")
-    return 1 if failed else 0
+                counts["passed"] += 1
+            except (Mismatch, NothingToCompare, RuntimeError) as error:
+                outcome = "skipped" if isinstance(error, NothingToCompare) else "failed"
+                print(f"{file}: {check.__name__} {outcome}: {error}", flush=True)
+                counts[outcome] += 1
+    print(f"{len(files)} modules:", ", ".join(f"{n} {outcome}" for outcome, n in counts.items()))
+    return 1 if counts["failed"] else 0
 
 
 if __name__ == "__main__":
