@@ -12,19 +12,16 @@
 #include "absl/types/span.h"
 #include "backends/tensix/device/device.h"
 #include "backends/tensix/kernel/kernel.h"
+#include "backends/tensix/sim/profile.h"
 
 namespace tilewright::tensix {
 
 struct SimulatorOptions {
-  bool values = true;   // If false, only time is kept, and no memory is allocated.
-  bool poison = false;  // Fills free memory with NaNs, and checks each read.
-  int host_threads = 1;
-};
-
-struct KernelProfile {
-  int64_t cycles = 0;  // With the gap before the launch.
-  int64_t dram_bytes = 0;
-  int64_t noc_bytes = 0;
+  bool values = true;  // If false, only time is kept, and no memory is allocated.
+  // Free memory reads as NaNs, and each access is checked against what is unwritten or in flight.
+  // It takes one host thread.
+  bool poison = false;
+  int host_threads = 1;  // 0 for all.
 };
 
 // One chip. Memory lasts from kernel to kernel; nothing else does, so a kernel's cycles depend only
@@ -39,9 +36,19 @@ class Simulator {
   absl::StatusOr<absl::Span<std::byte>> Dram(int32_t bank, int64_t address, int64_t size);
   absl::StatusOr<absl::Span<std::byte>> L1(Core core, int64_t address, int64_t size);
 
+  // Marks a range as free in every bank, or in every core. Only `poison` takes notice; the host's
+  // views above mark a range as written.
+  void DiscardDram(int64_t address, int64_t size);
+  void DiscardL1(int64_t address, int64_t size);
+
   // `arguments` has a list for each of the kernel's cores. A fault in the kernel is kInternal.
+  // The profile gets at most `max_intervals` intervals.
   absl::StatusOr<KernelProfile> Run(absl::string_view name, const Kernel& kernel,
-                                    absl::Span<const std::vector<int64_t>> arguments);
+                                    absl::Span<const std::vector<int64_t>> arguments,
+                                    int64_t max_intervals = 0);
+  // The same without keeping time, for a kernel whose cycles are known.
+  absl::Status RunUntimed(absl::string_view name, const Kernel& kernel,
+                          absl::Span<const std::vector<int64_t>> arguments);
 
  private:
   struct State;

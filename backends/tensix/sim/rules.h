@@ -1,0 +1,213 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_SIM_RULES_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_SIM_RULES_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "backends/tensix/sim/execution.h"
+
+namespace tilewright::tensix {
+
+// What a running program may do. Each function returns true, or faults the thread with the reason.
+// They are inline because every statement passes through some of them.
+class Rules {
+ public:
+  explicit Rules(const Execution& execution)
+      : execution_(execution),
+        launch_(execution.launch()),
+        device_(launch_.device),
+        buffer_count_(std::ssize(launch_.kernel.buffers)),
+        slots_(DstSlots(launch_.kernel)) {}
+
+  bool ReadArgument(Thread& thread, int64_t position, int64_t& value) const {
+    const std::vector<int64_t>& arguments = launch_.arguments[thread.core];
+    if (!Below(position, std::ssize(arguments))) {
+      return thread.Fault("the core has %d runtime arguments", arguments.size());
+    }
+    value = arguments[position];
+    return true;
+  }
+
+  bool MayEnd(Thread& thread) const {
+    if (thread.has_reads_in_flight) return thread.Fault("reads are in flight, with no barrier");
+    if (thread.has_writes_in_flight) return thread.Fault("writes are in flight, with no barrier");
+    return HoldsDst(thread, Thread::kNobody);
+  }
+
+  // Circular buffers.
+
+  bool IsBuffer(Thread& thread, int64_t index) const {
+    return Below(index, buffer_count_) || thread.Fault("there is no buffer %d", index);
+  }
+
+  // The first thread to reserve or to wait owns that end of the buffer.
+  static bool Claim(Thread& thread, const Buffer& buffer, Buffer::End& end, int64_t pages) {
+    if (end.thread != &thread) {
+      if (end.thread != nullptr) {
+        return thread.Fault("the %s is already the %s of buffer %s", Name(end.thread->role),
+                            &end == &buffer.back ? "producer" : "consumer", NameOf(buffer));
+      }
+      end.thread = &thread;
+    }
+    return Within(end.position, pages, 0, buffer.capacity) ||
+           thread.Fault("%d pages from page %d pass the end of buffer %s, which has %d", pages,
+                        end.position, NameOf(buffer), buffer.capacity);
+  }
+
+  static bool Holds(Thread& thread, const Buffer& buffer, const Buffer::End& end, int64_t first,
+                    int64_t pages) {
+    const int64_t held = end.thread == &thread ? end.held : 0;
+    return Within(first, pages, 0, held) ||
+           thread.Fault("it needs %d pages from page %d of buffer %s, and has %s %d", pages, first,
+                        NameOf(buffer), &end == &buffer.back ? "reserved" : "waited for", held);
+  }
+
+  // Memory.
+
+  static bool IsWordSize(Thread& thread, int64_t bytes) {
+    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8 ||
+           thread.Fault("an element cannot have %d bytes", bytes);
+  }
+
+  bool IsScalarAccess(Thread& thread, int64_t address, int64_t count, int64_t bytes,
+                      int64_t step) const {
+    if (!IsWordSize(thread, bytes) || !IsInL1(thread, address, bytes)) return false;
+    if (count == 1) step = 0;
+    if (!Within(0, count, 0, device_.l1_bytes) ||
+        !Within(step, 0, -device_.l1_bytes, device_.l1_bytes)) {
+      return thread.Fault("%d elements %d bytes apart are out of bounds", count, step);
+    }
+    const int64_t alignment = std::min<int64_t>(bytes, 4);
+    return IsInL1(thread, address + (count - 1) * step, bytes) &&
+           (((address | step) & (alignment - 1)) == 0 ||
+            thread.Fault("address %d or step %d is not aligned to %d bytes", address, step,
+                         alignment));
+  }
+
+  bool IsDramTransfer(Thread& thread, int64_t bank, int64_t address, int64_t local, int64_t bytes,
+                      int64_t alignment) const {
+    if (bytes == 0) return true;
+    if (!Below(bank, device_.dram_banks)) return thread.Fault("there is no DRAM bank %d", bank);
+    if (!Within(address, bytes, 0, device_.dram_bank_bytes)) {
+      return thread.Fault("%d bytes at %d are out of bounds: a DRAM bank has %d", bytes, address,
+                          device_.dram_bank_bytes);
+    }
+    return IsInL1(thread, local, bytes) && AreAligned(thread, address, local, alignment);
+  }
+
+  bool IsCoreTransfer(Thread& thread, const Rectangle& cores, int64_t address, int64_t local,
+                      int64_t bytes) const {
+    return bytes == 0 || (IsOnGrid(thread, cores) && IsInL1(thread, address, bytes) &&
+                          IsInL1(thread, local, bytes) &&
+                          AreAligned(thread, address, local, device_.l1_alignment));
+  }
+
+  bool IsOnGrid(Thread& thread, const Rectangle& cores) const {
+    return (Below(cores.x1, device_.grid_x) && Below(cores.x0, cores.x1 + 1) &&
+            Below(cores.y1, device_.grid_y) && Below(cores.y0, cores.y1 + 1)) ||
+           thread.Fault("cores (%d,%d) to (%d,%d) are not a part of the %dx%d grid", cores.x0,
+                        cores.y0, cores.x1, cores.y1, device_.grid_x, device_.grid_y);
+  }
+
+  // Semaphores.
+
+  bool IsSemaphore(Thread& thread, int64_t index) const {
+    return Below(index, launch_.kernel.semaphore_count) ||
+           thread.Fault("there is no semaphore %d", index);
+  }
+
+  bool RunsKernel(Thread& thread, const Rectangle& core) const {
+    return IsOnGrid(thread, core) &&
+           (execution_.CoreOf(L1Memory(device_, core.x0, core.y0)) >= 0 ||
+            thread.Fault("core (%d,%d) does not run this kernel", core.x0, core.y0));
+  }
+
+  // Compute.
+
+  static bool HoldsDst(Thread& thread, Thread::DstOwner owner) {
+    static constexpr const char* kStates[] = {"released", "acquired", "committed"};
+    return thread.dst == owner ||
+           thread.Fault("DST must be %s here, and is %s", kStates[owner], kStates[thread.dst]);
+  }
+
+  bool AreSlots(Thread& thread, int64_t first, int64_t count) const {
+    return Within(first, count, 0, slots_) ||
+           thread.Fault("it needs %d slots from slot %d, and DST has %d", count, first, slots_);
+  }
+
+  bool FitsDst(Thread& thread, const Buffer& buffer) const {
+    return launch_.kernel.wide_dst || buffer.page_bytes <= 2 * kTileElements ||
+           thread.Fault("a 16-bit DST cannot hold the %s of buffer %s", Name(buffer.format),
+                        NameOf(buffer));
+  }
+
+  bool MayUnpack(Thread& thread, int64_t index, int64_t first, int64_t tiles) const {
+    return IsBuffer(thread, index) &&
+           Holds(thread, thread.buffers[index], thread.buffers[index].front, first, tiles);
+  }
+
+  bool MayMultiply(Thread& thread, int64_t index, int64_t first, int64_t tiles) const {
+    return MayUnpack(thread, index, first, tiles) &&
+           (IsFloat(thread.buffers[index].format) ||
+            thread.Fault("the matrix unit cannot take the integers of buffer %s",
+                         NameOf(thread.buffers[index])));
+  }
+
+  static bool IsSpread(Thread& thread, int64_t spread) {
+    return Below(spread, static_cast<int>(Spread::kFirstElement) + 1) ||
+           thread.Fault("there is no spread %d", spread);
+  }
+
+  bool IsRoutineCall(Thread& thread, int64_t routine, int scalars) const {
+    if (!Below(routine, std::ssize(launch_.routine_scalars)))
+      return thread.Fault("there is no routine %d", routine);
+    return scalars >= launch_.routine_scalars[routine] ||
+           thread.Fault("the routine reads %d scalars", launch_.routine_scalars[routine]);
+  }
+
+  bool IsFunctionCall(Thread& thread, int64_t function, int64_t first, int64_t second) const {
+    if (!Below(function, kVectorFunctionCount))
+      return thread.Fault("there is no function %d", function);
+    return AreSlots(thread, first, 1) &&
+           (Arity(static_cast<VectorFunction>(function)) == 1 || AreSlots(thread, second, 1));
+  }
+
+  bool IsFold(Thread& thread, int64_t slot, int64_t op) const {
+    return AreSlots(thread, slot, 1) &&
+           ((Below(op, kVectorOpCount) && Arity(static_cast<VectorOp>(op)) == 2) ||
+            thread.Fault("vector operation %d does not combine two values", op));
+  }
+
+ private:
+  static bool Below(int64_t index, int64_t count) {
+    return static_cast<uint64_t>(index) < static_cast<uint64_t>(count);
+  }
+
+  static bool Within(int64_t first, int64_t count, int64_t begin, int64_t end) {
+    return first >= begin && count >= 0 && first <= end && count <= end - first;
+  }
+
+  static const char* NameOf(const Buffer& buffer) { return buffer.declaration->name.c_str(); }
+
+  bool IsInL1(Thread& thread, int64_t address, int64_t bytes) const {
+    return Within(address, bytes, device_.l1_reserved_bytes, device_.l1_bytes) ||
+           thread.Fault("%d bytes at %d are out of bounds: free L1 is [%d, %d)", bytes, address,
+                        device_.l1_reserved_bytes, device_.l1_bytes);
+  }
+
+  static bool AreAligned(Thread& thread, int64_t a, int64_t b, int64_t alignment) {
+    return ((a ^ b) & (alignment - 1)) == 0 ||
+           thread.Fault("addresses %d and %d are not aligned alike to %d bytes", a, b, alignment);
+  }
+
+  const Execution& execution_;
+  const Launch& launch_;
+  const Device& device_;
+  int64_t buffer_count_;
+  int64_t slots_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_SIM_RULES_H_

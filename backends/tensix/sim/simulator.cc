@@ -1,0 +1,127 @@
+#include "backends/tensix/sim/simulator.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "backends/tensix/sim/access_checker.h"
+#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/memory.h"
+#include "backends/tensix/sim/timing.h"
+#include "backends/tensix/sim/values.h"
+#include "backends/tensix/sim/worker_pool.h"
+#include "xla/parallel.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+absl::Status InKernel(absl::string_view name, const absl::Status& status) {
+  return absl::IsInternal(status) ? WithPlace(status, absl::StrCat("kernel ", name)) : status;
+}
+
+}  // namespace
+
+struct Simulator::State {
+  State(const Device& chip, const SimulatorOptions& chosen)
+      : device(chip),
+        options(chosen),
+        pool(options.values && !options.poison ? HostThreadCount(options.host_threads) : 1) {}
+
+  absl::Status MapMemory() {
+    if (!options.values) return absl::InternalError("this simulator keeps no values");
+    if (memory == nullptr) {
+      ASSIGN_OR_RETURN(memory, Memory::Map(device));
+    }
+    if (options.poison && shadow == nullptr) {
+      ASSIGN_OR_RETURN(shadow, Memory::Map(device));
+    }
+    return absl::OkStatus();
+  }
+
+  int64_t SizeOf(int32_t index) const {
+    return IsBank(device, index) ? device.dram_bank_bytes : device.l1_bytes;
+  }
+
+  absl::StatusOr<absl::Span<std::byte>> View(Place place, int64_t size) {
+    if (place.address < 0 || size < 0 || size > SizeOf(place.memory) - place.address) {
+      return absl::InternalError(
+          absl::StrFormat("the host asks for %d bytes at %d, in a memory of %d", size,
+                          place.address, SizeOf(place.memory)));
+    }
+    RETURN_IF_ERROR(MapMemory());
+    if (shadow != nullptr) AccessChecker::ShowToHost(*memory, *shadow, place, size);
+    return absl::MakeSpan(memory->At(place), size);
+  }
+
+  void Discard(int32_t first_memory, int32_t end_memory, int64_t address, int64_t size) {
+    if (shadow == nullptr || address < 0) return;
+    size = std::min(size, SizeOf(first_memory) - address);
+    for (int32_t index = first_memory; size > 0 && index < end_memory; ++index)
+      shadow->Clear({index, address}, size);
+  }
+
+  absl::StatusOr<LoadedValues> RunValues(const Launch& launch) {
+    RETURN_IF_ERROR(MapMemory());
+    return MoveValues(launch, *memory, shadow.get(), pool);
+  }
+
+  // Values come first, because what a program loads can steer it.
+  absl::StatusOr<KernelProfile> Run(const Launch& launch, int64_t max_intervals) {
+    if (!options.values) return KeepTime(launch, nullptr, max_intervals);
+    ASSIGN_OR_RETURN(const LoadedValues loads, RunValues(launch));
+    return KeepTime(launch, &loads, max_intervals);
+  }
+
+  const Device device;
+  const SimulatorOptions options;
+  WorkerPool pool;
+  std::unique_ptr<Memory> memory;
+  std::unique_ptr<Memory> shadow;
+};
+
+Simulator::Simulator(const Device& device, const SimulatorOptions& options)
+    : state_(std::make_unique<State>(device, options)) {}
+
+Simulator::~Simulator() = default;
+
+absl::StatusOr<absl::Span<std::byte>> Simulator::Dram(int32_t bank, int64_t address, int64_t size) {
+  if (bank < 0 || bank >= state_->device.dram_banks)
+    return absl::InternalError(absl::StrCat("there is no DRAM bank ", bank));
+  return state_->View({BankMemory(state_->device, bank), address}, size);
+}
+
+absl::StatusOr<absl::Span<std::byte>> Simulator::L1(Core core, int64_t address, int64_t size) {
+  const Device& device = state_->device;
+  if (core.x < 0 || core.x >= device.grid_x || core.y < 0 || core.y >= device.grid_y) {
+    return absl::InternalError(absl::StrFormat("there is no core (%d,%d)", core.x, core.y));
+  }
+  return state_->View({L1Memory(device, core.x, core.y), address}, size);
+}
+
+void Simulator::DiscardDram(int64_t address, int64_t size) {
+  state_->Discard(BankMemory(state_->device, 0), MemoryCount(state_->device), address, size);
+}
+
+void Simulator::DiscardL1(int64_t address, int64_t size) {
+  state_->Discard(0, BankMemory(state_->device, 0), address, size);
+}
+
+absl::StatusOr<KernelProfile> Simulator::Run(absl::string_view name, const Kernel& kernel,
+                                             absl::Span<const std::vector<int64_t>> arguments,
+                                             int64_t max_intervals) {
+  const absl::StatusOr<Launch> launch = Launch::Prepare(state_->device, kernel, arguments);
+  if (!launch.ok()) return InKernel(name, launch.status());
+  absl::StatusOr<KernelProfile> profile = state_->Run(*launch, max_intervals);
+  if (!profile.ok()) return InKernel(name, profile.status());
+  return profile;
+}
+
+absl::Status Simulator::RunUntimed(absl::string_view name, const Kernel& kernel,
+                                   absl::Span<const std::vector<int64_t>> arguments) {
+  const absl::StatusOr<Launch> launch = Launch::Prepare(state_->device, kernel, arguments);
+  return InKernel(name, launch.ok() ? state_->RunValues(*launch).status() : launch.status());
+}
+
+}  // namespace tilewright::tensix

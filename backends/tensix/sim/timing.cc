@@ -1,0 +1,400 @@
+#include "backends/tensix/sim/timing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <queue>
+
+#include "backends/tensix/device/costs.h"
+#include "backends/tensix/sim/compute_pipeline.h"
+#include "backends/tensix/sim/interpreter.h"
+#include "backends/tensix/sim/network.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// Programs keep their own clocks and run ahead of each other, as pages carry the time at which they
+// changed hands. Only the network and semaphores are shared. A program may use the network this far
+// ahead of the slowest, which bounds how far out of order packets are queued.
+constexpr double kLookaheadCycles = 256;
+
+// The clock and the transfers of a reader or a writer.
+struct Mover {
+  double other_cycles = 0;  // Its time is this and its scalar code.
+  double reads_done = 0;
+  double writes_sent = 0;
+  double writes_done = 0;
+  int64_t bytes_issued = 0;  // Of a long transfer that had to give way.
+  int32_t noc = 0;
+  size_t loads = 0;
+  std::optional<Rectangle> linked;
+  Timeline timeline;
+};
+
+struct Event {
+  double time;
+  int32_t thread;  // To resume; or, if negative, the complement of an index in `updates_`.
+
+  bool operator>(const Event& other) const {
+    return time > other.time || (time == other.time && thread > other.thread);
+  }
+};
+
+// Tells apart the statements between which a unit must be set up anew.
+int32_t Setting(Op op, DataFormat a, DataFormat b, int variant) {
+  return static_cast<int>(op) << 24 | static_cast<int>(a) << 16 | static_cast<int>(b) << 8 |
+         variant;
+}
+
+class TimingMachine {
+ public:
+  TimingMachine(const Launch& launch, const LoadedValues* loads, int64_t max_intervals)
+      : device_(launch.device),
+        kernel_(launch.kernel),
+        loads_(loads),
+        execution_(launch),
+        statements_(execution_, *this),
+        network_(device_),
+        movers_(execution_.threads().size()),
+        page_times_(execution_.page_count()) {
+    const int64_t cores = std::ssize(kernel_.cores);
+    const int64_t share = max_intervals / std::max<int64_t>(cores * kUnitCount, 1);
+    profile_.intervals_truncated = max_intervals > 0 && share == 0;
+    pipelines_.reserve(cores);
+    for (int32_t core = 0; core < cores; ++core) {
+      const double start = LaunchCycles(device_, core + 1);
+      pipelines_.emplace_back(device_, kernel_.full_sync, start, share);
+      for (Thread& thread : execution_.ThreadsOf(core)) {
+        Mover& mover = movers_[thread.index];
+        mover.other_cycles = start;
+        mover.noc = thread.role == kReader ? kernel_.reader_noc : kernel_.writer_noc;
+        mover.timeline.Start(start, share);
+        events_.push({start, thread.index});
+      }
+    }
+    for (const VectorRoutine& routine : kernel_.routines) {
+      routine_cycles_.push_back(RoutineCycles(device_, routine));
+    }
+  }
+
+  absl::StatusOr<KernelProfile> Run() && {
+    while (!events_.empty()) {
+      const Event event = events_.top();
+      events_.pop();
+      now_ = std::max(now_, event.time);
+      network_.AdvanceTo(now_);
+      if (event.thread >= 0) {
+        Wake(execution_.threads()[event.thread]);
+      } else {
+        Apply(updates_[~event.thread]);
+        free_updates_.push_back(~event.thread);
+      }
+      while (!ready_.empty()) {
+        Thread& thread = *ready_.back();
+        ready_.pop_back();
+        Interpret(statements_, thread);
+      }
+    }
+    RETURN_IF_ERROR(execution_.Outcome());
+    Finish();
+    return std::move(profile_);
+  }
+
+  // What follows is the interface that Statements calls.
+
+  void Wake(Thread& thread) { ready_.push_back(&thread); }
+
+  bool Reserve(Thread& thread, const Buffer& buffer, int64_t pages) {
+    const double time = LastPageTime(buffer, buffer.back, pages);
+    if (thread.role != kCompute) return WaitUntil(thread, time, Stall::kFullBuffer);
+    Pipeline(thread).Reserve(Scalar(thread), time);
+    return true;
+  }
+
+  bool Wait(Thread& thread, const Buffer& buffer, int64_t pages) {
+    const double time = LastPageTime(buffer, buffer.front, pages);
+    if (thread.role != kCompute) return WaitUntil(thread, time, Stall::kEmptyBuffer);
+    Pipeline(thread).Wait(Scalar(thread), time);
+    return true;
+  }
+
+  bool Push(Thread& thread, const Buffer& buffer, int64_t pages) {
+    return Stamp(buffer, buffer.back, pages,
+                 thread.role == kCompute ? Pipeline(thread).Push(Scalar(thread)) : Clock(thread));
+  }
+
+  bool Pop(Thread& thread, const Buffer& buffer, int64_t pages) {
+    return Stamp(buffer, buffer.front, pages,
+                 thread.role == kCompute ? Pipeline(thread).Pop(Scalar(thread)) : Clock(thread));
+  }
+
+  bool Load(Thread& thread, int64_t /*address*/, int64_t /*bytes*/, bool /*is_signed*/,
+            int64_t assumed, int64_t& result) {
+    if (loads_ == nullptr) {
+      profile_.assumed_data = true;
+      result = assumed;
+      return true;
+    }
+    const std::vector<int64_t>& values = (*loads_)[thread.index];
+    size_t& next = movers_[thread.index].loads;
+    if (next == values.size()) return thread.Fault("the program's path depends on timing");
+    result = values[next++];
+    return true;
+  }
+
+  bool FillWords(Thread& thread, int64_t /*address*/, int64_t words, uint32_t /*value*/) {
+    movers_[thread.index].other_cycles += FillWordsCycles(device_, words);
+    return true;
+  }
+
+  bool CopyElements(Thread& thread, const ElementCopy& copy) {
+    movers_[thread.index].other_cycles += CopyElementsCycles(device_, copy.count, copy.bytes);
+    return true;
+  }
+
+  bool Read(Thread& thread, Place from, int64_t /*to*/, int64_t bytes) {
+    const bool done = Issue(thread, bytes, device_.noc.read_issue_cycles,
+                            [&](Mover& mover, const Network::Packet& packet) {
+                              mover.reads_done =
+                                  std::max(mover.reads_done, network_.Read(packet, from.memory));
+                            });
+    if (done && IsBank(device_, from.memory)) profile_.dram_bytes += bytes;
+    return done;
+  }
+
+  bool Write(Thread& thread, Place to, int64_t /*from*/, int64_t bytes) {
+    const bool done = Send(thread, bytes, [&](Mover& /*mover*/, const Network::Packet& packet) {
+      return network_.Write(packet, to.memory);
+    });
+    if (done && IsBank(device_, to.memory)) {
+      profile_.dram_bytes += bytes;
+      profile_.dram_write_bytes += bytes;
+    }
+    return done;
+  }
+
+  bool Multicast(Thread& thread, const Rectangle& cores, int64_t /*to*/, int64_t /*from*/,
+                 int64_t bytes, bool linked) {
+    return Send(thread, bytes, [&](Mover& mover, const Network::Packet& packet) {
+      return SendMulticast(mover, packet, cores, linked);
+    });
+  }
+
+  bool Barrier(Thread& thread, Op op) {
+    const Mover& mover = movers_[thread.index];
+    if (op == Op::kReadBarrier) return WaitUntil(thread, mover.reads_done, Stall::kReads);
+    return WaitUntil(thread, op == Op::kWriteBarrier ? mover.writes_done : mover.writes_sent,
+                     Stall::kWrites);
+  }
+
+  // Gives way until every semaphore update before the thread's own time has been applied.
+  bool CatchUp(Thread& thread) { return IsWithin(thread, 0); }
+
+  void Apply(const SemaphoreUpdate& update) {
+    execution_.Apply(update, [&](Thread& thread) {
+      // The statement's own ticks are paid when it runs again, and must not carry it past now.
+      WaitUntil(thread, now_ - thread.next->ticks * kCyclesPerTick - kCyclesPerTick,
+                Stall::kSemaphore);
+      Wake(thread);
+    });
+  }
+
+  bool Signal(Thread& thread, const SemaphoreUpdate& update) {
+    return Send(thread, sizeof(uint32_t), [&](Mover& mover, const Network::Packet& packet) {
+      const Network::Delivery delivery =
+          update.adds ? network_.Write(packet, L1Memory(device_, update.cores.x0, update.cores.y0))
+                      : SendMulticast(mover, packet, update.cores, false);
+      Schedule(delivery.arrived, update);
+      // A write barrier does not wait for increments.
+      return Network::Delivery{delivery.sent, delivery.arrived,
+                               update.adds ? 0 : delivery.acknowledged};
+    });
+  }
+
+  bool HandOverDst(Thread& thread) {
+    if (thread.dst == Thread::kMath) Pipeline(thread).Acquire(Scalar(thread));
+    if (thread.dst == Thread::kPack) Pipeline(thread).Commit(Scalar(thread));
+    if (thread.dst == Thread::kNobody) Pipeline(thread).Release(Scalar(thread));
+    return true;
+  }
+
+  bool CopyTile(Thread& thread, TileRef tile, int64_t /*slot*/, Spread spread, bool transpose) {
+    const DataFormat format = tile.buffer->format;
+    Pipeline(thread).Operate(
+        Scalar(thread),
+        Setting(Op::kCopyTile, format, format, static_cast<int>(spread) * 2 + (transpose ? 1 : 0)),
+        CopyTileCycles(device_, format, spread, transpose), 1);
+    return true;
+  }
+
+  bool Matmul(Thread& thread, const MatmulBlock& block) {
+    const DataFormat a = block.a.buffer->format;
+    const DataFormat b = block.b.buffer->format;
+    profile_.tile_products += block.rows * block.columns;
+    Pipeline(thread).Operate(
+        Scalar(thread), Setting(Op::kMatmulBlock, a, b, block.transpose_b ? 1 : 0),
+        MatmulBlockCycles(device_, a, b, kernel_.fidelity, block.rows, block.columns),
+        block.rows * block.columns);
+    return true;
+  }
+
+  bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t /*slot*/, Spread spread) {
+    Pipeline(thread).Operate(
+        Scalar(thread), Setting(op, a.buffer->format, b.buffer->format, static_cast<int>(spread)),
+        ElementwiseCycles(device_, op, a.buffer->format, b.buffer->format, kernel_.fidelity), 1);
+    return true;
+  }
+
+  bool RunRoutine(Thread& thread, int64_t routine, absl::Span<const uint32_t> /*scalars*/) {
+    return RunVectorUnit(thread, routine_cycles_[routine]);
+  }
+
+  bool ApplyFunction(Thread& thread, VectorFunction function, int64_t /*slot*/,
+                     int64_t /*second*/) {
+    return RunVectorUnit(thread, FunctionCycles(device_, function));
+  }
+
+  bool FoldTile(Thread& thread, int64_t /*slot*/, VectorOp op, bool across_columns) {
+    return RunVectorUnit(thread, FoldCycles(device_, op, across_columns));
+  }
+
+  bool PackTile(Thread& thread, int64_t /*slot*/, TileRef tile, bool accumulate) {
+    const DataFormat format = tile.buffer->format;
+    Pipeline(thread).Pack(Scalar(thread),
+                          Setting(Op::kPackTile, format, format, accumulate ? 1 : 0),
+                          PackCycles(device_, format, accumulate));
+    return true;
+  }
+
+ private:
+  static double Scalar(const Thread& thread) {
+    return static_cast<double>(thread.ticks) * kCyclesPerTick;
+  }
+  double Clock(const Thread& thread) const {
+    return movers_[thread.index].other_cycles + Scalar(thread);
+  }
+  ComputePipeline& Pipeline(const Thread& thread) { return pipelines_[thread.core]; }
+
+  bool RunVectorUnit(const Thread& thread, double cycles) {
+    Pipeline(thread).RunVectorUnit(Scalar(thread), cycles);
+    return true;
+  }
+
+  bool WaitUntil(const Thread& thread, double time, Stall cause) {
+    if (const double clock = Clock(thread); time > clock) {
+      Mover& mover = movers_[thread.index];
+      mover.timeline.AddStall(cause, clock, time);
+      mover.other_cycles += time - clock;
+    }
+    return true;
+  }
+
+  double LastPageTime(const Buffer& buffer, const Buffer::End& end, int64_t pages) const {
+    return pages == 0 ? 0 : page_times_[buffer.first_page + end.position + pages - 1];
+  }
+
+  bool Stamp(const Buffer& buffer, const Buffer::End& end, int64_t pages, double time) {
+    std::fill_n(page_times_.begin() + buffer.first_page + end.position, pages, time);
+    return true;
+  }
+
+  // Whether the thread is at most `lead` ahead of the others. If not, it is resumed when they have
+  // caught up.
+  bool IsWithin(const Thread& thread, double lead) {
+    const double clock = Clock(thread);
+    if (clock <= now_ + lead) return true;
+    events_.push({clock, thread.index});
+    return false;
+  }
+
+  // Calls `issue` for each packet of a transfer, and returns whether it got through them all.
+  template <typename IssuePacket>
+  bool Issue(const Thread& thread, int64_t bytes, double issue_cycles, IssuePacket issue) {
+    Mover& mover = movers_[thread.index];
+    while (mover.bytes_issued < bytes) {
+      if (!IsWithin(thread, kLookaheadCycles)) return false;
+      const int64_t size = std::min(bytes - mover.bytes_issued, device_.noc.max_packet_bytes);
+      mover.other_cycles += issue_cycles;
+      mover.bytes_issued += size;
+      issue(mover, Network::Packet{mover.noc, thread.memory, size, Clock(thread)});
+    }
+    mover.bytes_issued = 0;
+    profile_.noc_bytes += bytes;
+    ++profile_.transfers;
+    return true;
+  }
+
+  // The port takes a packet only when it is about to finish the one before.
+  template <typename SendPacket>
+  bool Send(const Thread& thread, int64_t bytes, SendPacket send) {
+    return Issue(thread, bytes, device_.noc.write_issue_cycles,
+                 [&](Mover& mover, const Network::Packet& packet) {
+                   const Network::Delivery delivery = send(mover, packet);
+                   WaitUntil(thread, mover.writes_sent, Stall::kWrites);
+                   mover.writes_sent = std::max(mover.writes_sent, delivery.sent);
+                   mover.writes_done = std::max(mover.writes_done, delivery.acknowledged);
+                 });
+  }
+
+  Network::Delivery SendMulticast(Mover& mover, const Network::Packet& packet,
+                                  const Rectangle& cores, bool linked) {
+    const bool has_path = mover.linked == cores;
+    mover.linked = linked ? std::optional(cores) : std::nullopt;
+    return network_.Multicast(packet, cores, has_path);
+  }
+
+  void Schedule(double time, const SemaphoreUpdate& update) {
+    if (free_updates_.empty()) {
+      free_updates_.push_back(static_cast<int32_t>(updates_.size()));
+      updates_.emplace_back();
+    }
+    updates_[free_updates_.back()] = update;
+    events_.push({time, ~free_updates_.back()});
+    free_updates_.pop_back();
+  }
+
+  void Finish() {
+    double end = std::max(now_, device_.launch.gap_cycles);
+    for (int32_t core = 0; core < std::ssize(kernel_.cores); ++core) {
+      profile_.cores.push_back({kernel_.cores[core], LaunchCycles(device_, core + 1)});
+      for (const Thread& thread : execution_.ThreadsOf(core)) {
+        if (thread.role == kCompute) {
+          Pipeline(thread).Finish(Scalar(thread), profile_);
+        } else {
+          movers_[thread.index].timeline.Finish(
+              thread.role == kReader ? Unit::kReader : Unit::kWriter, Clock(thread), profile_);
+        }
+      }
+      end = std::max(end, profile_.cores.back().finish);
+    }
+    profile_.cycles = std::llround(std::ceil(end));
+    Summarize(network_.Report(profile_), profile_);
+  }
+
+  const Device& device_;
+  const Kernel& kernel_;
+  const LoadedValues* loads_;
+  Execution execution_;
+  Statements<TimingMachine> statements_;
+  Network network_;
+  std::vector<Mover> movers_;               // By thread.
+  std::vector<ComputePipeline> pipelines_;  // By core.
+  std::vector<double> page_times_;          // When each page was last pushed or popped.
+  std::vector<double> routine_cycles_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::vector<SemaphoreUpdate> updates_;
+  std::vector<int32_t> free_updates_;
+  std::vector<Thread*> ready_;
+  double now_ = 0;
+  KernelProfile profile_;
+};
+
+}  // namespace
+
+absl::StatusOr<KernelProfile> KeepTime(const Launch& launch, const LoadedValues* loads,
+                                       int64_t max_intervals) {
+  return TimingMachine(launch, loads, max_intervals).Run();
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,18 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_SIM_TIMING_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_SIM_TIMING_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/profile.h"
+
+namespace tilewright::tensix {
+
+// Runs a kernel for its time alone. With no `loads`, each kLoad gives the value that it assumes.
+absl::StatusOr<KernelProfile> KeepTime(const Launch& launch, const LoadedValues* loads,
+                                       int64_t max_intervals);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_SIM_TIMING_H_

@@ -1,0 +1,260 @@
+#include "backends/tensix/sim/values.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <optional>
+
+#include "backends/tensix/sim/access_checker.h"
+#include "backends/tensix/sim/compute_engine.h"
+#include "backends/tensix/sim/interpreter.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+template <size_t kBytes>
+void CopyStrided(std::byte* l1, const ElementCopy& copy) {
+  for (int64_t i = 0; i < copy.count; ++i) {
+    std::memmove(l1 + copy.to + i * copy.to_step, l1 + copy.from + i * copy.from_step, kBytes);
+  }
+}
+
+// A sound kernel gives the same values however long its transfers take, so no clock is needed. In
+// each round every core runs, on any host thread, until its programs wait for other cores; the
+// semaphore updates that were sent are then applied in a fixed order. Data moves when it is issued.
+class ValueMachine {
+ public:
+  ValueMachine(const Launch& launch, Memory& memory, Memory* shadow)
+      : device_(launch.device),
+        kernel_(launch.kernel),
+        memory_(memory),
+        execution_(launch),
+        statements_(execution_, *this),
+        dst_(std::make_unique_for_overwrite<Tile[]>(kernel_.cores.size() * DstSlots(kernel_))),
+        loads_(execution_.threads().size()) {
+    if (shadow != nullptr) checker_.emplace(execution_, memory, *shadow);
+    for (size_t core = 0; core < kernel_.cores.size(); ++core) {
+      cores_.push_back({ComputeEngine(kernel_, &dst_[core * DstSlots(kernel_)]), {}});
+    }
+  }
+
+  absl::StatusOr<LoadedValues> Run(WorkerPool& pool) && {
+    for (std::vector<int32_t> ready = ReadyCores(); !ready.empty(); ready = ReadyCores()) {
+      pool.ForEach(std::ssize(ready), [&](int64_t i) { RunCore(ready[i]); });
+      for (const int32_t core : ready) {
+        for (const SemaphoreUpdate& update : cores_[core].sent) Apply(update);
+        cores_[core].sent.clear();
+      }
+    }
+    RETURN_IF_ERROR(execution_.Outcome());
+    return std::move(loads_);
+  }
+
+  // What follows is the interface that Statements calls.
+
+  static void Wake(Thread& /*thread*/) {}
+  static bool CatchUp(Thread& /*thread*/) { return true; }
+  static bool Reserve(Thread& /*thread*/, const Buffer& /*buffer*/, int64_t /*pages*/) {
+    return true;
+  }
+  static bool Wait(Thread& /*thread*/, const Buffer& /*buffer*/, int64_t /*pages*/) { return true; }
+
+  bool Push(Thread& thread, const Buffer& buffer, int64_t pages) {
+    return !checker_ || checker_->HandOn(thread, buffer, buffer.back, pages);
+  }
+
+  bool Pop(Thread& thread, const Buffer& buffer, int64_t pages) {
+    return !checker_ || checker_->HandOn(thread, buffer, buffer.front, pages);
+  }
+
+  bool Load(Thread& thread, int64_t address, int64_t bytes, bool is_signed, int64_t /*assumed*/,
+            int64_t& result) {
+    if (checker_ && !checker_->Use(thread, address, bytes)) return false;
+    uint64_t bits = 0;
+    std::memcpy(&bits, Local(thread, address), bytes);
+    const int64_t unused = is_signed ? 64 - 8 * bytes : 0;
+    result = static_cast<int64_t>(bits << unused) >> unused;
+    loads_[thread.index].push_back(result);
+    return true;
+  }
+
+  bool FillWords(Thread& thread, int64_t address, int64_t words, uint32_t value) {
+    if (checker_ && !checker_->Store(thread, address, words * sizeof value)) return false;
+    std::byte* const to = Local(thread, address);
+    for (int64_t i = 0; i < words; ++i) std::memcpy(to + i * sizeof value, &value, sizeof value);
+    return true;
+  }
+
+  bool CopyElements(Thread& thread, const ElementCopy& copy) {
+    for (int64_t i = 0; checker_ && i < copy.count; ++i) {
+      if (!checker_->Copy(thread, {thread.memory, copy.to + i * copy.to_step},
+                          {thread.memory, copy.from + i * copy.from_step}, copy.bytes)) {
+        return false;
+      }
+    }
+    (copy.bytes == 1   ? CopyStrided<1>
+     : copy.bytes == 2 ? CopyStrided<2>
+     : copy.bytes == 4 ? CopyStrided<4>
+                       : CopyStrided<8>)(Local(thread, 0), copy);
+    return true;
+  }
+
+  bool Read(Thread& thread, Place from, int64_t to, int64_t bytes) {
+    if (!Transfer(thread, {thread.memory, to}, from, bytes)) return false;
+    if (checker_) checker_->StartRead(thread, to, bytes);
+    return true;
+  }
+
+  bool Write(Thread& thread, Place to, int64_t from, int64_t bytes) {
+    if (!Transfer(thread, to, {thread.memory, from}, bytes)) return false;
+    if (checker_) checker_->StartWrite(thread, from, bytes);
+    return true;
+  }
+
+  bool Multicast(Thread& thread, const Rectangle& cores, int64_t to, int64_t from, int64_t bytes,
+                 bool /*linked*/) {
+    for (int64_t y = cores.y0; y <= cores.y1; ++y) {
+      for (int64_t x = cores.x0; x <= cores.x1; ++x) {
+        const int32_t memory = L1Memory(device_, x, y);
+        if (memory != thread.memory && !Write(thread, {memory, to}, from, bytes)) return false;
+      }
+    }
+    return true;
+  }
+
+  bool Barrier(Thread& thread, Op op) {
+    if (checker_) checker_->Barrier(thread, op);
+    return true;
+  }
+
+  void Apply(const SemaphoreUpdate& update) { execution_.Apply(update, Wake); }
+
+  bool Signal(Thread& thread, const SemaphoreUpdate& update) {
+    cores_[thread.core].sent.push_back(update);
+    return true;
+  }
+
+  bool HandOverDst(Thread& thread) {
+    if (thread.dst == Thread::kMath) Engine(thread).Acquire();
+    return true;
+  }
+
+  bool CopyTile(Thread& thread, TileRef tile, int64_t slot, Spread spread, bool transpose) {
+    if (!MayUnpack(thread, tile, spread)) return false;
+    Engine(thread).Copy(Stored(thread, tile), slot, spread, transpose);
+    return true;
+  }
+
+  bool Matmul(Thread& thread, const MatmulBlock& block) {
+    if (!MayUnpack(thread, block.a, Spread::kNone, block.rows, block.a_stride) ||
+        !MayUnpack(thread, block.b, Spread::kNone, block.columns)) {
+      return false;
+    }
+    Engine(thread).Matmul(Stored(thread, block.a), Stored(thread, block.b), block.slot, block.rows,
+                          block.columns, block.a_stride, block.transpose_b);
+    return true;
+  }
+
+  bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t slot, Spread spread) {
+    if (!MayUnpack(thread, a, Spread::kNone) || !MayUnpack(thread, b, spread)) return false;
+    Engine(thread).Elementwise(op, Stored(thread, a), Stored(thread, b), slot, spread);
+    return true;
+  }
+
+  bool RunRoutine(Thread& thread, int64_t routine, absl::Span<const uint32_t> scalars) {
+    Engine(thread).RunRoutine(kernel_.routines[routine], scalars);
+    return true;
+  }
+
+  bool ApplyFunction(Thread& thread, VectorFunction function, int64_t slot, int64_t second) {
+    Engine(thread).ApplyFunction(function, slot, second);
+    return true;
+  }
+
+  bool FoldTile(Thread& thread, int64_t slot, VectorOp op, bool across_columns) {
+    Engine(thread).Fold(slot, op, across_columns);
+    return true;
+  }
+
+  bool PackTile(Thread& thread, int64_t slot, TileRef tile, bool accumulate) {
+    const int64_t bytes = tile.buffer->page_bytes;
+    if (checker_ && ((accumulate && !checker_->Use(thread, tile.address, bytes)) ||
+                     !checker_->Store(thread, tile.address, bytes))) {
+      return false;
+    }
+    Engine(thread).PackTile(slot, Stored(thread, tile), accumulate);
+    return true;
+  }
+
+ private:
+  struct alignas(64) CoreState {
+    ComputeEngine engine;
+    std::vector<SemaphoreUpdate> sent;
+  };
+
+  static bool IsReady(const Thread& thread) { return thread.state == Thread::kReady; }
+
+  std::vector<int32_t> ReadyCores() {
+    std::vector<int32_t> ready;
+    for (int32_t core = 0; core < std::ssize(cores_); ++core) {
+      if (std::ranges::any_of(execution_.ThreadsOf(core), IsReady)) ready.push_back(core);
+    }
+    return ready;
+  }
+
+  void RunCore(int32_t core) {
+    const absl::Span<Thread> threads = execution_.ThreadsOf(core);
+    while (std::ranges::any_of(threads, IsReady)) {
+      for (Thread& thread : threads) {
+        if (IsReady(thread)) Interpret(statements_, thread);
+      }
+    }
+  }
+
+  ComputeEngine& Engine(const Thread& thread) { return cores_[thread.core].engine; }
+  std::byte* Local(const Thread& thread, int64_t address) const {
+    return memory_.At({thread.memory, address});
+  }
+  StoredTile Stored(const Thread& thread, TileRef tile) const {
+    return {tile.buffer->format, Local(thread, tile.address)};
+  }
+
+  bool Transfer(Thread& thread, Place to, Place from, int64_t bytes) {
+    if (checker_ && !checker_->Copy(thread, to, from, bytes)) return false;
+    std::memmove(memory_.At(to), memory_.At(from), bytes);
+    return true;
+  }
+
+  // A spread uses only a part of its tile, so the rest need not have been written.
+  bool MayUnpack(Thread& thread, TileRef first, Spread spread, int64_t count = 1,
+                 int64_t stride = 1) {
+    const Buffer& buffer = *first.buffer;
+    const bool is_partial = buffer.declaration->partly_written || spread != Spread::kNone;
+    for (int64_t i = 0; checker_ && i < count; ++i) {
+      if (!checker_->Use(thread, first.address + i * stride * buffer.page_bytes, buffer.page_bytes,
+                         is_partial))
+        return false;
+    }
+    return true;
+  }
+
+  const Device& device_;
+  const Kernel& kernel_;
+  Memory& memory_;
+  Execution execution_;
+  Statements<ValueMachine> statements_;
+  std::optional<AccessChecker> checker_;
+  std::unique_ptr<Tile[]> dst_;
+  std::vector<CoreState> cores_;
+  LoadedValues loads_;
+};
+
+}  // namespace
+
+absl::StatusOr<LoadedValues> MoveValues(const Launch& launch, Memory& memory, Memory* shadow,
+                                        WorkerPool& pool) {
+  return ValueMachine(launch, memory, shadow).Run(pool);
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,46 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_SIM_WORKER_POOL_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_SIM_WORKER_POOL_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+
+namespace tilewright::tensix {
+
+// Like ParallelFor, for thousands of short rounds: its threads last, and the caller never waits for
+// one that has not yet joined in.
+class WorkerPool {
+ public:
+  explicit WorkerPool(int threads);  // With the caller's.
+  ~WorkerPool();
+
+  void ForEach(int64_t count, absl::FunctionRef<void(int64_t)> body);
+
+ private:
+  struct Round {
+    void Work();
+
+    absl::FunctionRef<void(int64_t)> body;
+    int64_t count;
+    std::atomic<int64_t> next = 0;
+    int helpers = 0;
+  };
+
+  void Help();
+
+  std::mutex mutex_;
+  std::condition_variable started_;
+  std::condition_variable finished_;
+  Round* round_ = nullptr;
+  bool stopping_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_SIM_WORKER_POOL_H_
