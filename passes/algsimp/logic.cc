@@ -8,10 +8,7 @@ using Direction = Comparison::Direction;
 
 bool IsAllOnes(const Instruction& value) { return IsIdentityOf(Opcode::kAnd, value); }
 
-// The predicate of a select may be a scalar, and then cannot stand in for the result.
-bool SelectsPredicates(const Match& m) {
-  return m.root().type() == ElementType::kPred && KeepsSizes(m);
-}
+bool SelectsPredicates(const Match& m) { return m.root().type() == ElementType::kPred; }
 
 bool HasNoNan(ElementType type) { return IsInteger(type) || type == ElementType::kPred; }
 

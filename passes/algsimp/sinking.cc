@@ -17,7 +17,6 @@ bool Is(const Instruction& value, Opcode opcode) {
 std::optional<Dims> VaryingDims(const Instruction& operation) {
   Dims varying;
   for (const Instruction* operand : operation.operands()) {
-    if (operand->shape().is_scalar()) continue;
     if (!Is(*operand, Opcode::kBroadcast) && !Is(*operand, Opcode::kIota)) return std::nullopt;
     varying.insert(varying.end(), operand->dimensions().begin(), operand->dimensions().end());
   }
@@ -28,7 +27,6 @@ std::optional<Dims> VaryingDims(const Instruction& operation) {
 
 // A broadcast or an iota, in only the dimensions `kept`, whose sizes are `sizes`.
 Instruction& Narrowed(Builder& b, Instruction& value, const Dims& kept, DimSpan sizes) {
-  if (value.shape().is_scalar()) return value;
   Dims dimensions;
   for (const int64_t dimension : value.dimensions()) {
     dimensions.push_back(std::ranges::lower_bound(kept, dimension) - kept.begin());
@@ -54,15 +52,13 @@ Instruction* ApplyBeforeBroadcast(const Match& m, Builder& b) {
 Instruction* ApplyBeforeUnitReshape(const Match& m, Builder& b) {
   const Shape* source = nullptr;
   for (const Instruction* operand : m.root().operands()) {
-    if (operand->shape().dims() != m.root().shape().dims()) continue;
     if (!Is(*operand, Opcode::kReshape) || !IsUnitReshape(*operand)) continue;
     const Shape& from = operand->operand(0).shape();
     if (source == nullptr || from.rank() < source->rank()) source = &from;
   }
   if (source == nullptr || source->dims() == m.root().shape().dims()) return nullptr;
   const bool free = std::ranges::all_of(m.root().operands(), [&](const Instruction* operand) {
-    return operand->shape().dims() != m.root().shape().dims() ||
-           (!IsPinned(*operand) && ReshapesForFree(*operand, source->dims()));
+    return !IsPinned(*operand) && ReshapesForFree(*operand, source->dims());
   });
   return free ? &ApplyReshaped(b, m.root(), source->dims()) : nullptr;
 }
@@ -72,7 +68,7 @@ Instruction* ApplyBeforeReshapedBroadcast(const Match& m, Builder& b) {
   const Instruction* common = nullptr;
   for (const Instruction* operand : m.root().operands()) {
     if (IsSplat(*operand)) continue;
-    if (!Is(*operand, Opcode::kReshape) || operand->shape().is_scalar()) return nullptr;
+    if (!Is(*operand, Opcode::kReshape)) return nullptr;
     const Instruction& broadcast = operand->operand(0);
     if (!Is(broadcast, Opcode::kBroadcast)) return nullptr;
     if (common == nullptr) common = &broadcast;

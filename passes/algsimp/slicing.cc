@@ -45,7 +45,7 @@ Instruction* ShorterIota(const Match& m, Builder& b) {
   return &b.Iota(m.root().shape(), counted);
 }
 
-// Each slice scans the parts, which would take quadratic time with very many of both.
+// A rule that scans the parts for each user, or for each part, would otherwise take quadratic time.
 bool HasFewParts(const Instruction& concatenate) { return concatenate.operand_count() <= 1024; }
 
 Instruction* SliceOfOnePart(const Match& m, Builder& b) {
@@ -138,8 +138,8 @@ Instruction* WithoutEmptyParts(const Match& m, Builder& b) {
 bool IsNested(const Instruction& part) {
   if (part.opcode() != Opcode::kConcatenate || !HasOneUser(part)) return false;
   const Instruction& user = *part.users()[0];
-  return user.opcode() == Opcode::kConcatenate && Along(user) == Along(part) && !IsPinned(part) &&
-         !IsPinned(user) && std::ranges::count(user.operands(), &part) == 1;
+  return user.opcode() == Opcode::kConcatenate && HasFewParts(user) && Along(user) == Along(part) &&
+         !IsPinned(part) && !IsPinned(user) && std::ranges::count(user.operands(), &part) == 1;
 }
 
 // Only the outermost of a nest does the work, or a long one would take quadratic time.

@@ -137,17 +137,7 @@ bool HasOneUser(const Instruction& instruction) {
 }
 
 bool IsPointwise(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode();
-  // A copy is there for its layout, and a map may call anything.
-  if (!Has(opcode, kElementwise) || opcode == Opcode::kCopy || !instruction.callees().empty() ||
-      instruction.operands().empty() || !instruction.shape().is_array()) {
-    return false;
-  }
-  const bool takes_scalars = opcode == Opcode::kSelect || opcode == Opcode::kClamp;
-  return std::ranges::all_of(instruction.operands(), [&](const Instruction* operand) {
-    return operand->shape().dims() == instruction.shape().dims() ||
-           (takes_scalars && operand->shape().is_scalar());
-  });
+  return Has(instruction.opcode(), kElementwise) && instruction.opcode() != Opcode::kCopy;
 }
 
 Instruction& Reapply(Builder& builder, const Instruction& operation, Operands operands,

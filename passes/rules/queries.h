@@ -43,8 +43,7 @@ bool IsSelfContained(const Instruction& instruction);
 bool IsStraightLine(const Computation& computation);
 
 bool HasOneUser(const Instruction& instruction);
-// Whether each element follows from the operands' elements at the same index alone. An operand may
-// be a scalar, as the predicate of a select or a bound of a clamp.
+// Elementwise, and not a copy, which is there for its layout.
 bool IsPointwise(const Instruction& instruction);
 // The pointwise `operation` on other operands, whose dimensions are `sizes`.
 Instruction& Reapply(Builder& builder, const Instruction& operation, Operands operands,

@@ -65,8 +65,7 @@ Instruction& ApplyReshaped(Builder& builder, const Instruction& operation, DimSp
   const Dims& dims = operation.shape().dims();
   Operands operands;
   for (Instruction* operand : operation.operands()) {
-    operands.push_back(operand->shape().dims() == dims ? &Reshaped(builder, *operand, sizes)
-                                                       : operand);
+    operands.push_back(&Reshaped(builder, *operand, sizes));
   }
   return builder.Reshape(Reapply(builder, operation, std::move(operands), sizes), dims);
 }

@@ -66,6 +66,8 @@ class RulePass final : public ComputationPass {
         if (steps > limit) return Fault(next, rewriter.last_permitted().name, "does not settle");
         RETURN_IF_ERROR(Visit(next, rewriter, stack));
       }
+      // Only what has been visited can have gone, and most of it was a step on the way.
+      computation.ReleaseRemoved();
     }
     return absl::OkStatus();
   }

@@ -16,8 +16,7 @@ const Instruction* CommonRearrangement(const Instruction& operation, Opcode opco
   int bits = 0;
   for (const Instruction* operand : operation.operands()) {
     if (IsSplat(*operand)) continue;
-    if (operand->opcode() != opcode || !HasOneUser(*operand) || IsPinned(*operand) ||
-        operand->shape().dims() != operation.shape().dims()) {
+    if (operand->opcode() != opcode || !HasOneUser(*operand) || IsPinned(*operand)) {
       return nullptr;
     }
     if (common == nullptr) common = operand;
@@ -43,11 +42,7 @@ Instruction* MoveTranspose(const Match& m, Builder& b) {
   const Dims& sizes = transpose->operand(0).shape().dims();
   Operands operands;
   for (Instruction* operand : m.root().operands()) {
-    if (!IsSplat(*operand)) {
-      operands.push_back(&operand->operand(0));
-    } else {
-      operands.push_back(operand->shape().is_scalar() ? operand : &Resplat(b, *operand, sizes));
-    }
+    operands.push_back(IsSplat(*operand) ? &Resplat(b, *operand, sizes) : &operand->operand(0));
   }
   return &b.Transpose(Reapply(b, m.root(), std::move(operands), sizes), transpose->dimensions());
 }
