@@ -44,6 +44,14 @@ Instruction* TransposedBroadcast(const Match& m, Builder& b) {
   return std::ranges::is_sorted(dimensions) ? &b.Broadcast(m[x], Sizes(m), dimensions) : nullptr;
 }
 
+Instruction* TransposeBeforeReshape(const Match& m, Builder& b) {
+  const Dims moved = DimsBeforeReshape(m[inner], m.root().dimensions());
+  const Dims places = NonUnitDims(m[x].shape().dims());
+  Dims permutation = Sequence(m[x].shape().rank());
+  for (size_t i = 0; i < places.size(); ++i) permutation[places[i]] = moved[i];
+  return &b.Reshape(b.Transpose(m[x], permutation), Sizes(m));
+}
+
 bool Lists(const Instruction& instruction, int64_t dimension) {
   return std::ranges::count(instruction.dimensions(), dimension) != 0;
 }
@@ -136,6 +144,10 @@ std::vector<Rule> RearrangementRules() {
            [](const Match& m, Builder& b) {
              return &b.Transpose(m[x], Pick(m[inner].dimensions(), m.root().dimensions()));
            }},
+      {.name = "transpose-of-reshape",
+       .about = "a transpose goes before a reshape that adds or drops dimensions of size 1",
+       .from = Transpose(Bind(inner, Such(Reshape(x), IsUnitReshape))),
+       .build = TransposeBeforeReshape},
       {.name = "transpose-of-broadcast",
        .about = "a broadcast absorbs a transpose that keeps its operand's dimensions in order",
        .from = Transpose(Bind(inner, Broadcast(x))),

@@ -42,12 +42,7 @@ Instruction* CombineWithInitial(const Match& m, Builder& b) {
 }
 
 Instruction* ReduceBeforeReshape(const Match& m, Builder& b) {
-  const Dims before = NonUnitDims(m[x].shape().dims());
-  const Dims after = NonUnitDims(m[inner].shape().dims());
-  Dims dimensions;
-  for (size_t i = 0; i < after.size(); ++i) {
-    if (std::ranges::count(m.root().dimensions(), after[i]) != 0) dimensions.push_back(before[i]);
-  }
+  const Dims dimensions = DimsBeforeReshape(m[inner], m.root().dimensions());
   return dimensions.empty() ? nullptr : &b.Reshape(ReduceOther(m, b, dimensions), Sizes(m));
 }
 
@@ -128,6 +123,31 @@ bool IsOuterProduct(const Match& m) {
          HoldsEveryValue(type, m[y].type()) && !(IsFloat(type) && SignOfZeroShows(m.root()));
 }
 
+// Elsewhere the rule would only trade a reshape before the dot for one after it.
+bool IsRearrangedAnyway(const Match& m) {
+  if (!HasOneUser(m.root())) return false;
+  const Opcode user = m.root().users()[0]->opcode();
+  return user == Opcode::kReshape || user == Opcode::kTranspose;
+}
+
+// Batch and contracting dimensions of size 1 become free ones, on both sides.
+Instruction* DotBeforeReshape(const Match& m, Builder& b) {
+  DotDimensions dot = m.root().get<DotDimensions>();
+  Operands operands = m.root().operands();
+  const auto rewrite = [](Instruction*& operand, Dims& batch, Dims& contracting) {
+    const bool absorbed = IsUnitReshape(*operand) && !IsPinned(*operand);
+    for (Dims* dims : {&batch, &contracting}) {
+      *dims = absorbed ? DimsBeforeReshape(*operand, *dims)
+                       : Pick(*dims, NonUnitDims(Pick(operand->shape().dims(), *dims)));
+    }
+    if (absorbed) operand = &operand->operand(0);
+  };
+  rewrite(operands[0], dot.lhs_batch, dot.lhs_contracting);
+  rewrite(operands[1], dot.rhs_batch, dot.rhs_contracting);
+  if (operands == m.root().operands()) return nullptr;
+  return &b.Reshape(b.Dot(*operands[0], *operands[1], std::move(dot), m.root().type()), Sizes(m));
+}
+
 }  // namespace
 
 std::vector<Rule> ReductionRules() {
@@ -175,6 +195,12 @@ std::vector<Rule> ReductionRules() {
        .from = Op(Opcode::kDot, x, y),
        .when = IsOuterProduct,
        .build = OuterProduct},
+      {.name = "dot-of-reshape",
+       .about = "a dot whose result is rearranged anyway absorbs reshapes that add or drop "
+                "dimensions of size 1",
+       .from = Op(Opcode::kDot),
+       .when = IsRearrangedAnyway,
+       .build = DotBeforeReshape},
   };
 }
 

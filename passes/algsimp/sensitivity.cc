@@ -1,6 +1,7 @@
 #include "passes/algsimp/sensitivity.h"
 
 #include "absl/container/inlined_vector.h"
+#include "passes/rules/queries.h"
 
 namespace tilewright::rules {
 namespace {
@@ -14,6 +15,8 @@ Effect DefaultEffect(const Instruction& user) {
     case Opcode::kBroadcast:
     case Opcode::kConcatenate:
     case Opcode::kDynamicSlice:
+    case Opcode::kDynamicUpdateSlice:
+    case Opcode::kGather:
     case Opcode::kPad:
     case Opcode::kReshape:
     case Opcode::kReverse:
@@ -41,6 +44,13 @@ Effect EffectOnSignOfZero(const Instruction& user, const Instruction& value) {
     case Opcode::kAbs:
     case Opcode::kExponential:
       return Effect::kHides;
+    case Opcode::kAdd: {
+      const Instruction& other = user.operand(&user.operand(0) == &value ? 1 : 0);
+      return SplatNumber(other).value_or(0) != 0 ? Effect::kHides : Effect::kPassesOn;
+    }
+    case Opcode::kReduce:
+    case Opcode::kReduceWindow:
+      return Effect::kPassesOn;
     default:
       return DefaultEffect(user);
   }

@@ -4,7 +4,7 @@
 #include "hlo/instruction.h"
 
 // A change of rounding is small where it is made, but a later operation can magnify it. These look
-// a short way ahead, through elementwise operations and data movement, for one that would.
+// a short way ahead, through the operations that pass it on, for one that would.
 
 namespace tilewright::rules {
 

@@ -169,6 +169,17 @@ bool IsUnitReshape(const Instruction& instruction) {
   return Pick(from, NonUnitDims(from)) == Pick(to, NonUnitDims(to));
 }
 
+Dims DimsBeforeReshape(const Instruction& reshape, DimSpan dims) {
+  const Dims before = NonUnitDims(reshape.operand(0).shape().dims());
+  const Dims after = NonUnitDims(reshape.shape().dims());
+  Dims result;
+  for (const int64_t dim : dims) {
+    const auto* found = std::ranges::find(after, dim);
+    if (found != after.end()) result.push_back(before[found - after.begin()]);
+  }
+  return result;
+}
+
 bool MovesOnlyUnitDims(DimSpan sizes, DimSpan permutation) {
   return std::ranges::is_sorted(Pick(permutation, NonUnitDims(Pick(sizes, permutation))));
 }

@@ -55,6 +55,8 @@ Dims FreeDims(const Instruction& operand, const Dims& batch, const Dims& contrac
 Dims NonUnitDims(DimSpan sizes);
 // Whether `instruction` is a reshape that only adds or drops dimensions of size 1.
 bool IsUnitReshape(const Instruction& instruction);
+// The dimensions of its operand that a unit reshape turns into `dims`, but for those of size 1.
+Dims DimsBeforeReshape(const Instruction& reshape, DimSpan dims);
 // Whether `permutation` reorders no two dimensions of `sizes` that are larger than 1.
 bool MovesOnlyUnitDims(DimSpan sizes, DimSpan permutation);
 
