@@ -1,5 +1,7 @@
 #include "xla/literal.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -15,10 +17,18 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::align_val_t kAlignment{64};
+constexpr size_t kHugePage = 2 << 20;
 
 std::shared_ptr<std::byte> Allocate(size_t size) {
-  return {static_cast<std::byte*>(::operator new(size, kAlignment)),
-          [](std::byte* memory) { ::operator delete(memory, kAlignment); }};
+  auto* const start = static_cast<std::byte*>(::operator new(size, kAlignment));
+#ifdef MADV_HUGEPAGE
+  // Faulting in small pages takes longer than most work on a large array.
+  if (size >= 2 * kHugePage) {
+    const size_t skipped = -reinterpret_cast<uintptr_t>(start) % kHugePage;
+    madvise(start + skipped, size - skipped, MADV_HUGEPAGE);
+  }
+#endif
+  return {start, [](std::byte* memory) { ::operator delete(memory, kAlignment); }};
 }
 
 // The bits of an element; of its real part, if it is complex.
