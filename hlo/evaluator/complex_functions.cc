@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <utility>
@@ -35,10 +36,12 @@ Complex LogPlusOne(Complex z) {
 // rounding of the angle, so working in a wider type would give visibly other values.
 template <typename Part>
 Complex PolarPower(std::complex<Part> base, std::complex<Part> exponent) {
-  const Part radius = std::abs(base);
+  const Part larger = std::max(std::abs(base.real()), std::abs(base.imag()));
+  const Part ratio = std::min(std::abs(base.real()), std::abs(base.imag())) / larger;
+  const Part radius = std::isnan(ratio) ? std::abs(base) : larger * std::sqrt(1 + ratio * ratio);
   const Part angle = std::arg(base);
   const Part length = std::pow(radius, exponent.real()) * std::exp(-exponent.imag() * angle);
-  const Part turn = exponent.real() * angle + exponent.imag() * std::log(radius);
+  const Part turn = std::fma(exponent.real(), angle, exponent.imag() * std::log(radius));
   return {length * std::cos(turn), length * std::sin(turn)};
 }
 

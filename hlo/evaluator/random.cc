@@ -183,15 +183,15 @@ Result EvaluateRngGetAndUpdateState(const Step& step) {
   return FromLanes(step.instruction.shape(), words);
 }
 
-// XLA draws the key from generators of the process and of the module, which cancel out in the
-// first module that a process compiles. That is the stream given here.
 Result EvaluateRng(const Step& step) {
+  // XLA draws a new key for each `rng` that a process compiles. This is its first.
+  constexpr uint64_t kKey = 0xbaa1723ebde0c74f;
   const Shape& shape = step.instruction.shape();
   const bool wide = BitWidth(shape.type()) == 64;
   const bool is_normal = step.instruction.get<RngDistribution>() == RngDistribution::kNormal;
   absl::uint128 counter = step.machine.AdvanceRandomState(shape.element_count() * (wide ? 2 : 1));
   const int64_t count = is_normal ? 2 * ElementPairs(shape.dims()).count() : shape.element_count();
-  Words words = PhiloxWords(0, counter, count, wide);
+  Words words = PhiloxWords(kKey, counter, count, wide);
 
   if (!IsFloat(shape.type())) {
     const uint64_t low = step.operands[0].GetInteger(0);
