@@ -4,6 +4,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/evaluator/lapack.h"
 #include "hlo/evaluator/operations.h"
 #include "xla/literal_ops.h"
 
@@ -70,6 +71,10 @@ Result Call(const Step& step, const std::string& target) {
   if (target == "TopK" && !shape.Leaves().empty()) return CallTopK(step);
   if (target == "SliceToDynamic") return SliceToDynamic(step);
   if (target == "PadToStatic") return HasOneArray(step) ? EvaluatePadToStatic(step) : Misfit(step);
+  if (const LapackRoutine routine = FindLapackRoutine(target)) {
+    const std::optional<Literal> result = routine(step);
+    return result ? Result(*result) : Misfit(step);
+  }
   return step.Unsupported(
       absl::StrCat("the custom call \"", target, "\" is code outside the module"),
       absl::StrContains(target, "callback")
