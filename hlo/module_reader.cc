@@ -54,7 +54,7 @@ absl::StatusOr<LoadedModule> ReadText(absl::string_view text, absl::string_view 
   LoadedModule loaded;
   ASSIGN_OR_RETURN(loaded.module, ParseModule(text, file_name));
   const Instruction* culprit = nullptr;
-  const absl::Status status = Verify(*loaded.module, culprit);
+  absl::Status status = Verify(*loaded.module, culprit);
   if (status.ok()) return loaded;
   if (culprit == nullptr) return status;
   std::string storage;

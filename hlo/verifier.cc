@@ -88,7 +88,7 @@ absl::Status VerifyParameterNumber(const Instruction& parameter) {
   const int64_t number = parameter.get<ParameterNumber>().number;
   const std::vector<Instruction*>& all = parameter.parent().parameters();
   constexpr absl::string_view kRemedy = "number the parameters 0, 1, 2 and so on";
-  if (number < 0 || all[number] != &parameter) {
+  if (number < 0 || number >= std::ssize(all) || all[number] != &parameter) {
     return parameter.Error(kInvalid, absl::StrCat("parameter number ", number, " is not its own"),
                            kRemedy);
   }

@@ -101,7 +101,7 @@ class ModuleReader {
     Computation& computation = module_.AddComputation(proto.name());
     if (proto.execution_thread() != "main")
       computation.set_execution_thread(proto.execution_thread());
-    const std::string place = place_ = absl::StrCat(module_.file_name(), ": %", computation.name());
+    place_ = absl::StrCat(module_.file_name(), ": %", computation.name());
     ASSIGN_OR_RETURN(const auto order, InOrder(proto));
     ById<Instruction> instructions;
     for (const HloInstructionProto* instruction : order) {

@@ -225,7 +225,7 @@ absl::StatusOr<Literal> FromProto(const LiteralProto& proto) {
 }
 
 absl::StatusOr<Literal> ReadRawLiteral(absl::string_view bytes) {
-  const absl::Status cut_short = absl::InvalidArgumentError("its bytes are damaged or cut short");
+  absl::Status cut_short = absl::InvalidArgumentError("its bytes are damaged or cut short");
   uint64_t length = 0;
   if (bytes.size() < sizeof(length)) return cut_short;
   std::memcpy(&length, bytes.data(), sizeof(length));

@@ -76,6 +76,7 @@ std::string TilesToString(const Sharding& sharding) {
                              : ToString(sharding.tiles, sharding.iota));
   if (sharding.replicate_last_tile_dim) text += " last_tile_dim_replicate";
   std::vector<std::string> kinds;
+  kinds.reserve(sharding.last_tile_dims.size());
   for (const Sharding::Kind kind : sharding.last_tile_dims) kinds.emplace_back(Name(kind));
   if (!kinds.empty()) StrAppend(&text, " last_tile_dims=", Braced(kinds, ", "));
   return text;
@@ -166,6 +167,7 @@ void AppendModuleHeader(const Module& module, const PrintOptions& options, std::
               ToString(module.input_output_aliases(), /*with_kinds=*/true));
   }
   std::vector<std::string> donors;
+  donors.reserve(header.buffer_donors.size());
   for (const auto& [parameter, index] : header.buffer_donors)
     donors.push_back(StrCat("(", parameter, ", {", Commas(index), "})"));
   if (!donors.empty()) StrAppend(&out, ", buffer_donor={ ", absl::StrJoin(donors, ", "), " }");

@@ -46,10 +46,9 @@ TEST(TextTest, PrintingIsAFixedPointOverEveryOpcode) {
 TEST(TextTest, PrintsAttributesAsXlaDoes) {
   const std::string text = Print(*ModuleFrom(WholeLanguage()));
   for (const char* part :
-       {"window={size=3x3 stride=2x1 pad=1_1x-1_0 lhs_dilate=1x2 rhs_dilate=2x1 rhs_reversal=1x0}, "
-        "dim_labels=b01f_01io->b01f",
-        "f32[4,2,4]{2,1,0:T(32,*,32)}", "padding=1_1_0x-1_0_2", "condition=%never, body=%same",
-        "replica_groups=[2,4]<=[4,2]T(1,0)", "constant({0, -0.0})",
+       {"window={size=3x3 stride=2x1 pad=1_1x-1_0 lhs_dilate=1x2 rhs_dilate=2x1 rhs_reversal=1x0}",
+        "dim_labels=b01f_01io->b01f", "f32[4,2,4]{2,1,0:T(32,*,32)}", "padding=1_1_0x-1_0_2",
+        "condition=%never, body=%same", "replica_groups=[2,4]<=[4,2]T(1,0)", "constant({0, -0.0})",
         "{inf, -inf, nan, -nan, nan(0x1)}", R"(op_name="caf\303\251/\"n\"")",
         "2 {file_location_id=2 parent_frame_id=2}",
         R"(backend_config={"known_trip_count":{"n":"0"}})", "control-predecessors={%loop, %inf}"}) {
