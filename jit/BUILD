@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:jit_and_above"])
 
 cc_library(
@@ -32,5 +34,15 @@ cc_library(
         "//xla:literal_ops",
         "//xla:status",
         "@system//:absl",
+    ],
+)
+
+unit_test(
+    name = "jit_test",
+    srcs = ["compiler_test.cc"],
+    deps = [
+        ":jit",
+        "//backends:report",
+        "//hlo:module_reader",
     ],
 )

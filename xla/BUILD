@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:xla_and_above"])
 
 cc_library(
@@ -107,5 +109,21 @@ cc_library(
         "@system//:absl",
         "@system//:re2",
         "@system//:zip",
+    ],
+)
+
+unit_test(
+    name = "xla_test",
+    srcs = [
+        "host_test.cc",
+        "values_test.cc",
+    ],
+    deps = [
+        ":file",
+        ":literal_ops",
+        ":loops",
+        ":npz",
+        ":parallel",
+        ":xla",
     ],
 )

@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:hlo_and_above"])
 
 # The inner loops, which GCC vectorizes and unrolls only at -O3.
@@ -49,5 +51,16 @@ cc_library(
         "//xla:loops",
         "//xla:parallel",
         "@system//:absl",
+    ],
+)
+
+unit_test(
+    name = "evaluator_test",
+    srcs = ["evaluator_test.cc"],
+    deps = [
+        ":evaluator",
+        "//hlo:module_reader",
+        "//hlo/text",
+        "//xla:literal_ops",
     ],
 )

@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:hlo_and_above"])
 
 cc_library(
@@ -40,5 +42,16 @@ cc_library(
         "//xla:literal_ops",
         "//xla:loops",
         "@system//:absl",
+    ],
+)
+
+unit_test(
+    name = "checking_test",
+    srcs = ["checking_test.cc"],
+    deps = [
+        ":check",
+        ":seeded_inputs",
+        "//hlo:module_reader",
+        "//xla:literal_ops",
     ],
 )
