@@ -107,7 +107,7 @@ TEST_F(FlagsTest, DebugOptionsRoundTrip) {
 }
 
 TEST_F(FlagsTest, EnvironmentMayNameAFile) {
-  setenv("XLA_FLAGS", FileWith("--xla_dump_to=a\n--xla_tensix_poison\n").c_str(), 1);
+  setenv("XLA_FLAGS", FileWith("\xEF\xBB\xBF--xla_dump_to=a\r\n--xla_tensix_poison\n").c_str(), 1);
   EXPECT_TRUE(ApplyEnvironment(options_, warnings_).ok());
   EXPECT_EQ(ChangedOptions(options_).size(), 2);
   setenv("XLA_FLAGS", "xla_dump_to=a", 1);

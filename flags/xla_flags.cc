@@ -22,6 +22,7 @@ namespace {
 // Some flags of real XLA are three edits from one of ours.
 constexpr int kNearMissEdits = 2;
 constexpr int64_t kMaxFlagFileBytes = 1 << 20;
+constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 absl::Status Refuse(absl::string_view name, absl::string_view cause, absl::string_view remedy) {
   return Error(absl::StatusCode::kInvalidArgument, absl::StrCat("--", name), cause, remedy);
@@ -136,14 +137,16 @@ absl::Status ApplyEnvironment(Options& options, std::vector<std::string>& warnin
   if (!flags.ok()) {
     return WithPlace(flags.status(), "XLA_FLAGS does not start with --, so it names a file");
   }
-  const absl::Status status = ApplyFlags(*flags, options, warnings);
+  const absl::Status status =
+      ApplyFlags(absl::StripPrefix(*flags, kByteOrderMark), options, warnings);
   return status.ok() ? status : WithPlace(status, "XLA_FLAGS");
 }
 
 absl::Status ApplyDebugOptions(absl::string_view text, Options& options,
                                std::vector<std::string>& warnings) {
   int depth = 0;  // None of our options is a message, so what one holds is real XLA's.
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+  absl::ConsumePrefix(&text, kByteOrderMark);
+  for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
     line = absl::StripAsciiWhitespace(line);
     if (line.empty() || line.front() == '#') continue;
     if (line.back() == '{') {

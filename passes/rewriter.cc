@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "hlo/annotations.h"
+#include "hlo/shape_inference.h"
 
 namespace tilewright {
 namespace {
@@ -82,7 +83,7 @@ bool Rewriter::Permit(absl::string_view name, const Instruction& place, Numerics
 
 absl::Status Rewriter::Replace(Instruction& old, Instruction& replacement) {
   if (&old == &replacement) return absl::OkStatus();
-  if (!Compatible(old.shape(), replacement.shape())) {
+  if (!SameBounds(old.shape(), replacement.shape())) {
     return old.Error(absl::StatusCode::kInternal,
                      absl::StrCat("is ", old.shape().ToString(), ", but its replacement %",
                                   replacement.name(), " is ", replacement.shape().ToString()),

@@ -30,7 +30,8 @@ bool HasExactReciprocal(const Match& m) {
 
 // Above 1 the product cannot overflow, and below 2^100 the reciprocal keeps its precision.
 bool HasSafeReciprocal(const Match& m) {
-  if (!OnWideFloats(m)) return false;
+  // Folding divides two constants exactly.
+  if (!OnWideFloats(m) || IsSplat(m[x]) || ConstantOf(m[x]) != nullptr) return false;
   const double magnitude = std::abs(*SplatNumber(m[y]));
   return magnitude > 1 && magnitude < 0x1p100 && !LastBitShows(m.root());
 }

@@ -17,11 +17,14 @@ Effect DefaultEffect(const Instruction& user) {
     case Opcode::kDynamicSlice:
     case Opcode::kDynamicUpdateSlice:
     case Opcode::kGather:
+    case Opcode::kGetTupleElement:
+    case Opcode::kOptBarrier:
     case Opcode::kPad:
     case Opcode::kReshape:
     case Opcode::kReverse:
     case Opcode::kSlice:
     case Opcode::kTranspose:
+    case Opcode::kTuple:
       return Effect::kPassesOn;
     default:
       return Has(user.opcode(), kElementwise) ? Effect::kPassesOn : Effect::kHides;
