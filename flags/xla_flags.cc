@@ -55,7 +55,7 @@ absl::Status SetOption(absl::string_view name, std::optional<absl::string_view> 
   if (!value && !option->value_name.empty()) {
     return Refuse(name, "needs a value", absl::StrCat("write --", name, "=", option->value_name));
   }
-  const absl::Status parsed = option->parse(value.value_or("true"), options);
+  absl::Status parsed = option->parse(value.value_or("true"), options);
   if (parsed.ok()) return parsed;
   return Refuse(name, absl::StrCat("bad value '", *value, "'"),
                 absl::StrCat("give ", parsed.message()));
