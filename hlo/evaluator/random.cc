@@ -169,7 +169,7 @@ Result EvaluateRngBitGenerator(const Step& step) {
     state[1] = absl::Uint128Low64(counter);
     if (state.size() == 3) state[2] = absl::Uint128High64(counter);
   }
-  const Literal bits = FromLanes(shape, words);
+  Literal bits = FromLanes(shape, words);
   if (!whole.is_tuple()) return bits;
   const Literal next = FromLanes(Shape(ElementType::kU64, {std::ssize(state)}), state);
   return Literal::Tuple({next.WithShape(state_shape), bits});
