@@ -9,3 +9,14 @@ cc_binary(
         "@system//:benchmark",
     ],
 )
+
+cc_binary(
+    name = "simulator_benchmark",
+    srcs = ["simulator_benchmark.cc"],
+    deps = [
+        "//backends/tensix/calibration",
+        "//backends/tensix/kernel",
+        "//backends/tensix/sim",
+        "@system//:benchmark",
+    ],
+)

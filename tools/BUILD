@@ -84,3 +84,14 @@ cc_binary(
         "@system//:absl",
     ],
 )
+
+cc_binary(
+    name = "tensix-calibrate",
+    srcs = ["tensix_calibrate.cc"],
+    deps = [
+        "//backends/tensix/calibration",
+        "//flags:command_line",
+        "//xla:status",
+        "@system//:gflags",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//third_party:rules.bzl", "proto_cc_library")
+load("//third_party:rules.bzl", "proto_cc_library", "unit_test")
 
 package(default_visibility = ["//:backends_and_above"])
 
@@ -45,4 +45,10 @@ cc_library(
         "@system//:absl",
         "@system//:protobuf",
     ],
+)
+
+unit_test(
+    name = "device_test",
+    srcs = ["device_test.cc"],
+    deps = [":device"],
 )

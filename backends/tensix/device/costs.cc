@@ -202,9 +202,11 @@ double BankBytesPerCycle(const Device& device) {
 }
 
 double DramBytesPerCycle(const Device& device, Direction direction, int64_t cores) {
-  const double share = direction == Direction::kRead ? 0.75 : 0.6;
-  return std::min(cores * LinkBytesPerCycle(device, direction),
-                  share * device.dram_banks * BankBytesPerCycle(device));
+  // The link beside a bank carries all of its data, and half of that of each other bank in its row.
+  const double link = device.noc.flit_bytes / (1 + device.noc.arbitration_loss);
+  const double bank =
+      std::min(BankBytesPerCycle(device), link * 2 / (device.dram.most_in_a_row + 1));
+  return std::min(cores * LinkBytesPerCycle(device, direction), device.dram_banks * bank);
 }
 
 double MulticastCycles(const Device& device, int64_t bytes, int64_t width, int64_t height,

@@ -107,6 +107,8 @@ NocConstants ReadNoc(DescriptionReader& reader) {
   noc.flit_bytes = PowerOfTwo(reader, "noc.flit_bytes", 4, 1024);
   noc.max_packet_bytes = PowerOfTwo(reader, "noc.max_packet_bytes", 1024, 1 << 20);
   noc.hop_cycles = Cycles(reader, "noc.hop_cycles");
+  noc.backpressure = reader.Number("noc.backpressure", 0, 1e6);
+  noc.arbitration_loss = reader.Number("noc.arbitration_loss", 0, 10);
   noc.endpoint_cycles = Cycles(reader, "noc.endpoint_cycles");
   noc.read_issue_cycles = Cycles(reader, "noc.read_issue_cycles");
   noc.write_issue_cycles = Cycles(reader, "noc.write_issue_cycles");
@@ -138,6 +140,8 @@ void ReadDram(DescriptionReader& reader, const Axis& x, const Axis& y, Device& d
                     "give it a node of its own");
     }
     device.dram.nodes.push_back(node);
+    device.dram.most_in_a_row =
+        std::max<int32_t>(device.dram.most_in_a_row, std::ranges::count(ys, node.y));
   }
   device.dram_banks = static_cast<int32_t>(xs.size());
   device.dram_bank_bytes = reader.Number("dram.bank_bytes", 1 << 12, int64_t{1} << 38);

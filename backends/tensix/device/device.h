@@ -27,6 +27,8 @@ struct NocConstants {
   int64_t flit_bytes = 0;
   int64_t max_packet_bytes = 0;
   double hop_cycles = 0;
+  double backpressure = 0;
+  double arbitration_loss = 0;
   double endpoint_cycles = 0;
   double read_issue_cycles = 0;
   double write_issue_cycles = 0;
@@ -36,7 +38,8 @@ struct NocConstants {
 };
 
 struct DramConstants {
-  std::vector<Node> nodes;  // By bank.
+  std::vector<Node> nodes;    // By bank.
+  int32_t most_in_a_row = 0;  // Of the NoC.
   double efficiency = 0;
   double latency_cycles = 0;
 };

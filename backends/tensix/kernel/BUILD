@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:backends_and_above"])
 
 cc_library(
@@ -21,4 +23,10 @@ cc_library(
         "//xla",
         "@system//:absl",
     ],
+)
+
+unit_test(
+    name = "kernel_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [":kernel"],
 )

@@ -146,6 +146,7 @@ struct Kernel {
   Program writer;
   int32_t reader_noc = 0;
   int32_t writer_noc = 1;
+  std::vector<Core> cores_on_other_nocs;  // Their reader and writer each use the other NoC.
   std::vector<VectorRoutine> routines;
   Fidelity fidelity = Fidelity::kHiFi4;
   bool wide_dst = true;    // 32-bit slots.

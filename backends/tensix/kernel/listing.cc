@@ -232,6 +232,9 @@ std::string ToString(const Kernel& kernel) {
       absl::StrFormat("cores %d, semaphores %d, %s, %d-bit dst, %s sync\n", kernel.cores.size(),
                       kernel.semaphore_count, Name(kernel.fidelity), kernel.wide_dst ? 32 : 16,
                       kernel.full_sync ? "full" : "half");
+  if (!kernel.cores_on_other_nocs.empty()) {
+    absl::StrAppend(&text, kernel.cores_on_other_nocs.size(), " cores use the other nocs\n");
+  }
   for (const CircularBuffer& buffer : kernel.buffers) {
     absl::StrAppendFormat(&text, "buffer %s: %d x %s at %d%s\n", buffer.name, buffer.pages,
                           Name(buffer.format), buffer.address,

@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//visibility:private"])
 
 cc_library(
@@ -5,6 +7,7 @@ cc_library(
     srcs = [
         "access_checker.cc",
         "access_checker.h",
+        "agenda.h",
         "bytecode.cc",
         "bytecode.h",
         "compute_pipeline.h",
@@ -76,6 +79,19 @@ cc_library(
         "//backends/tensix/kernel",
         "//xla",
         "@system//:absl",
+        "@system//:highway",
+    ],
+)
+
+unit_test(
+    name = "sim_test",
+    srcs = glob(["*_test.cc"]) + ["test_rig.h"],
+    deps = [
+        ":arithmetic",
+        ":sim",
+        "//backends/tensix/device",
+        "//backends/tensix/kernel",
+        "//xla",
         "@system//:highway",
     ],
 )

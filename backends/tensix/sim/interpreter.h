@@ -32,7 +32,7 @@ inline int64_t Quotient(int64_t a, int64_t b, uint64_t reciprocal) {
 // Runs a ready thread until it ends, faults, blocks, or is told by the machine to give way. In the
 // last two cases its statement runs anew when it is resumed.
 template <typename Machine>
-void Interpret(Statements<Machine>& statements, Thread& thread) {
+[[gnu::flatten, gnu::noinline]] void Interpret(Statements<Machine>& statements, Thread& thread) {
   namespace math = interpreter_internal;
   int64_t* const registers = thread.registers.data();
   int64_t ticks = thread.ticks;

@@ -7,165 +7,211 @@
 #include "backends/tensix/device/costs.h"
 
 namespace tilewright::tensix {
+namespace {
+
+// Serves a packet that the next queue on its route has served at `through`. Returns when.
+inline double Serve(double& free_at, double now, double cycles, double longest_hold,
+                    double through) {
+  const double served = std::max(free_at, now) + cycles;
+  return free_at = std::max(served, std::min(through, served + longest_hold));
+}
+
+}  // namespace
 
 Network::Network(const Device& device)
     : device_(device),
+      memories_(MemoryCount(device)),
+      links_(4 * device.noc.size_x * device.noc.size_y),
       flit_shift_(std::countr_zero(static_cast<uint64_t>(device.noc.flit_bytes))),
       read_cycles_per_byte_(1 / LinkBytesPerCycle(device, Direction::kRead)),
       write_cycles_per_byte_(1 / LinkBytesPerCycle(device, Direction::kWrite)),
       bank_cycles_per_byte_(1 / BankBytesPerCycle(device)),
-      banks_(device.dram_banks) {
-  for (int32_t index = 0; index < 2; ++index) {
-    Noc& noc = nocs_[index];
-    const std::vector<Queue> links(device.noc.size_x * device.noc.size_y);
-    noc.x = {device.noc.size_x, links};
-    noc.y = {device.noc.size_y, links};
-    for (int32_t y = 0; y < device.grid_y; ++y) {
-      for (int32_t x = 0; x < device.grid_x; ++x) {
-        noc.endpoints.push_back({Mirrored(index, {device.columns[x], device.rows[y]}), {}, {}});
-      }
+      free_at_(Bank(memories_)),
+      last_issuer_(free_at_.size()),
+      busy_(free_at_.size()),
+      routes_(2 * memories_ * memories_) {}
+
+// Topology.
+
+Network::QueueId Network::Link(int32_t noc, Node from, bool along_x) const {
+  return ((noc * device_.noc.size_y + from.y) * device_.noc.size_x + from.x) * 2 +
+         (along_x ? 1 : 0);
+}
+
+Network::QueueId Network::Port(int32_t noc, int32_t memory, bool sends) const {
+  return links_ + memory * 4 + noc * 2 + (sends ? 1 : 0);
+}
+
+Network::QueueId Network::Bank(int32_t memory) const {
+  return Port(0, BankMemory(device_, 0), false) + memory - BankMemory(device_, 0);
+}
+
+Node Network::NodeOf(int32_t memory) const {
+  if (IsBank(device_, memory)) return device_.dram.nodes[memory - BankMemory(device_, 0)];
+  return {device_.columns[memory % device_.grid_x], device_.rows[memory / device_.grid_x]};
+}
+
+int16_t Network::Hops(int32_t noc, Node from, Node to) const {
+  if (noc == 1) std::swap(from, to);
+  const NocConstants& grid = device_.noc;
+  return (to.x - from.x + grid.size_x) % grid.size_x + (to.y - from.y + grid.size_y) % grid.size_y;
+}
+
+// NoC 0 goes up x and then up y, and NoC 1 down y and then down x. This walks the route backwards.
+void Network::AddLinks(int32_t noc, Node from, Node to) {
+  for (Node at = to; at != from;) {
+    const bool along_x = noc == 0 ? at.y == from.y : at.x != from.x;
+    const int32_t size = along_x ? device_.noc.size_x : device_.noc.size_y;
+    int32_t& coordinate = along_x ? at.x : at.y;
+    coordinate = (coordinate + (noc == 0 ? size - 1 : 1)) % size;
+    route_queues_.push_back(Link(noc, at, along_x));
+  }
+}
+
+void Network::LayOut(Route& route, int32_t noc, int32_t from, int32_t to) {
+  route = {static_cast<int32_t>(route_queues_.size()), 0, Hops(noc, NodeOf(from), NodeOf(to)),
+           Hops(noc, NodeOf(to), NodeOf(from)), true};
+  if (!IsBank(device_, to)) route_queues_.push_back(Port(noc, to, false));
+  AddLinks(noc, NodeOf(from), NodeOf(to));
+  route.queues = std::ssize(route_queues_) - route.first;
+}
+
+// A multicast goes to the corner at which its NoC enters the rectangle, and fans out from there.
+void Network::LayOutTree(Route& route, int32_t noc, int32_t from, const Rectangle& cores) {
+  Node entry = NodeOf(L1Memory(device_, cores.x0, cores.y0));
+  Node farthest = NodeOf(L1Memory(device_, cores.x1, cores.y1));
+  if (noc == 1) std::swap(entry, farthest);
+  route = {static_cast<int32_t>(route_queues_.size()), 0,
+           static_cast<int16_t>(Hops(noc, NodeOf(from), entry) + Hops(noc, entry, farthest)),
+           Hops(noc, farthest, NodeOf(from)), true};
+  AddLinks(noc, NodeOf(from), entry);
+  for (int64_t y = cores.y0; y <= cores.y1; ++y) {
+    for (int64_t x = cores.x0; x <= cores.x1; ++x) {
+      const int32_t memory = L1Memory(device_, x, y);
+      if (memory == from) continue;
+      route_queues_.push_back(Port(noc, memory, false));
+      AddLinks(noc, entry, NodeOf(memory));
     }
-    for (const Node node : device.dram.nodes)
-      noc.endpoints.push_back({Mirrored(index, node), {}, {}});
   }
+  const auto begin = route_queues_.begin() + route.first;
+  std::sort(begin, route_queues_.end());
+  route_queues_.erase(std::unique(begin, route_queues_.end()), route_queues_.end());
+  route.queues = std::ssize(route_queues_) - route.first;
 }
 
-Node Network::Mirrored(int32_t noc, Node node) const {
-  return noc == 0 ? node : Node{device_.noc.size_x - 1 - node.x, device_.noc.size_y - 1 - node.y};
+inline Network::Route& Network::RouteOf(int32_t noc, int32_t from, int32_t to) {
+  // For reads on NoC 0 and writes on NoC 1, the routes of one program lie together.
+  Route& route =
+      routes_[(noc * memories_ + (noc == 0 ? to : from)) * memories_ + (noc == 0 ? from : to)];
+  if (!route.is_laid_out) LayOut(route, noc, from, to);
+  return route;
 }
 
-// With the header.
-inline double Network::Flits(int64_t bytes) const {
-  return static_cast<double>(((bytes - 1) >> flit_shift_) + 2);
+// Time.
+
+inline double Network::BankCycles(int64_t bytes) const {
+  return static_cast<double>(((bytes - 1) | (device_.dram_read_alignment - 1)) + 1) *
+         bank_cycles_per_byte_;
 }
 
-inline double Network::HopCycles(int32_t noc, Node from, Node to) const {
-  return device_.noc.hop_cycles *
-         (nocs_[noc].x.Distance(from.x, to.x) + nocs_[noc].y.Distance(from.y, to.y));
+inline Network::Passage Network::ServeEnd(QueueId queue, double cycles, Passage passage) {
+  busy_[queue] += cycles;
+  const double through =
+      Serve(free_at_[queue], now_, cycles, device_.noc.backpressure * cycles, passage.through);
+  return {std::max(passage.done, through), through};
 }
 
-inline double Network::Serve(Queue& queue, double cycles) const {
-  queue.busy += cycles;
-  return queue.free_at = std::max(queue.free_at, now_) + cycles;
-}
-
-inline double Network::Serve(Rings& rings, int32_t ring, int32_t from, int32_t hops,
-                             double cycles) const {
-  Queue* const links = &rings.links[ring * rings.size];
-  double done = 0;
-  for (int32_t at = from; hops > 0; --hops) {
-    done = std::max(done, Serve(links[at], cycles));
-    at = at + 1 == rings.size ? 0 : at + 1;
+inline Network::Passage Network::ServeRoute(Route& route, const Packet& packet, double backpressure,
+                                            Passage passage) {
+  const int64_t flits = ((packet.bytes - 1) >> flit_shift_) + 2;  // With the header.
+  route.flits += flits;
+  const auto cycles = static_cast<double>(flits);
+  const double now = now_;
+  const double longest_hold = backpressure * cycles;
+  const double service[] = {cycles, cycles * (1 + device_.noc.arbitration_loss)};
+  const int32_t issuer = packet.issuer;
+  for (const QueueId queue : absl::MakeSpan(route_queues_.data() + route.first, route.queues)) {
+    const size_t contends =
+        static_cast<size_t>(free_at_[queue] > now) &
+        static_cast<size_t>(std::exchange(last_issuer_[queue], issuer) != issuer);
+    passage.through = Serve(free_at_[queue], now, service[contends], longest_hold, passage.through);
+    passage.done = std::max(passage.done, passage.through);
   }
-  return done;
-}
-
-// NoC 0 goes along x first, and NoC 1 along y.
-inline double Network::ServeRoute(int32_t index, Node from, Node to, double cycles) {
-  Noc& noc = nocs_[index];
-  return std::max(
-      Serve(noc.x, index == 0 ? from.y : to.y, from.x, noc.x.Distance(from.x, to.x), cycles),
-      Serve(noc.y, index == 0 ? to.x : from.x, from.y, noc.y.Distance(from.y, to.y), cycles));
-}
-
-inline double Network::ServeBank(int32_t memory, int64_t bytes, double issued) {
-  const int64_t whole_words = ((bytes - 1) | (device_.dram_read_alignment - 1)) + 1;
-  const double cycles = static_cast<double>(whole_words) * bank_cycles_per_byte_;
-  return std::max(Serve(banks_[memory - BankMemory(device_, 0)], cycles), issued + cycles);
+  return passage;
 }
 
 double Network::Read(const Packet& packet, int32_t source) {
-  Endpoint& from = nocs_[packet.noc].endpoints[source];
-  Endpoint& to = nocs_[packet.noc].endpoints[packet.issuer];
-  double latency = device_.noc.endpoint_cycles + HopCycles(packet.noc, to.node, from.node) +
-                   HopCycles(packet.noc, from.node, to.node);
-  double done = 0;
-  if (IsBank(device_, source)) {
-    done = ServeBank(source, packet.bytes, packet.issued);
-    latency += device_.dram.latency_cycles;
-  } else {
-    const double cycles = static_cast<double>(packet.bytes) * read_cycles_per_byte_;
-    done = std::max(Serve(from.out, cycles), packet.issued + cycles);
-  }
-  const double flits = Flits(packet.bytes);
-  return std::max({done, ServeRoute(packet.noc, from.node, to.node, flits), Serve(to.in, flits)}) +
-         latency;
+  Route& route = RouteOf(packet.noc, source, packet.issuer);
+  const bool is_bank = IsBank(device_, source);
+  const double cycles = is_bank ? BankCycles(packet.bytes)
+                                : static_cast<double>(packet.bytes) * read_cycles_per_byte_;
+  Passage passage = ServeRoute(route, packet, device_.noc.backpressure, {packet.issued + cycles});
+  passage = ServeEnd(is_bank ? Bank(source) : Port(packet.noc, source, true), cycles, passage);
+  return passage.done + device_.noc.endpoint_cycles +
+         device_.noc.hop_cycles * (route.hops + route.hops_back) +
+         (is_bank ? device_.dram.latency_cycles : 0);
+}
+
+// The last step of a write, through the sender's own port.
+inline Network::Delivery Network::Send(const Packet& packet, const Route& route, double overhead,
+                                       double latency, Passage passage) {
+  const QueueId port = Port(packet.noc, packet.issuer, true);
+  free_at_[port] = std::max(free_at_[port], packet.issued);
+  passage = ServeEnd(port, overhead + static_cast<double>(packet.bytes) * write_cycles_per_byte_,
+                     passage);
+  const NocConstants& noc = device_.noc;
+  const double arrived =
+      passage.done + latency + noc.endpoint_cycles / 2 + noc.hop_cycles * route.hops;
+  return {passage.through, arrived,
+          arrived + noc.endpoint_cycles / 2 + noc.hop_cycles * route.hops_back};
 }
 
 Network::Delivery Network::Write(const Packet& packet, int32_t target) {
-  Endpoint& from = nocs_[packet.noc].endpoints[packet.issuer];
-  Endpoint& to = nocs_[packet.noc].endpoints[target];
-  const double cycles = static_cast<double>(packet.bytes) * write_cycles_per_byte_;
-  const double flits = Flits(packet.bytes);
+  Route& route = RouteOf(packet.noc, packet.issuer, target);
   const bool is_bank = IsBank(device_, target);
-  from.out.free_at = std::max(from.out.free_at, packet.issued);
-  const double sent = Serve(from.out, cycles);
-  const double done =
-      std::max({sent, ServeRoute(packet.noc, from.node, to.node, flits),
-                is_bank ? ServeBank(target, packet.bytes, packet.issued) : Serve(to.in, flits)});
-  const double arrived = done + device_.noc.endpoint_cycles / 2 +
-                         HopCycles(packet.noc, from.node, to.node) +
-                         (is_bank ? device_.dram.latency_cycles : 0);
-  return {done, arrived,
-          arrived + device_.noc.endpoint_cycles / 2 + HopCycles(packet.noc, to.node, from.node)};
+  Passage passage;
+  if (is_bank) {
+    const double cycles = BankCycles(packet.bytes);
+    passage = ServeEnd(Bank(target), cycles, {packet.issued + cycles});
+  }
+  passage = ServeRoute(route, packet, device_.noc.backpressure, passage);
+  return Send(packet, route, 0, is_bank ? device_.dram.latency_cycles : 0, passage);
 }
 
 Network::Delivery Network::Multicast(const Packet& packet, const Rectangle& cores, bool has_path) {
-  Noc& noc = nocs_[packet.noc];
-  Endpoint& from = noc.endpoints[packet.issuer];
-  Node first = noc.endpoints[L1Memory(device_, cores.x0, cores.y0)].node;
-  Node last = noc.endpoints[L1Memory(device_, cores.x1, cores.y1)].node;
-  if (packet.noc == 1) std::swap(first, last);
-  const Node span{last.x - first.x, last.y - first.y};
-  const int32_t hops =
-      noc.x.Distance(from.node.x, first.x) + noc.y.Distance(from.node.y, first.y) + span.x + span.y;
-  const int64_t receivers = (cores.x1 - cores.x0 + 1) * (cores.y1 - cores.y0 + 1) - 1;
-  const double overhead =
-      has_path ? device_.noc.acknowledge_cycles * receivers : MulticastReserveCycles(device_, hops);
-  from.out.free_at = std::max(from.out.free_at, packet.issued);
-  double done =
-      Serve(from.out, overhead + static_cast<double>(packet.bytes) * write_cycles_per_byte_);
-
-  // The tree: to the first corner, along the NoC's first axis, and from there along the other.
-  const double flits = Flits(packet.bytes);
-  done = std::max(done, ServeRoute(packet.noc, from.node, first, flits));
-  const int32_t last_row = packet.noc == 0 ? first.y : last.y;
-  const int32_t last_column = packet.noc == 0 ? last.x : first.x;
-  for (int32_t y = first.y; y <= last_row; ++y)
-    done = std::max(done, Serve(noc.x, y, first.x, span.x, flits));
-  for (int32_t x = first.x; x <= last_column; ++x)
-    done = std::max(done, Serve(noc.y, x, first.y, span.y, flits));
-  for (int64_t y = cores.y0; y <= cores.y1; ++y) {
-    for (int64_t x = cores.x0; x <= cores.x1; ++x) {
-      Endpoint& to = noc.endpoints[L1Memory(device_, x, y)];
-      if (&to != &from) done = std::max(done, Serve(to.in, flits));
-    }
-  }
-  const double arrived = done + device_.noc.endpoint_cycles / 2 + device_.noc.hop_cycles * hops;
-  return {done, arrived,
-          arrived + device_.noc.endpoint_cycles / 2 + HopCycles(packet.noc, last, from.node)};
+  Route& tree = trees_[{packet.noc, packet.issuer, L1Memory(device_, cores.x0, cores.y0),
+                        L1Memory(device_, cores.x1, cores.y1)}];
+  if (!tree.is_laid_out) LayOutTree(tree, packet.noc, packet.issuer, cores);
+  const auto receivers =
+      static_cast<double>((cores.x1 - cores.x0 + 1) * (cores.y1 - cores.y0 + 1) - 1);
+  const double overhead = has_path ? device_.noc.acknowledge_cycles * receivers
+                                   : MulticastReserveCycles(device_, tree.hops);
+  // Branches do not hold each other up, but the slowest holds up the sender.
+  const double done = ServeRoute(tree, packet, 0, {}).done;
+  return Send(packet, tree, overhead, 0, {done, done});
 }
 
 double Network::Report(KernelProfile& profile) const {
-  for (const Queue& bank : banks_) profile.bank_busy.push_back(bank.busy);
-  double port_busy = 0;
-  for (int32_t index = 0; index < 2; ++index) {
-    const Noc& noc = nocs_[index];
-    for (const Endpoint& endpoint : noc.endpoints) {
-      port_busy = std::max({port_busy, endpoint.in.busy, endpoint.out.busy});
-    }
-    for (int32_t y = 0; y < noc.y.size; ++y) {
-      for (int32_t x = 0; x < noc.x.size; ++x) {
-        for (const bool along_x : {true, false}) {
-          const Queue& link =
-              along_x ? noc.x.links[y * noc.x.size + x] : noc.y.links[x * noc.y.size + y];
-          if (link.busy > 0)
-            profile.links.push_back({index, Mirrored(index, {x, y}), along_x, link.busy});
-        }
+  std::vector<double> busy = busy_;
+  const auto add = [&](const Route& route) {
+    for (int32_t i = 0; i < route.queues; ++i)
+      busy[route_queues_[route.first + i]] += static_cast<double>(route.flits);
+  };
+  // Only whole flits are added to links and receiving ports, so the order does not matter.
+  for (const Route& route : routes_) add(route);
+  for (const auto& [key, tree] : trees_) add(tree);
+  for (int32_t noc = 0; noc < 2; ++noc) {
+    for (int32_t node = 0; node < device_.noc.size_x * device_.noc.size_y; ++node) {
+      const Node from{node % device_.noc.size_x, node / device_.noc.size_x};
+      for (const bool along_x : {true, false}) {
+        const double cycles = busy[Link(noc, from, along_x)];
+        if (cycles > 0) profile.links.push_back({noc, from, along_x, cycles});
       }
     }
   }
-  return port_busy;
+  const auto banks = busy.end() - device_.dram_banks;
+  profile.bank_busy.assign(banks, busy.end());
+  return *std::max_element(busy.begin() + links_, banks);
 }
 
 }  // namespace tilewright::tensix

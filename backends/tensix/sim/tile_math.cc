@@ -19,8 +19,10 @@ namespace tilewright::tensix::HWY_NAMESPACE {
 // Calls visit(position in the stored tile, position in a Tile) for each vector of lanes.
 template <typename Visit>
 HWY_INLINE void ForEachRun(Visit visit) {
+#pragma GCC unroll 4
   for (int64_t row = 0; row < kTileSide; ++row) {
     const int64_t start = PositionInTile(row, 0);
+#pragma GCC unroll 4
     for (int64_t column = 0; column < kTileSide; column += kLanes) {
       visit(start + PositionInTile(0, column), row * kTileSide + column);
     }

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <optional>
 #include <queue>
+#include <tuple>
 
 #include "backends/tensix/device/costs.h"
+#include "backends/tensix/sim/agenda.h"
 #include "backends/tensix/sim/compute_pipeline.h"
 #include "backends/tensix/sim/interpreter.h"
 #include "backends/tensix/sim/network.h"
@@ -32,12 +34,13 @@ struct Mover {
   Timeline timeline;
 };
 
-struct Event {
+struct Arrival {
   double time;
-  int32_t thread;  // To resume; or, if negative, the complement of an index in `updates_`.
+  int64_t serial;
+  SemaphoreUpdate update;
 
-  bool operator>(const Event& other) const {
-    return time > other.time || (time == other.time && thread > other.thread);
+  bool operator>(const Arrival& other) const {
+    return std::tie(time, serial) > std::tie(other.time, other.serial);
   }
 };
 
@@ -57,7 +60,8 @@ class TimingMachine {
         statements_(execution_, *this),
         network_(device_),
         movers_(execution_.threads().size()),
-        page_times_(execution_.page_count()) {
+        page_times_(execution_.page_count()),
+        agenda_(execution_.threads().size()) {
     const int64_t cores = std::ssize(kernel_.cores);
     const int64_t share = max_intervals / std::max<int64_t>(cores * kUnitCount, 1);
     profile_.intervals_truncated = max_intervals > 0 && share == 0;
@@ -69,8 +73,10 @@ class TimingMachine {
         Mover& mover = movers_[thread.index];
         mover.other_cycles = start;
         mover.noc = thread.role == kReader ? kernel_.reader_noc : kernel_.writer_noc;
+        if (std::ranges::count(kernel_.cores_on_other_nocs, kernel_.cores[core]) > 0)
+          mover.noc ^= 1;
         mover.timeline.Start(start, share);
-        events_.push({start, thread.index});
+        agenda_.Add(thread.index, start);
       }
     }
     for (const VectorRoutine& routine : kernel_.routines) {
@@ -79,17 +85,17 @@ class TimingMachine {
   }
 
   absl::StatusOr<KernelProfile> Run() && {
-    while (!events_.empty()) {
-      const Event event = events_.top();
-      events_.pop();
-      now_ = std::max(now_, event.time);
-      network_.AdvanceTo(now_);
-      if (event.thread >= 0) {
-        Wake(execution_.threads()[event.thread]);
+    while (!agenda_.empty() || !arrivals_.empty()) {
+      if (arrivals_.empty() || (!agenda_.empty() && agenda_.time() < arrivals_.top().time)) {
+        now_ = std::max(now_, agenda_.time());
+        Wake(execution_.threads()[agenda_.thread()]);
+        agenda_.RemoveEarliest();
       } else {
-        Apply(updates_[~event.thread]);
-        free_updates_.push_back(~event.thread);
+        now_ = std::max(now_, arrivals_.top().time);
+        Apply(arrivals_.top().update);
+        arrivals_.pop();
       }
+      network_.AdvanceTo(now_);
       while (!ready_.empty()) {
         Thread& thread = *ready_.back();
         ready_.pop_back();
@@ -205,7 +211,7 @@ class TimingMachine {
       const Network::Delivery delivery =
           update.adds ? network_.Write(packet, L1Memory(device_, update.cores.x0, update.cores.y0))
                       : SendMulticast(mover, packet, update.cores, false);
-      Schedule(delivery.arrived, update);
+      arrivals_.push({delivery.arrived, profile_.transfers, update});
       // A write barrier does not wait for increments.
       return Network::Delivery{delivery.sent, delivery.arrived,
                                update.adds ? 0 : delivery.acknowledged};
@@ -304,7 +310,7 @@ class TimingMachine {
   bool IsWithin(const Thread& thread, double lead) {
     const double clock = Clock(thread);
     if (clock <= now_ + lead) return true;
-    events_.push({clock, thread.index});
+    agenda_.Add(thread.index, clock);
     return false;
   }
 
@@ -344,16 +350,6 @@ class TimingMachine {
     return network_.Multicast(packet, cores, has_path);
   }
 
-  void Schedule(double time, const SemaphoreUpdate& update) {
-    if (free_updates_.empty()) {
-      free_updates_.push_back(static_cast<int32_t>(updates_.size()));
-      updates_.emplace_back();
-    }
-    updates_[free_updates_.back()] = update;
-    events_.push({time, ~free_updates_.back()});
-    free_updates_.pop_back();
-  }
-
   void Finish() {
     double end = std::max(now_, device_.launch.gap_cycles);
     for (int32_t core = 0; core < std::ssize(kernel_.cores); ++core) {
@@ -382,9 +378,8 @@ class TimingMachine {
   std::vector<ComputePipeline> pipelines_;  // By core.
   std::vector<double> page_times_;          // When each page was last pushed or popped.
   std::vector<double> routine_cycles_;
-  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-  std::vector<SemaphoreUpdate> updates_;
-  std::vector<int32_t> free_updates_;
+  Agenda agenda_;
+  std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<Thread*> ready_;
   double now_ = 0;
   KernelProfile profile_;

@@ -1,0 +1,154 @@
+#include "backends/tensix/calibration/csv.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+absl::Status Malformed(absl::string_view place, int64_t line, absl::string_view cause,
+                       absl::string_view remedy) {
+  return Error(absl::StatusCode::kInvalidArgument, absl::StrCat(place, ":", line), cause, remedy);
+}
+
+// The cells that matter are ASCII, so the rest of UTF-16 need not survive.
+std::string WithoutByteOrderMark(absl::string_view text) {
+  const bool is_little_endian = absl::StartsWith(text, "\xff\xfe");
+  if (!is_little_endian && !absl::StartsWith(text, "\xfe\xff"))
+    return std::string(absl::StripPrefix(text, "\xef\xbb\xbf"));
+  std::string narrow;
+  for (size_t i = 2; i + 1 < text.size(); i += 2) {
+    narrow += text[is_little_endian ? i + 1 : i] == 0 ? text[is_little_endian ? i : i + 1] : '?';
+  }
+  return narrow;
+}
+
+// The first that the text holds, which is in the header or in an empty row before it.
+char Separator(absl::string_view text) {
+  const size_t first = absl::StripLeadingAsciiWhitespace(text).find_first_of(",;\t");
+  return first == absl::string_view::npos ? ',' : absl::StripLeadingAsciiWhitespace(text)[first];
+}
+
+// Takes one record from `text`, or returns false if a quote is not closed.
+bool TakeRecord(absl::string_view& text, char separator, int64_t& line,
+                std::vector<std::string>& cells) {
+  cells.emplace_back();
+  bool is_quoted = false;
+  while (!text.empty()) {
+    const char c = text.front();
+    text.remove_prefix(1);
+    if (c == '\n') ++line;
+    if (c == '\n' && !is_quoted) break;
+    if (c == separator && !is_quoted) {
+      cells.emplace_back();
+    } else if (c == '"' && (is_quoted ? !absl::ConsumePrefix(&text, "\"")
+                                      : absl::StripAsciiWhitespace(cells.back()).empty())) {
+      is_quoted = !is_quoted;
+    } else {
+      cells.back() += absl::ascii_tolower(c);
+    }
+  }
+  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
+  return !is_quoted;
+}
+
+}  // namespace
+
+absl::StatusOr<Table> Table::Parse(absl::string_view text, absl::string_view place) {
+  const std::string plain =
+      absl::StrReplaceAll(WithoutByteOrderMark(text), {{"\r\n", "\n"}, {"\r", "\n"}});
+  absl::string_view rest = plain;
+  Table table;
+  table.place = std::string(place);
+  table.separator = Separator(rest);
+  for (int64_t line = 1; !rest.empty();) {
+    Record record{line, {}};
+    std::vector<std::string>& cells = record.cells;
+    if (!TakeRecord(rest, table.separator, line, cells)) {
+      return Malformed(place, record.line, "a quoted cell is never closed",
+                       "add the closing quote");
+    }
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    if (cells.empty() || (table.columns.empty() && cells[0] == "sep=")) continue;
+    if (table.columns.empty()) {
+      table.header_line = record.line;
+      table.columns = cells;
+    } else if (cells.size() > table.columns.size()) {
+      return Malformed(place, record.line,
+                       absl::StrFormat("the row has %d cells, and the header %d", cells.size(),
+                                       table.columns.size()),
+                       "put quotes around a cell that holds the separator");
+    } else {
+      cells.resize(table.columns.size());
+      table.records.push_back(std::move(record));
+    }
+  }
+  if (table.columns.empty())
+    return Malformed(place, 1, "the file is empty", "give a header and some rows");
+  return table;
+}
+
+bool Table::Has(absl::string_view column) const { return std::ranges::count(columns, column) > 0; }
+
+absl::Status Table::Require(absl::Span<const absl::string_view> names) const {
+  for (const absl::string_view name : names) {
+    if (std::ranges::count(columns, name) == 1) continue;
+    return Malformed(
+        place, header_line,
+        absl::StrCat("the column '", name, "' is ", Has(name) ? "there twice" : "missing"),
+        absl::StrCat("this kind of file needs ", absl::StrJoin(names, ", ")));
+  }
+  return absl::OkStatus();
+}
+
+std::string Row::place() const { return absl::StrCat(table_.place, ":", record_.line); }
+
+absl::string_view Row::Text(absl::string_view column) const {
+  const auto found = std::ranges::find(table_.columns, column);
+  if (found == table_.columns.end()) return "";
+  return record_.cells[found - table_.columns.begin()];
+}
+
+double Row::Number(absl::string_view column, double least, double most,
+                   std::optional<double> fallback) {
+  std::string text(Text(column));
+  if (text.empty() && fallback) return *fallback;
+  // Where the comma does not separate cells, it is the decimal mark.
+  if (table_.separator != ',') std::ranges::replace(text, ',', '.');
+  if (double value = 0; absl::SimpleAtod(text, &value) && value >= least && value <= most)
+    return value;
+  Refuse(column, absl::StrFormat("give a number from %.12g to %.12g", least, most));
+  return least;
+}
+
+int64_t Row::Integer(absl::string_view column, int64_t least, int64_t most,
+                     std::optional<int64_t> fallback) {
+  const double value = Number(column, least, most, fallback);
+  if (value != std::floor(value)) Refuse(column, "give a whole number");
+  return static_cast<int64_t>(value);
+}
+
+bool Row::Flag(absl::string_view column) {
+  return Choice<bool>(column,
+                      {{"0", false}, {"1", true}, {"false", false}, {"true", true}, {"", false}});
+}
+
+const absl::Status& Row::Refuse(absl::string_view column, absl::string_view remedy) {
+  const std::string value = absl::CHexEscape(Text(column).substr(0, 60));
+  status_.Update(Malformed(
+      table_.place, record_.line,
+      absl::StrCat(column, " cannot be ", value.empty() ? "empty" : "'" + value + "'"), remedy));
+  return status_;
+}
+
+}  // namespace tilewright::tensix

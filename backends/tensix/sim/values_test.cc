@@ -1,0 +1,228 @@
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "backends/tensix/sim/test_rig.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using enum Op;
+
+std::vector<float> Counting(int64_t tiles, int period = 1 << 20) {
+  std::vector<float> values(tiles * kTileElements);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % period);
+  return values;
+}
+
+std::vector<float> Filled(float value) { return std::vector<float>(kTileElements, value); }
+
+std::vector<int32_t> Words(Rig& rig, int64_t count, Core core = {}) {
+  return Rig::Get<int32_t>(rig.simulator.L1(core, kScratch, 4 * count).value());
+}
+
+TEST(ValuesTest, ScalarCodeAgreesWithTheBuildersFolding) {
+  const auto formulas = [](ProgramBuilder& code, Int a, Int b) {
+    return std::vector<Int>{a * 3 + b, a - b, a / 7, a % 7,       a / 8,
+                            a % 8,     a / b, a % b, Min(a, b),   Max(a, b),
+                            a & b,     a ^ b, a < b, Equal(a, b), code.Select(a < 0, b, a)};
+  };
+  for (const int64_t a : {-100LL, 0LL, 5LL, 4294967295LL, 1LL << 40}) {
+    Rig rig;
+    rig.arguments = {{a, 5}};
+    std::vector<int32_t> expected;
+    for (const Int value : formulas(rig.reader, a, 5)) expected.push_back(value.constant());
+    int64_t address = kScratch;
+    for (const Int value :
+         formulas(rig.reader, rig.reader.RuntimeArgument(0), rig.reader.RuntimeArgument(1))) {
+      rig.reader.Emit(kFillWords, {std::exchange(address, address + 4), 1, value});
+    }
+    ASSERT_EQ(rig.Fault(), "");
+    EXPECT_EQ(Words(rig, expected.size()), expected) << a;
+  }
+}
+
+TEST(ValuesTest, LoopsAndBranches) {
+  Rig rig;
+  ProgramBuilder& code = rig.writer;
+  const ProgramBuilder::Variable digits = code.Declare(0);
+  const auto append = [&](Int digit) { code.Assign(digits, code.Read(digits) * 10 + digit); };
+  code.For(code.RuntimeArgument(0), [&](Int /*never*/) { append(7); });
+  code.ForRuns(0, 9, [&](Int i) {
+    code.If(i & 1, [&] { append(i); }, [&] { append(9); });
+    return i + 1;
+  });
+  code.Emit(kFillWords, {kScratch, 1, code.Read(digits)});
+  ASSERT_EQ(rig.Fault(), "");
+  EXPECT_THAT(Words(rig, 1), ElementsAre(9137));
+}
+
+TEST(ValuesTest, LoadsAndCopiesElements) {
+  Rig rig;
+  Rig::Put(rig.simulator.L1({}, kScratch + 64, 4).value(), std::vector<int16_t>{-2, 3});
+  for (const int is_signed : {0, 1}) {
+    rig.reader.Emit(kFillWords,
+                    {kScratch + 4 * is_signed, 1,
+                     rig.reader.EmitWithResult(kLoad, {kScratch + 64, 2, is_signed, 0})});
+  }
+  rig.reader.Emit(kCopyElements, {kScratch + 8, kScratch + 66, 2, 2, 2, -2});
+  ASSERT_EQ(rig.Fault(), "");
+  EXPECT_THAT(Words(rig, 3), ElementsAre(0xfffe, -2, 0xfffe0003));
+}
+
+TEST(ValuesTest, TransfersReachCoresThatDoNotRunTheKernel) {
+  Rig rig;
+  Rig::Put(rig.simulator.L1({7, 7}, kScratch, 4).value(), std::vector<int32_t>{42});
+  rig.reader.Emit(kFillWords, {kScratch, 1, 5});
+  rig.reader.Emit(kReadCore, {7, 7, kScratch, kScratch + 16, 4});
+  rig.reader.Emit(kReadBarrier);
+  rig.reader.Emit(kWriteMulticast, {0, 0, 1, 1, kScratch, kScratch + 16, 4, 0});
+  rig.reader.Emit(kWriteDram, {11, (1 << 30) - 16, kScratch + 16, 4});
+  rig.reader.Emit(kWriteBarrier);
+  ASSERT_EQ(rig.Fault(), "");
+  EXPECT_THAT(Words(rig, 1, {1, 1}), ElementsAre(42));
+  EXPECT_THAT(Words(rig, 1, {0, 0}), ElementsAre(5));
+  EXPECT_THAT(Words(rig, 1, {2, 1}), ElementsAre(-1));
+  EXPECT_THAT(Rig::Get<int32_t>(rig.simulator.Dram(11, (1 << 30) - 16, 4).value()),
+              ElementsAre(42));
+}
+
+TEST(ValuesTest, CopySpreadsAndThenTransposes) {
+  for (const Spread spread :
+       {Spread::kNone, Spread::kFirstRow, Spread::kFirstColumn, Spread::kFirstElement}) {
+    Rig rig;
+    const int64_t in = rig.AddInput(Counting(2));
+    rig.compute.Emit(kAcquireDst);
+    for (const int transpose : {0, 1})
+      rig.compute.Emit(kCopyTile, {in, 1, transpose, static_cast<int>(spread), transpose});
+    const std::vector<float> out = rig.RunForSlots(3);
+    for (int i = 0; i < kTileElements; ++i) {
+      const int row = spread == Spread::kNone || spread == Spread::kFirstColumn ? i / 32 : 0;
+      const int column = spread == Spread::kNone || spread == Spread::kFirstRow ? i % 32 : 0;
+      ASSERT_EQ(out[i], 1024 + row * 32 + column);
+      ASSERT_EQ(out[1024 + i % 32 * 32 + i / 32], out[i]);
+      ASSERT_EQ(out[2048 + i], 0);
+    }
+  }
+}
+
+TEST(ValuesTest, MatmulBlockFollowsItsStride) {
+  const std::vector<float> a = Counting(4, 13);
+  const std::vector<float> b = Counting(3, 7);
+  for (const int transpose : {0, 1}) {
+    Rig rig;
+    const int64_t left = rig.AddInput(a);
+    const int64_t right = rig.AddInput(b);
+    rig.compute.Emit(kAcquireDst);
+    rig.compute.Emit(kMatmulBlock, {left, right, 1, 1, 0, 2, 2, 2, transpose});
+    rig.compute.Emit(kMatmulBlock, {left, right, 99, 99, 0, 0, 2, 2, transpose});
+    const std::vector<float> out = rig.RunForSlots(4);
+    for (int i = 0; i < 4 * kTileElements; ++i) {
+      const int slot = i / 1024;
+      float sum = 0;
+      for (int k = 0; k < 32; ++k) {
+        sum += a[(1 + slot / 2 * 2) * 1024 + i % 1024 / 32 * 32 + k] *
+               b[(1 + slot % 2) * 1024 + (transpose != 0 ? i % 32 * 32 + k : k * 32 + i % 32)];
+      }
+      ASSERT_EQ(out[i], sum) << i;
+    }
+  }
+}
+
+TEST(ValuesTest, EachFidelityPhaseAddsItsPartialProduct) {
+  // Each has a high part of 1, a low part, and bits that never count.
+  const float narrow = 1 + 0x1p-5F + 0x1p-10F;
+  const float wide = 1 + 0x1p-7F + 0x1p-11F;
+  float expected = 0;
+  int phases = 0;
+  for (const float partial : {1.0F, 0x1p-5F, 0x1p-7F, 0x1p-12F}) {
+    expected += partial;
+    Rig rig;
+    rig.kernel.fidelity = static_cast<Fidelity>(++phases);
+    const int64_t source_a = rig.AddInput(Filled(narrow));
+    const int64_t source_b = rig.AddInput(Filled(wide));
+    rig.compute.Emit(kAcquireDst);
+    rig.compute.Emit(kMatmulBlock, {source_b, source_a, 0, 0, 0, 1, 1, 1, 0});
+    rig.compute.Emit(kMultiplyTiles, {source_a, source_b, 0, 0, 1, 0});
+    rig.compute.Emit(kSubtractTiles, {source_a, source_b, 0, 0, 2, 0});
+    const std::vector<float> out = rig.RunForSlots(3);
+    EXPECT_EQ(out[0], 32 * expected);
+    EXPECT_EQ(out[1024], expected);
+    EXPECT_EQ(out[2048], narrow - (1 + 0x1p-7F));
+  }
+}
+
+TEST(ValuesTest, NarrowDstRoundsEverySixteenTerms) {
+  std::vector<float> b = Filled(0x1p-12F);
+  std::fill_n(b.begin(), 32, 1);
+  for (const bool wide : {true, false}) {
+    Rig rig;
+    rig.kernel.wide_dst = wide;
+    const int64_t ones = rig.AddInput(Filled(1));
+    const int64_t right = rig.AddInput(b);
+    rig.compute.Emit(kAcquireDst);
+    rig.compute.Emit(kMatmulBlock, {ones, right, 0, 0, 0, 1, 1, 1, 0});
+    // Rounded only once, the sum would be 1 + 2^-7.
+    EXPECT_THAT(rig.RunForSlots(), Each(wide ? 1 + 31 * 0x1p-12F : 1));
+  }
+}
+
+TEST(ValuesTest, RoutineKeepsALoadedValueAcrossAStoreToItsSlot) {
+  using V = VectorOp;
+  Rig rig;
+  rig.kernel.routines = {{{{V::kScalar, 8}},
+                          {{V::kLoad, 0},
+                           {V::kLaneRow, 1},
+                           {V::kIntToFloat, 1, {1}},
+                           {V::kStore, 0, {1}},
+                           {V::kMultiplyAdd, 0, {0, 8, kOneRegister}},
+                           {V::kStore, 0, {0}, 1}}}};
+  const int64_t in = rig.AddInput(Counting(1));
+  rig.compute.Emit(kAcquireDst);
+  rig.compute.Emit(kCopyTile, {in, 0, 0, 0, 0});
+  rig.compute.Emit(kRunRoutine, {0, std::bit_cast<uint32_t>(2.0F)});
+  const std::vector<float> out = rig.RunForSlots(2);
+  for (int i = 0; i < kTileElements; ++i) {
+    ASSERT_EQ(out[i], i / 32);
+    ASSERT_EQ(out[1024 + i], 2 * i + 1);
+  }
+}
+
+TEST(ValuesTest, FoldsLeaveTheResultEverywhere) {
+  Rig rig;
+  const int64_t in = rig.AddInput(Counting(1));
+  rig.compute.Emit(kAcquireDst);
+  for (const int across : {0, 1}) {
+    rig.compute.Emit(kCopyTile, {in, 0, across, 0, 0});
+    rig.compute.Emit(kFoldTile, {across, static_cast<int>(VectorOp::kAdd), across});
+  }
+  const std::vector<float> out = rig.RunForSlots(2);
+  for (int i = 0; i < kTileElements; ++i) {
+    ASSERT_EQ(out[i], 32 * (i % 32) + 32 * 496);
+    ASSERT_EQ(out[1024 + i], 1024 * (i / 32) + 496);
+  }
+}
+
+TEST(ValuesTest, ComputeAccumulatesIntoABufferThatItThenReads) {
+  Rig rig;
+  const int64_t in = rig.AddInput(Filled(1.5F));
+  const int64_t sums = rig.AddBuffer("sums", DataFormat::kBf16, 1);
+  rig.compute.Emit(kReserveBack, {sums, 1});
+  rig.compute.For(3, [&](Int i) {
+    rig.compute.Emit(kAcquireDst);
+    rig.compute.Emit(kCopyTile, {in, 0, 0, 0, 0});
+    rig.compute.Emit(kCommitDst);
+    rig.compute.Emit(kPackTile, {0, sums, 0, Int(0) < i});
+    rig.compute.Emit(kReleaseDst);
+  });
+  rig.compute.Emit(kPushBack, {sums, 1});
+  rig.compute.Emit(kWaitFront, {sums, 1});
+  rig.compute.Emit(kAcquireDst);
+  rig.compute.Emit(kCopyTile, {sums, 0, 0, 0, 0});
+  EXPECT_THAT(rig.RunForSlots(), Each(4.5F));
+}
+
+}  // namespace
+}  // namespace tilewright::tensix
