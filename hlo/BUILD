@@ -25,6 +25,7 @@ cc_library(
         "attributes.h",
         "builder.h",
         "computation.h",
+        "custom_calls.h",
         "implicit_operands.h",
         "instruction.h",
         "limits.h",

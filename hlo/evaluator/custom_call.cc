@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <array>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/custom_calls.h"
 #include "hlo/evaluator/lapack.h"
 #include "hlo/evaluator/operations.h"
 #include "xla/literal_ops.h"
@@ -12,21 +12,6 @@
 
 namespace tilewright::evaluator {
 namespace {
-
-// These only tell a compiler where or how to keep a value.
-constexpr auto kIdentities = std::to_array<absl::string_view>({
-    "Sharding",
-    "SPMDFullToShardShape",
-    "SPMDShardToFullShape",
-    "LayoutConstraint",
-    "annotate_device_placement",
-    "MoveToHost",
-    "MoveToDevice",
-    "xla.sdy.FuncResultSharding",
-    "xla.sdy.GlobalToLocalShape",
-    "xla.sdy.LocalToGlobalShape",
-    "xla.sdy.PropagationBarrier",
-});
 
 absl::Status Misfit(const Step& step) {
   return step.Invalid(absl::StrCat("the operands or the result do not fit the custom call \"",
@@ -66,7 +51,7 @@ Result SliceToDynamic(const Step& step) {
 
 Result Call(const Step& step, const std::string& target) {
   const Shape& shape = step.instruction.shape();
-  if (absl::c_linear_search(kIdentities, target)) return Identity(step);
+  if (IsIdentityCall(target)) return Identity(step);
   if (target == "AllocateBuffer" || target == "xla.sdy.ShardingGroup") return Literal(shape);
   if (target == "TopK" && !shape.Leaves().empty()) return CallTopK(step);
   if (target == "SliceToDynamic") return SliceToDynamic(step);
