@@ -22,6 +22,13 @@ cc_library(
 )
 
 cc_library(
+    name = "target",
+    srcs = ["target.cc"],
+    hdrs = ["target.h"],
+    deps = ["//hlo"],
+)
+
+cc_library(
     name = "pass_manager",
     srcs = [
         "dumper.cc",
@@ -60,6 +67,9 @@ cc_library(
         ":pass_manager",
         "//passes/algsimp",
         "//passes/control_flow",
+        "//passes/fusion",
+        "//passes/layout",
+        "//passes/legalize",
         "//passes/simplify",
         "//xla",
         "@system//:absl",

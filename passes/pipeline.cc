@@ -21,27 +21,38 @@ Stage Registered(absl::string_view name, const Target* target) {
 // The way of a module, from parsed to optimized.
 Stage WholePipeline(const Target* target) {
   const auto pass = [target](absl::string_view name) { return Registered(name, target); };
+  const Stage simplification = Stage::FixedPoint(
+      "simplification", {
+                            pass("tuple-simplifier"),
+                            // Before folding, so that constants are folded at their smallest.
+                            pass("algsimp"),
+                            pass("constant_folding"),
+                            // Before the passes that ask whether a value has one user.
+                            pass("cse"),
+                            pass("dce"),
+                            pass("simplify-conditional"),
+                            pass("simplify-while-loops"),
+                            pass("while-loop-invariant-code-motion"),
+                            pass("transpose-folding"),
+                            pass("reshape-mover"),
+                        });
   return Stage::Sequence(
       "optimization",
       {
+          pass("defuser"),
           // JAX wraps even `where` in a call, and no other pass looks across one.
           pass("call-inliner"),
           pass("zero_sized_hlo_elimination"),
-          Stage::FixedPoint("simplification",
-                            {
-                                pass("tuple-simplifier"),
-                                // Before folding, so that constants are folded at their smallest.
-                                pass("algsimp"),
-                                pass("constant_folding"),
-                                // Before the passes that ask whether a value has one user.
-                                pass("cse"),
-                                pass("dce"),
-                                pass("simplify-conditional"),
-                                pass("simplify-while-loops"),
-                                pass("while-loop-invariant-code-motion"),
-                                pass("transpose-folding"),
-                                pass("reshape-mover"),
-                            }),
+          simplification,
+          pass("legalize"),
+          // Expansions leave tuples, repeats and constants behind. The whole of simplification
+          // could undo them.
+          Stage::Sequence("cleanup", {pass("tuple-simplifier"), pass("constant_folding"),
+                                      pass("cse"), pass("dce")}),
+          pass("layout-assignment"),
+          pass("fusion"),
+          // A fusion is legal only if it is one kernel.
+          pass("legalize"),
       });
 }
 

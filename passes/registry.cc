@@ -4,6 +4,9 @@
 
 #include "passes/algsimp/algsimp.h"
 #include "passes/control_flow/passes.h"
+#include "passes/fusion/fusion.h"
+#include "passes/layout/layout_assignment.h"
+#include "passes/legalize/legalize.h"
 #include "passes/simplify/passes.h"
 
 namespace tilewright {
@@ -27,9 +30,23 @@ constexpr PassInfo kPasses[] = {
      "Computes equal instructions once, and shares equal reducers and comparators."},
     {"dce", ForAnyTarget<MakeDce>,
      "Removes the instructions and computations that neither a result nor an effect needs."},
+    {"defuser", ForAnyTarget<MakeDefuser>,
+     "Replaces each fusion by its body, so that a module that was optimized before starts afresh.",
+     true},
     {"dot-merger", ForAnyTarget<MakeDotMerger>,
      "Merges independent dots that share an operand, by concatenating their other operands. That "
      "copies weights on every run, so it runs only when --passes names it."},
+    {"fusion", MakeFusion,
+     "Groups instructions into kernels, in the order of the cycles that the device expects each "
+     "merge to save.",
+     true},
+    {"layout-assignment", MakeLayoutAssignment,
+     "Gives every array a dimension order and a tiling, and puts a copy where two of them meet.",
+     true},
+    {"legalize", MakeLegalize,
+     "Rewrites what the device cannot run in terms of what it can, and splits the fusions that are "
+     "not one kernel.",
+     true},
     {"reshape-mover", ForAnyTarget<MakeReshapeMover>,
      "Moves reshapes and transposes past elementwise operations, so that they meet and cancel."},
     {"simplify-conditional", ForAnyTarget<MakeConditionalSimplifier>,

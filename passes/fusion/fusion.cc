@@ -1,0 +1,210 @@
+#include "passes/fusion/fusion.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "hlo/builder.h"
+#include "passes/control_flow/graph_copier.h"
+#include "passes/fusion/merging.h"
+#include "passes/fusion/value_graph.h"
+#include "xla/status.h"
+
+namespace tilewright {
+namespace {
+
+using fusion::IsProduct;
+using fusion::Members;
+using fusion::ValueGraph;
+
+constexpr size_t kLongestChain = 40;
+
+bool IsElementwise(const Instruction& instruction) {
+  return Has(instruction.opcode(), kElementwise) || instruction.opcode() == Opcode::kBitcastConvert;
+}
+
+// A product reads its factors many times, so a view that is awkward to address may be better made
+// once.
+void ComputeAwkwardFactors(ValueGraph& graph) {
+  for (Instruction* product : graph.order()) {
+    if (!IsProduct(*product) || !graph.IsRunnable(*product)) continue;
+    for (const int64_t side : {0, 1}) {
+      Instruction& factor = product->operand(side);
+      if (!graph.IsView(factor) || factor.operand_count() == 0) continue;
+      const absl::StatusOr<double> through_view = graph.Cycles({product});
+      graph.RequireInMemory(*product, side);
+      const absl::StatusOr<double> rest = graph.Cycles({product});
+      const absl::StatusOr<double> making = graph.Cycles({&factor});
+      if (!rest.ok() || !making.ok() || (through_view.ok() && *through_view <= *rest + *making))
+        graph.RequireInMemory(*product, side, false);
+    }
+  }
+}
+
+// The group that an elementwise instruction joins without asking: that of all its readers, if they
+// take each element once, in step with their own.
+int ChainOf(const ValueGraph& graph, const Instruction& value, const std::vector<int>& group_of) {
+  if (!IsElementwise(value) || graph.IsView(value) || &value == &value.parent().root()) return -1;
+  int group = -1;
+  bool joins = true;
+  graph.ForEachReader(value, [&](const Instruction& reader, std::optional<bool> one_to_one) {
+    const bool is_in_step = (IsElementwise(reader) &&
+                             reader.shape().element_count() == value.shape().element_count()) ||
+                            graph.IsView(reader) || reader.opcode() == Opcode::kReduce;
+    joins &=
+        one_to_one.value_or(false) && is_in_step && (group < 0 || group == group_of[reader.id()]);
+    group = group_of[reader.id()];
+  });
+  return joins ? group : -1;
+}
+
+// Makes sure that the instruction is a kernel by itself, if need be by computing its views first.
+absl::Status MakeRunnable(ValueGraph& graph, Instruction& instruction) {
+  if (graph.Cycles({&instruction}).ok()) return absl::OkStatus();
+  for (int64_t i = 0; i < instruction.operand_count(); ++i) {
+    if (instruction.operand(i).opcode() != Opcode::kConstant) graph.RequireInMemory(instruction, i);
+  }
+  const absl::Status status = graph.Cycles({&instruction}).status();
+  if (status.ok()) return status;
+  return instruction.Error(absl::StatusCode::kResourceExhausted,
+                           absl::StrCat("cannot run on the device: ", status.message()),
+                           "give it more L1, or write it as several smaller operations");
+}
+
+// Groups that are each one kernel. With `chains`, elementwise producers are already in them.
+absl::StatusOr<std::vector<Members>> FirstGroups(ValueGraph& graph, bool chains,
+                                                 Rewriter& rewriter) {
+  std::vector<Members> groups;
+  std::vector<int> group_of(graph.order().front()->parent().id_bound(), -1);
+  for (Instruction* instruction : std::views::reverse(graph.order())) {
+    if (!graph.IsComputed(*instruction)) continue;
+    int& group = group_of[instruction->id()] = chains ? ChainOf(graph, *instruction, group_of) : -1;
+    if (group < 0 || groups[group].size() == kLongestChain ||
+        !rewriter.Permit("fusion", *instruction)) {
+      group = static_cast<int>(groups.size());
+      groups.emplace_back();
+    }
+    groups[group].push_back(instruction);
+  }
+  std::vector<bool> is_settled(group_of.size());
+  std::vector<Members> runnable;
+  for (Members& members : groups) {
+    std::ranges::reverse(members);
+    if (!graph.Cycles(members).ok()) continue;
+    for (const Instruction* member : members) is_settled[member->id()] = true;
+    runnable.push_back(std::move(members));
+  }
+  // What is left starts alone, and so do the views that it turns out to need in memory.
+  for (Instruction* instruction : std::views::reverse(graph.order())) {
+    if (is_settled[instruction->id()] || !graph.IsComputed(*instruction)) continue;
+    RETURN_IF_ERROR(MakeRunnable(graph, *instruction));
+    runnable.push_back({instruction});
+  }
+  if (std::ranges::any_of(runnable,
+                          [&](const Members& members) { return !graph.Cycles(members).ok(); })) {
+    // A view that came to be needed in memory has given a chain a result that it cannot return.
+    return FirstGroups(graph, false, rewriter);
+  }
+  std::ranges::sort(runnable, {},
+                    [&](const Members& members) { return graph.PositionOf(*members.back()); });
+  return runnable;
+}
+
+// The instruction that a fusion is named after and located by.
+const Instruction& Principal(const Members& members) {
+  auto weight = [](const Instruction* member) {
+    if (IsProduct(*member)) return 3;
+    return member->opcode() == Opcode::kReduce ? 2 : IsElementwise(*member) ? 0 : 1;
+  };
+  return **std::ranges::max_element(std::views::reverse(members), {}, weight);
+}
+
+absl::Status CreateFusions(ValueGraph& graph, const std::vector<Members>& groups,
+                           Rewriter& rewriter) {
+  Computation& computation = graph.order().front()->parent();
+  std::vector<std::pair<ValueGraph::Outline, Computation*>> kernels;
+  std::vector<std::string> names;
+  for (const Members& members : groups) {
+    names.push_back(absl::StrCat(
+        absl::StrReplaceAll(Name(Principal(members).opcode()), {{"-", "_"}}), "_fusion"));
+    ValueGraph::Outline outline = graph.OutlineOf(members);
+    Computation* body = &graph.BuildBody(outline, computation.parent(), "fused_computation");
+    kernels.emplace_back(std::move(outline), body);
+  }
+  std::vector<std::pair<Instruction*, Instruction*>> replacements;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const auto& [outline, body] = kernels[i];
+    const Instruction& principal = Principal(groups[i]);
+    using Kind = FusionConfig::Kind;
+    const Kind kind = IsProduct(principal)                    ? Kind::kOutput
+                      : principal.opcode() == Opcode::kReduce ? Kind::kInput
+                                                              : Kind::kLoop;
+    Builder builder(principal);
+    Instruction& fused = builder.Add({Opcode::kFusion,
+                                      body->root().shape(),
+                                      {outline.inputs.begin(), outline.inputs.end()},
+                                      FusionConfig{kind, {}},
+                                      {body},
+                                      names[i]});
+    for (int64_t index = 0; Instruction * output : outline.outputs) {
+      replacements.emplace_back(
+          output, outline.outputs.size() == 1 ? &fused : &builder.GetTupleElement(fused, index++));
+    }
+    RETURN_IF_ERROR(builder.status());
+    rewriter.NoteChange();
+  }
+  for (const auto& [old, replacement] : replacements) computation.ReplaceUses(*old, *replacement);
+  for (Instruction* old : std::views::reverse(graph.order())) {
+    if (graph.IsRunnable(*old) && old->users().empty() && old != &computation.root())
+      computation.Remove(*old);
+  }
+  return absl::OkStatus();
+}
+
+class Fusion final : public Pass {
+ public:
+  explicit Fusion(const Target& target) : target_(target) {}
+
+  absl::string_view name() const override { return "fusion"; }
+
+  absl::Status Run(Module& module, Rewriter& rewriter) const override {
+    for (Computation* computation : ExecutedComputations(module)) {
+      ValueGraph graph(*computation, target_, rewriter.options());
+      ComputeAwkwardFactors(graph);
+      ASSIGN_OR_RETURN(std::vector<Members> groups, FirstGroups(graph, /*chains=*/true, rewriter));
+      RETURN_IF_ERROR(CreateFusions(
+          graph, fusion::MergeByBenefit(graph, std::move(groups), rewriter), rewriter));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  const Target& target_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> MakeFusion(const Target* target) { return std::make_unique<Fusion>(*target); }
+
+absl::Status WrapInFusions(Computation& computation, const Target& target, Rewriter& rewriter) {
+  ValueGraph graph(computation, target, rewriter.options());
+  ASSIGN_OR_RETURN(const std::vector<Members> groups,
+                   FirstGroups(graph, /*chains=*/false, rewriter));
+  return CreateFusions(graph, groups, rewriter);
+}
+
+absl::Status SplitFusions(absl::Span<Instruction* const> fusions, const Target& target,
+                          Rewriter& rewriter) {
+  Computation& computation = fusions[0]->parent();
+  for (Instruction* fused : fusions) {
+    if (computation.Contains(*fused))
+      RETURN_IF_ERROR(InlineAt(*fused, fused->callee(), fused->operands(), rewriter).status());
+  }
+  return WrapInFusions(computation, target, rewriter);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,228 @@
+#include "passes/fusion/merging.h"
+
+#include <algorithm>
+#include <queue>
+#include <set>
+#include <tuple>
+
+namespace tilewright::fusion {
+namespace {
+
+constexpr size_t kMostMembers = 96;
+// Pairs grow with the square of the readers, and a value with many is cheap beside them.
+constexpr size_t kMostSiblings = 6;
+// Estimates are not exact, and a value that is read once is a sure gain.
+constexpr double kFavourForOneRead = 1.3;
+
+class Merger {
+ public:
+  Merger(ValueGraph& graph, std::vector<Members> groups, Rewriter& rewriter)
+      : graph_(graph), rewriter_(rewriter) {
+    // A group reads only what precedes its last member, and all else is a unit by itself.
+    const std::vector<Instruction*>& order = graph.order();
+    unit_of_.assign(order.size(), -1);
+    units_.resize(order.size());
+    for (Members& members : groups) {
+      const int unit = graph.PositionOf(*members.back());
+      for (const Instruction* member : members) unit_of_[graph.PositionOf(*member)] = unit;
+      units_[unit].cycles = *graph.Cycles(members);
+      units_[unit].members = std::move(members);
+    }
+    for (int i = 0; i < std::ssize(order); ++i) {
+      units_[i].rank = i;
+      if (unit_of_[i] < 0) unit_of_[i] = i;
+    }
+    for (const Instruction* value : order) {
+      if (graph.IsView(*value) && !graph.IsComputed(*value)) continue;
+      auto connect = [&](const Instruction& reader, std::optional<bool> = {}) {
+        if (UnitOf(*value) == UnitOf(reader)) return;
+        units_[UnitOf(*value)].readers.insert(UnitOf(reader));
+        units_[UnitOf(reader)].sources.insert(UnitOf(*value));
+      };
+      graph.ForEachReader(*value, connect);
+      for (const Instruction* successor : value->control_successors()) connect(*successor);
+    }
+  }
+
+  std::vector<Members> Run() && {
+    // Norms and softmaxes come together first, so that no product takes a part of one.
+    for (const bool with_products : {false, true}) {
+      with_products_ = with_products;
+      for (int unit = 0; unit < std::ssize(units_); ++unit) Propose(unit, /*only_later=*/true);
+      while (!candidates_.empty()) {
+        const Candidate best = candidates_.top();
+        candidates_.pop();
+        if (units_[best.a].version == best.version_a && units_[best.b].version == best.version_b)
+          TryMerge(best);
+      }
+    }
+    std::ranges::sort(units_, {}, &Unit::rank);
+    std::vector<Members> groups;
+    for (Unit& unit : units_) {
+      if (!unit.members.empty()) groups.push_back(std::move(unit.members));
+    }
+    return groups;
+  }
+
+ private:
+  struct Unit {
+    Members members;  // Empty for what is not fused.
+    std::set<int> sources;
+    std::set<int> readers;
+    double cycles = 0;
+    int rank = 0;  // Sources have lower ones.
+    int version = 0;
+  };
+  struct Candidate {
+    double saving = 0;
+    int a = 0, b = 0;
+    int version_a = 0, version_b = 0;
+    bool operator<(const Candidate& other) const {
+      return std::tie(saving, other.a, other.b) < std::tie(other.saving, a, b);
+    }
+  };
+
+  int UnitOf(const Instruction& instruction) const {
+    return unit_of_[graph_.PositionOf(instruction)];
+  }
+
+  bool Contains(int unit, bool (*test)(const Instruction&)) const {
+    return std::ranges::any_of(units_[unit].members,
+                               [&](const Instruction* member) { return test(*member); });
+  }
+
+  bool MayMerge(int unit) const {
+    const Members& members = units_[unit].members;
+    return !members.empty() && !graph_.IsSolitary(*members.back()) &&
+           (with_products_ || !Contains(unit, IsProduct));
+  }
+
+  Members Union(int a, int b) const {
+    Members members;
+    std::ranges::merge(units_[a].members, units_[b].members, std::back_inserter(members), {},
+                       Position(), Position());
+    return members;
+  }
+  std::function<int32_t(const Instruction*)> Position() const {
+    return [this](const Instruction* instruction) { return graph_.PositionOf(*instruction); };
+  }
+
+  // Whether one of the two reduces, for the other alone, a value that both read.
+  bool IsNormalization(int a, int b) const {
+    if (units_[a].rank > units_[b].rank) std::swap(a, b);
+    return !with_products_ && units_[a].readers == std::set{b} &&
+           Contains(a, [](const Instruction& i) { return i.opcode() == Opcode::kReduce; }) &&
+           std::ranges::any_of(units_[a].sources,
+                               [&](int source) { return units_[b].sources.contains(source); });
+  }
+
+  void Propose(int unit, bool only_later) {
+    if (!MayMerge(unit)) return;
+    std::set<int> partners = units_[unit].readers;
+    for (const int source : units_[unit].sources) {
+      partners.insert(source);
+      const std::set<int>& siblings = units_[source].readers;
+      if (siblings.size() <= kMostSiblings) partners.insert(siblings.begin(), siblings.end());
+    }
+    for (const int other : partners) {
+      if (other == unit || (only_later && other < unit) || !MayMerge(other) ||
+          units_[unit].members.size() + units_[other].members.size() > kMostMembers ||
+          !Between(unit, other)) {
+        continue;
+      }
+      const absl::StatusOr<double>& merged = graph_.Cycles(Union(unit, other));
+      if (!merged.ok()) continue;
+      const double apart = units_[unit].cycles + units_[other].cycles;
+      const double saving =
+          apart * (IsNormalization(unit, other) ? kFavourForOneRead : 1) - *merged;
+      if (saving > 0)
+        candidates_.push({saving, unit, other, units_[unit].version, units_[other].version});
+    }
+  }
+
+  // What must follow the earlier unit and is ranked before the later one; or nothing if the later
+  // needs one of those, since merging would then close a cycle.
+  std::optional<std::vector<int>> Between(int a, int b) const {
+    if (units_[a].rank > units_[b].rank) std::swap(a, b);
+    std::vector<int> found = {a};
+    absl::flat_hash_set<int> seen;
+    for (size_t i = 0; i < found.size(); ++i) {
+      for (const int reader : units_[found[i]].readers) {
+        if (reader == b && i > 0) return std::nullopt;
+        if (units_[reader].rank < units_[b].rank && seen.insert(reader).second)
+          found.push_back(reader);
+      }
+    }
+    found.erase(found.begin());
+    return found;
+  }
+
+  // Deals the ranks out again so that the sources of `later` come before the pair, and the readers
+  // of `earlier` after it.
+  void Rerank(int earlier, int later, std::vector<int> after) {
+    std::vector<int> before = {later};
+    absl::flat_hash_set<int> seen;
+    for (size_t i = 0; !after.empty() && i < before.size(); ++i) {
+      for (const int source : units_[before[i]].sources) {
+        if (units_[source].rank > units_[earlier].rank && seen.insert(source).second)
+          before.push_back(source);
+      }
+    }
+    auto by_rank = [&](int unit) { return units_[unit].rank; };
+    std::ranges::sort(before, {}, by_rank);
+    std::ranges::sort(after, {}, by_rank);
+    before.insert(before.end() - 1, earlier);
+    before.insert(before.end(), after.begin(), after.end());
+    std::vector<int> ranks;
+    std::ranges::transform(before, std::back_inserter(ranks), by_rank);
+    std::ranges::sort(ranks);
+    for (size_t i = 0; i < before.size(); ++i) units_[before[i]].rank = ranks[i];
+  }
+
+  void TryMerge(const Candidate& candidate) {
+    auto [earlier, later] = std::pair(candidate.a, candidate.b);
+    if (units_[earlier].rank > units_[later].rank) std::swap(earlier, later);
+    std::optional<std::vector<int>> after = Between(earlier, later);
+    if (!after || !rewriter_.Permit("fusion", *units_[later].members.back())) return;
+    Rerank(earlier, later, *std::move(after));
+
+    Unit& kept = units_[later];
+    Unit& gone = units_[earlier];
+    kept.members = Union(earlier, later);
+    kept.cycles = *graph_.Cycles(kept.members);
+    for (const Instruction* member : std::exchange(gone.members, {}))
+      unit_of_[graph_.PositionOf(*member)] = later;
+    for (const auto& [forward, backward] :
+         {std::pair(&Unit::readers, &Unit::sources), {&Unit::sources, &Unit::readers}}) {
+      for (const int neighbour : std::exchange(gone.*forward, {})) {
+        (units_[neighbour].*backward).erase(earlier);
+        if (neighbour == later) continue;
+        (units_[neighbour].*backward).insert(later);
+        (kept.*forward).insert(neighbour);
+      }
+    }
+    ++kept.version;
+    ++gone.version;
+    Propose(later, /*only_later=*/false);
+  }
+
+  ValueGraph& graph_;
+  Rewriter& rewriter_;
+  std::vector<Unit> units_;
+  std::vector<int> unit_of_;  // By position.
+  std::priority_queue<Candidate> candidates_;
+  bool with_products_ = false;
+};
+
+}  // namespace
+
+bool IsProduct(const Instruction& instruction) {
+  return instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution;
+}
+
+std::vector<Members> MergeByBenefit(ValueGraph& graph, std::vector<Members> groups,
+                                    Rewriter& rewriter) {
+  return Merger(graph, std::move(groups), rewriter).Run();
+}
+
+}  // namespace tilewright::fusion

@@ -1,0 +1,124 @@
+#include "passes/layout/preferences.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace tilewright::layout {
+namespace {
+
+constexpr int64_t kMostGrowth = 4;
+// The matrix unit reads whole tiles anyway, so a factor this small may grow more.
+constexpr int64_t kSmallFactorElements = 1 << 18;
+
+Dims Joined(std::initializer_list<DimSpan> parts) {
+  Dims all;
+  for (const DimSpan part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+bool Contains(DimSpan dims, int64_t d) { return std::ranges::find(dims, d) != dims.end(); }
+
+// The last dimension that is longer than 1, or -1.
+int64_t Fastest(DimSpan dims, DimSpan sizes) {
+  for (const int64_t d : std::views::reverse(dims)) {
+    if (sizes[d] != 1) return d;
+  }
+  return -1;
+}
+
+Tiling WithColumns(DimSpan order, int64_t columns) {
+  return {{order.begin(), order.end()}, std::ssize(order) - columns, columns};
+}
+
+// The first tiling whose two sides run along the two sides of the matrices.
+std::optional<Tiling> AlongSides(const Matrices& m, DimSpan order) {
+  for (int64_t columns = 1; columns < std::ssize(order); ++columns) {
+    const Tiling tiling = WithColumns(order, columns);
+    const int64_t down = Fastest(tiling.rows(), m.sizes);
+    const int64_t across = Fastest(tiling.columns(), m.sizes);
+    if ((Contains(m.rows, down) && Contains(m.columns, across)) ||
+        (Contains(m.columns, down) && Contains(m.rows, across)))
+      return tiling;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Matrices Matrices::Of(const Instruction& product, int64_t operand) {
+  const Shape& shape = operand < 0 ? product.shape() : product.operand(operand).shape();
+  Matrices m{shape.dims(), {}, {}, {}};
+  if (const auto* config = product.attributes_if<ConvolutionConfig>()) {
+    const ConvolutionLabels& labels = config->labels;
+    m.rows = operand == 1   ? Joined({labels.kernel_spatial, {labels.kernel_input_feature}})
+             : operand == 0 ? Joined({{labels.input_batch}, labels.input_spatial})
+                            : Joined({{labels.output_batch}, labels.output_spatial});
+    m.columns = {operand == 1   ? labels.kernel_output_feature
+                 : operand == 0 ? labels.input_feature
+                                : labels.output_feature};
+    return m;
+  }
+  const auto& dot = product.get<DotDimensions>();
+  if (operand < 0) {
+    const Dims all = Sequence(shape.rank());
+    const auto* rhs_free =
+        all.begin() + product.operand(0).shape().rank() - std::ssize(dot.lhs_contracting);
+    m.batch = Sequence(std::ssize(dot.lhs_batch));
+    m.rows.assign(all.begin() + m.batch.size(), rhs_free);
+    m.columns.assign(rhs_free, all.end());
+    return m;
+  }
+  m.batch = operand == 0 ? dot.lhs_batch : dot.rhs_batch;
+  m.columns = operand == 0 ? dot.lhs_contracting : dot.rhs_contracting;
+  std::ranges::sort(m.columns);
+  m.rows = OtherDims(shape.rank(), Joined({m.batch, m.columns}));
+  // The side that has the outermost dimension runs down the rows, as tokens do.
+  if (!m.rows.empty() && !m.columns.empty() && m.columns[0] < m.rows[0])
+    std::swap(m.rows, m.columns);
+  return m;
+}
+
+Dims Matrices::PreferredOrder() const { return Joined({batch, rows, columns}); }
+
+bool Matrices::Suits(DimSpan order) const {
+  if (Fastest(rows, sizes) < 0 || Fastest(columns, sizes) < 0) return true;
+  // Where the two sides interleave, a tile would hold scattered parts of each.
+  Dims sides;
+  for (const int64_t d : order) {
+    if (sizes[d] != 1 && !Contains(batch, d)) sides.push_back(Contains(rows, d) ? 0 : 1);
+  }
+  return std::ranges::unique(sides).begin() - sides.begin() <= 2 && AlongSides(*this, order);
+}
+
+std::optional<Tiling> Matrices::PreferredTiling(DimSpan order) const {
+  std::optional<Tiling> tiling = AlongSides(*this, order);
+  if (!tiling) return std::nullopt;
+  // Each matrix of a batch starts a new tile, if that costs little.
+  Tiling apart = *tiling;
+  while (apart.row_count > 1 && (Contains(batch, apart.rows()[0]) || sizes[apart.rows()[0]] == 1))
+    --apart.row_count;
+  if (Product(Pick(sizes, apart.rows())) % Tiling::kSide != 0 &&
+      2 * apart.PaddedElements(sizes) <= 3 * tiling->PaddedElements(sizes))
+    tiling = apart;
+  if (PadsLittle(*tiling, sizes) || tiling->PaddedElements(sizes) <= kSmallFactorElements)
+    return tiling;
+  return std::nullopt;
+}
+
+bool PadsLittle(const Tiling& tiling, DimSpan sizes) {
+  return tiling.PaddedElements(sizes) <= kMostGrowth * Product(sizes);
+}
+
+Tiling DefaultTiling(DimSpan order, DimSpan sizes) {
+  std::optional<Tiling> best;
+  for (int64_t columns = 1; columns < std::ssize(order); ++columns) {
+    const Tiling tiling = WithColumns(order, columns);
+    // Fewer merged dimensions suit more readers, so more of them have to save a fifth.
+    if (PadsLittle(tiling, sizes) &&
+        (!best || 5 * tiling.PaddedElements(sizes) < 4 * best->PaddedElements(sizes)))
+      best = tiling;
+  }
+  return best.value_or(Tiling{{order.begin(), order.end()}});
+}
+
+}  // namespace tilewright::layout

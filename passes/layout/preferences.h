@@ -1,0 +1,37 @@
+#ifndef TILEWRIGHT_PASSES_LAYOUT_PREFERENCES_H_
+#define TILEWRIGHT_PASSES_LAYOUT_PREFERENCES_H_
+
+#include <optional>
+
+#include "hlo/index/tiling.h"
+#include "hlo/instruction.h"
+
+namespace tilewright::layout {
+
+// An operand or the result of a dot or a convolution, as the matrices that are multiplied.
+struct Matrices {
+  // `operand` is 0, 1, or -1 for the result.
+  static Matrices Of(const Instruction& product, int64_t operand);
+
+  // The order that it is best made in, if nothing else asks for one.
+  Dims PreferredOrder() const;
+  // Whether each side of a tile can run along one side of the matrices, in this order.
+  bool Suits(DimSpan order) const;
+  // The tiling in which it does, if that does not pad too much.
+  std::optional<Tiling> PreferredTiling(DimSpan order) const;
+
+  Dims sizes;
+  Dims batch;
+  Dims rows;
+  Dims columns;
+};
+
+// Whether the padding is small enough for tiles to beat plain rows.
+bool PadsLittle(const Tiling& tiling, DimSpan sizes);
+
+// The tiling that pads least, or none if all pad much.
+Tiling DefaultTiling(DimSpan order, DimSpan sizes);
+
+}  // namespace tilewright::layout
+
+#endif  // TILEWRIGHT_PASSES_LAYOUT_PREFERENCES_H_

@@ -1,0 +1,20 @@
+# Rewrites what a device cannot run.
+cc_library(
+    name = "legalize",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:passes_and_above"],
+    deps = [
+        "//hlo",
+        "//hlo/index",
+        "//passes:pass",
+        "//passes:target",
+        "//passes/control_flow",
+        "//passes/fusion",
+        "//xla:literal_ops",
+        "@system//:re2",
+    ],
+)

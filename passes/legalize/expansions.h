@@ -1,0 +1,68 @@
+#ifndef TILEWRIGHT_PASSES_LEGALIZE_EXPANSIONS_H_
+#define TILEWRIGHT_PASSES_LEGALIZE_EXPANSIONS_H_
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "hlo/builder.h"
+
+// Each expansion builds an instruction's value from simpler instructions and returns it, or returns
+// null, having built nothing, if it does not apply.
+
+namespace tilewright::legalize {
+
+// indexing.cc
+Instruction* NarrowIndices(Builder& b, Instruction& instruction);
+Instruction* ExpandBitcast(Builder& b, Instruction& bitcast);
+Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert);
+Instruction* SplitConcatenate(Builder& b, Instruction& concatenate);
+
+// integers.cc
+Instruction* ExpandLongDivision(Builder& b, Instruction& division);
+Instruction* ExpandIntegerPower(Builder& b, Instruction& power);
+
+// random_bits.cc
+Instruction* ExpandRandomBits(Builder& b, Instruction& generator);
+
+// reductions.cc
+Instruction* ExpandSelectAndScatter(Builder& b, Instruction& instruction);
+Instruction* ExpandCumulativeWindow(Builder& b, Instruction& reduce);
+Instruction* ShortenOrderedReduce(Builder& b, Instruction& reduce);
+
+// sorting.cc
+Instruction* ExpandSort(Builder& b, Instruction& sort);
+Instruction* ExpandTopK(Builder& b, Instruction& topk);
+
+// composites.cc
+Instruction* ExpandBatchNorm(Builder& b, Instruction& norm);
+Instruction* ExpandMap(Builder& b, Instruction& map);
+Instruction* ExpandCustomCall(Builder& b, Instruction& call);
+Instruction* ExpandDeviceId(Builder& b, Instruction& id);
+
+// Shared by them, in formulas.cc.
+
+using Values = std::vector<Instruction*>;
+
+// Whether ApplyToArrays() takes this computation of scalars.
+bool IsElementwiseFormula(const Computation& formula);
+// The formula's results at each position of equally shaped arrays.
+Values ApplyToArrays(Builder& b, const Computation& formula, absl::Span<Instruction* const> arrays);
+
+// A tuple of the values, or the only one.
+Instruction& Packed(Builder& b, const Values& values);
+
+// `x` combined with an integer of its own type.
+Instruction& With(Builder& b, Opcode opcode, Instruction& x, int64_t constant);
+Instruction& CompareWith(Builder& b, Comparison::Direction direction, Instruction& x,
+                         int64_t constant);
+
+// A while loop. `step` gives the next state, and `goes_on` a scalar pred; the result is the last
+// state.
+Values While(Builder& b, const Instruction& origin, const Values& initial,
+             absl::FunctionRef<Instruction&(Builder&, const Values&)> goes_on,
+             absl::FunctionRef<Values(Builder&, const Values&)> step);
+
+}  // namespace tilewright::legalize
+
+#endif  // TILEWRIGHT_PASSES_LEGALIZE_EXPANSIONS_H_

@@ -1,0 +1,169 @@
+#include "passes/legalize/legalize.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "passes/control_flow/graph_copier.h"
+#include "passes/fusion/fusion.h"
+#include "passes/legalize/expansions.h"
+#include "re2/re2.h"
+#include "xla/status.h"
+
+namespace tilewright {
+namespace {
+
+using enum Opcode;
+
+struct Expansion {
+  Opcode opcode;
+  Instruction* (*expand)(Builder&, Instruction&);
+};
+
+constexpr Expansion kExpansions[] = {
+    {kBatchNormGrad, legalize::ExpandBatchNorm},
+    {kBatchNormInference, legalize::ExpandBatchNorm},
+    {kBatchNormTraining, legalize::ExpandBatchNorm},
+    {kBitcast, legalize::ExpandBitcast},
+    {kBitcastConvert, legalize::ExpandBitcastConvert},
+    {kConcatenate, legalize::SplitConcatenate},
+    {kCustomCall, legalize::ExpandCustomCall},
+    {kDivide, legalize::ExpandLongDivision},
+    {kDynamicSlice, legalize::NarrowIndices},
+    {kDynamicUpdateSlice, legalize::NarrowIndices},
+    {kGather, legalize::NarrowIndices},
+    {kMap, legalize::ExpandMap},
+    {kPartitionId, legalize::ExpandDeviceId},
+    {kPower, legalize::ExpandIntegerPower},
+    {kReduce, legalize::ShortenOrderedReduce},
+    {kReduceWindow, legalize::ExpandCumulativeWindow},
+    {kRemainder, legalize::ExpandLongDivision},
+    {kReplicaId, legalize::ExpandDeviceId},
+    {kRngBitGenerator, legalize::ExpandRandomBits},
+    {kScatter, legalize::NarrowIndices},
+    {kSelectAndScatter, legalize::ExpandSelectAndScatter},
+    {kSort, legalize::ExpandSort},
+    {kTopk, legalize::ExpandTopK},
+};
+
+bool IsExpandable(const Instruction& instruction, const Target& target) {
+  auto suits = [&](const Instruction* value) {
+    // A bitcast has to go in any type: layout assignment would change its meaning.
+    return std::ranges::all_of(value->shape().Leaves(), [&](const Shape* leaf) {
+      return leaf->is_static() && (target.Holds(leaf->type()) || instruction.opcode() == kBitcast);
+    });
+  };
+  return suits(&instruction) && std::ranges::all_of(instruction.operands(), suits);
+}
+
+absl::Status Refusal(const Instruction& instruction, absl::string_view objection) {
+  return instruction.Error(absl::StatusCode::kUnimplemented,
+                           absl::StrCat("cannot run on the device: ", objection),
+                           "write it with other operations or types, or let it run on the host "
+                           "with --xla_tensix_host_fallback=true");
+}
+
+class Legalize final : public Pass {
+ public:
+  explicit Legalize(const Target& target) : target_(target) {}
+
+  absl::string_view name() const override { return "legalize"; }
+
+  absl::Status Run(Module& module, Rewriter& rewriter) const override {
+    // An expansion may make instructions, and loops, that need expanding in turn.
+    for (int64_t before = -1; before != rewriter.rewrites();) {
+      before = rewriter.rewrites();
+      for (Computation* computation : ExecutedComputations(module))
+        RETURN_IF_ERROR(Expand(*computation, rewriter));
+    }
+    std::optional<RE2> forced;
+    if (const std::string& pattern = rewriter.options().tensix_split_fusions; !pattern.empty())
+      forced.emplace(pattern);
+    for (Computation* computation : ExecutedComputations(module)) {
+      std::vector<Instruction*> to_split;
+      for (Instruction* instruction : computation->PostOrder()) {
+        if (instruction->opcode() == kFusion) {
+          if ((forced && RE2::PartialMatch(instruction->name(), *forced)) ||
+              !target_.EstimateCycles(instruction->callee()).ok()) {
+            to_split.push_back(instruction);
+          }
+        } else if (!rewriter.options().tensix_host_fallback && !IsStructural(*instruction)) {
+          if (const std::string objection = target_.Objection(*instruction); !objection.empty())
+            return Refusal(*instruction, objection);
+        }
+      }
+      if (!to_split.empty()) RETURN_IF_ERROR(SplitFusions(to_split, target_, rewriter));
+    }
+    module.RemoveUnusedComputations();
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Expand(Computation& computation, Rewriter& rewriter) const {
+    for (Instruction* instruction : computation.PostOrder()) {
+      if (!computation.Contains(*instruction)) continue;
+      if (instruction->opcode() == kCall) {
+        RETURN_IF_ERROR(
+            InlineAt(*instruction, instruction->callee(), instruction->operands(), rewriter)
+                .status());
+        continue;
+      }
+      const Expansion* row =
+          std::ranges::find(kExpansions, instruction->opcode(), &Expansion::opcode);
+      if (row == std::end(kExpansions) || !IsExpandable(*instruction, target_)) continue;
+      Builder builder(*instruction);
+      Instruction* expanded = row->expand(builder, *instruction);
+      RETURN_IF_ERROR(builder.status());
+      if (expanded == nullptr) continue;
+      RETURN_IF_ERROR(rewriter.Replace(*instruction, *expanded));
+      if (computation.Contains(*instruction)) computation.Remove(*instruction);
+    }
+    return absl::OkStatus();
+  }
+
+  const Target& target_;
+};
+
+class Defuser final : public Pass {
+ public:
+  absl::string_view name() const override { return "defuser"; }
+
+  absl::Status Run(Module& module, Rewriter& rewriter) const override {
+    for (Computation* computation : module.PostOrder()) {
+      for (Instruction* fusion : computation->PostOrder()) {
+        if (fusion->opcode() != kFusion || !computation->Contains(*fusion)) continue;
+        RETURN_IF_ERROR(InlineAt(*fusion, fusion->callee(), fusion->operands(), rewriter).status());
+      }
+    }
+    module.RemoveUnusedComputations();
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> MakeLegalize(const Target* target) {
+  return std::make_unique<Legalize>(*target);
+}
+
+std::unique_ptr<Pass> MakeDefuser() { return std::make_unique<Defuser>(); }
+
+absl::Status VerifyLegal(const Module& module, const Target& target, bool host_fallback) {
+  for (const Computation* computation : ExecutedComputations(module)) {
+    for (const Instruction* instruction : computation->PostOrder()) {
+      if (IsStructural(*instruction)) continue;
+      if (instruction->opcode() != kFusion) {
+        if (!host_fallback) return Refusal(*instruction, target.Objection(*instruction));
+      } else if (const absl::Status status = target.EstimateCycles(instruction->callee()).status();
+                 !status.ok()) {
+        return instruction->Error(absl::StatusCode::kInternal,
+                                  absl::StrCat("is no one kernel, since ", status.message()),
+                                  "split it with --xla_tensix_split_fusions");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tilewright

@@ -1,0 +1,41 @@
+#include "passes/target.h"
+
+#include "absl/container/flat_hash_set.h"
+
+namespace tilewright {
+
+bool IsStructural(const Instruction& instruction) {
+  switch (instruction.opcode()) {
+    case Opcode::kAddDependency:
+    case Opcode::kAfterAll:
+    case Opcode::kConditional:
+    case Opcode::kConstant:
+    case Opcode::kDomain:
+    case Opcode::kGetDimensionSize:
+    case Opcode::kGetTupleElement:
+    case Opcode::kOptBarrier:
+    case Opcode::kParameter:
+    case Opcode::kSetDimensionSize:
+    case Opcode::kTuple:
+    case Opcode::kWhile:
+      return true;
+    default:
+      return instruction.opcode() == Opcode::kCopy && !instruction.shape().is_array();
+  }
+}
+
+std::vector<Computation*> ExecutedComputations(const Module& module) {
+  std::vector<Computation*> found = {&module.entry()};
+  absl::flat_hash_set<const Computation*> seen;
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (const Instruction* instruction : found[i]->PostOrder()) {
+      if (!IsStructural(*instruction)) continue;
+      for (Computation* callee : instruction->callees()) {
+        if (seen.insert(callee).second) found.push_back(callee);
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace tilewright

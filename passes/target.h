@@ -1,0 +1,36 @@
+#ifndef TILEWRIGHT_PASSES_TARGET_H_
+#define TILEWRIGHT_PASSES_TARGET_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hlo/module.h"
+
+namespace tilewright {
+
+// All that the passes know of a device. It may be asked from several threads.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual bool Holds(ElementType type) const = 0;
+
+  // Why a kernel cannot contain `instruction` as it stands, or nothing if it can.
+  virtual std::string Objection(const Instruction& instruction) const = 0;
+
+  // The cycles of `body` as one kernel, or why it cannot be one.
+  virtual absl::StatusOr<double> EstimateCycles(const Computation& body) const = 0;
+};
+
+// Whether `instruction` only names, groups or steers values, so that the host sees to it and no
+// kernel is needed.
+bool IsStructural(const Instruction& instruction);
+
+// The entry, and the loop bodies, conditions and branches below it, each after its first caller.
+// The other computations are formulas, such as reducers and the bodies of fusions.
+std::vector<Computation*> ExecutedComputations(const Module& module);
+
+}  // namespace tilewright
+
+#endif  // TILEWRIGHT_PASSES_TARGET_H_
