@@ -1,0 +1,329 @@
+#include "backends/tensix/nest/body.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+namespace tilewright::tensix {
+namespace {
+
+using Kind = GraphNode::Kind;
+using Step = Body::Step;
+
+constexpr NodeId kEmpty = -1;
+
+// Moves constants and scalars out of the 32 passes, as far as there are registers to spare.
+void HoistInvariants(VectorRoutine& routine) {
+  std::vector<uint8_t> spare;
+  for (uint8_t r = 0; r < kGeneralVectorRegisters + kConstantVectorRegisters; ++r) {
+    auto writes = [&](const VectorInstruction& i) {
+      return i.op != VectorOp::kStore && i.result == r;
+    };
+    if (std::ranges::none_of(routine.body, writes)) spare.push_back(r);
+  }
+  std::array<uint8_t, kOneRegister + 1> renamed{};
+  for (size_t r = 0; r < renamed.size(); ++r) renamed[r] = r;
+  std::vector<VectorInstruction> body;
+  for (VectorInstruction instruction : routine.body) {
+    for (int i = 0; i < Arity(instruction.op); ++i)
+      instruction.operands[i] = renamed[instruction.operands[i]];
+    if (instruction.op != VectorOp::kStore) renamed[instruction.result] = instruction.result;
+    if (instruction.op == VectorOp::kConstant || instruction.op == VectorOp::kScalar) {
+      auto same = std::ranges::find_if(routine.setup, [&](const VectorInstruction& other) {
+        return other.op == instruction.op && other.immediate == instruction.immediate;
+      });
+      if (same == routine.setup.end() && !spare.empty()) {
+        same =
+            routine.setup.insert(same, {instruction.op, spare.back(), {}, instruction.immediate});
+        spare.pop_back();
+      }
+      if (same != routine.setup.end()) {
+        renamed[instruction.result] = same->result;
+        continue;
+      }
+    }
+    body.push_back(instruction);
+  }
+  routine.body = std::move(body);
+}
+
+// A linear scan. Registers last as long as a routine; a library function, or a copy that finds no
+// untouched slot, ends the routine, and live values then wait in DST.
+class BodyCompiler {
+ public:
+  BodyCompiler(const Graph& graph, const BodyRequest& request)
+      : graph_(graph), request_(request), slots_(request.slots, kEmpty) {
+    registers_.fill(kEmpty);
+    for (size_t i = 0; i < request.states.size() && i < slots_.size(); ++i)
+      slots_[i] = request.states[i];
+  }
+
+  std::optional<Body> Run() && {
+    if (request_.states.size() >= slots_.size()) return std::nullopt;
+    NodeList results;
+    for (const NodeId result : request_.results) results.push_back(Schedule(result));
+    for (const NodeId id : order_) {
+      if (graph_[id].kind == Kind::kFunction) {
+        CallFunction(id);
+      } else {
+        Compute(id);
+      }
+    }
+    if (request_.states.empty()) {
+      Pin(results);
+      for (const NodeId result : results) body_.result_slots.push_back(ToSlot(result));
+    } else {
+      const auto registers = ToRegisters(results);
+      for (size_t i = 0; i < results.size(); ++i) {
+        Store(registers[i], static_cast<int>(i));
+        body_.result_slots.push_back(static_cast<int>(i));
+      }
+    }
+    CloseRoutine();
+    if (failed_) return std::nullopt;
+    return std::move(body_);
+  }
+
+ private:
+  struct Value {
+    std::optional<Step> copy;  // If it can be fetched from L1.
+    NodeList operands = {};
+    int uses = 0;
+  };
+  using Registers = absl::InlinedVector<uint8_t, 3>;
+
+  // Orders what `id` needs, and returns the node that stands for it.
+  NodeId Schedule(NodeId id) {
+    const GraphNode& node = graph_[id];
+    if (auto it = values_.find(id); it != values_.end()) {
+      ++it->second.uses;
+      return id;
+    }
+    Value value{
+        std::ranges::count(request_.states, id) > 0 ? std::nullopt : request_.fetch(id), {}, 1};
+    if (!value.copy && node.kind == Kind::kAtEdge) {
+      if (std::ranges::count(body_.edges, id) == 0) body_.edges.push_back(id);
+      return Schedule(node.operands[request_.at_edge ? 1 : 0]);
+    }
+    if (!value.copy && !node.operands.empty()) {
+      // Later nodes tend to stand on longer chains, which go first while little else is live.
+      absl::InlinedVector<size_t, 3> positions;
+      for (size_t i = 0; i < node.operands.size(); ++i) positions.push_back(i);
+      std::ranges::stable_sort(positions, std::greater(),
+                               [&](size_t i) { return Height(node.operands[i]); });
+      value.operands.resize(positions.size());
+      for (const size_t i : positions) value.operands[i] = Schedule(node.operands[i]);
+      order_.push_back(id);
+    }
+    values_.emplace(id, std::move(value));
+    return id;
+  }
+
+  int Height(NodeId id) {
+    if (auto it = heights_.find(id); it != heights_.end()) return it->second;
+    int height = 0;
+    if (!graph_[id].is_reduction()) {
+      for (const NodeId operand : graph_[id].operands)
+        height = std::max(height, Height(operand) + 1);
+    }
+    return heights_[id] = height;
+  }
+
+  bool IsState(NodeId id) const { return std::ranges::count(request_.states, id) > 0; }
+  bool IsImmediate(NodeId id) {
+    return !values_[id].copy && graph_[id].operands.empty() && !IsState(id);
+  }
+  bool CanRecreate(NodeId id) { return values_[id].copy || IsImmediate(id); }
+  bool IsPinned(NodeId id) const { return std::ranges::count(pinned_, id) > 0; }
+  void Pin(const NodeList& ids) { pinned_ = ids; }
+
+  template <typename Places>
+  static int Find(const Places& places, NodeId id) {
+    const auto it = std::ranges::find(places, id);
+    return it == places.end() ? -1 : static_cast<int>(it - places.begin());
+  }
+
+  int TakeSlot(NodeId id) {
+    int slot = Find(slots_, kEmpty);
+    for (size_t s = 0; slot < 0 && s < slots_.size(); ++s) {
+      if (slots_[s] >= 0 && !IsPinned(slots_[s]) && CanRecreate(slots_[s]))
+        slot = static_cast<int>(s);
+    }
+    failed_ |= slot < 0;
+    slots_[std::max(slot, 0)] = id;
+    return std::max(slot, 0);
+  }
+
+  void Store(uint8_t from, int slot) {
+    open_.routine.body.push_back({VectorOp::kStore, 0, {from}, static_cast<uint32_t>(slot)});
+    touched_ |= 1U << slot;
+  }
+
+  void Vacate(uint8_t r) {
+    const NodeId id = std::exchange(registers_[r], kEmpty);
+    if (id != kEmpty && !CanRecreate(id) && Find(slots_, id) < 0) Store(r, TakeSlot(id));
+  }
+
+  void CloseRoutine() {
+    if (!open_.routine.body.empty()) {
+      HoistInvariants(open_.routine);
+      body_.steps.push_back(std::exchange(open_, {Step::Kind::kRoutine}));
+    }
+    touched_ = 0;
+  }
+
+  void Flush() {
+    for (uint8_t r = 0; r < kGeneralVectorRegisters; ++r) Vacate(r);
+    CloseRoutine();
+  }
+
+  // Copies run before the open routine, so they need a slot that it has left alone.
+  int Fetch(NodeId id) {
+    if (const int slot = Find(slots_, id); slot >= 0) return slot;
+    int slot = 0;
+    while (slot < request_.slots && (slots_[slot] != kEmpty || (touched_ >> slot & 1) != 0)) ++slot;
+    if (slot == request_.slots) {
+      Flush();
+      slot = TakeSlot(id);
+    }
+    slots_[slot] = id;
+    body_.steps.push_back(*values_[id].copy);
+    body_.steps.back().slot = slot;
+    return slot;
+  }
+
+  uint8_t TakeRegister(NodeId id) {
+    int chosen = Find(registers_, kEmpty);
+    for (const bool must_be_cheap : {true, false}) {
+      for (int r = 0; chosen < 0 && r < kGeneralVectorRegisters; ++r) {
+        const NodeId held = registers_[r];
+        if (!IsPinned(held) && (!must_be_cheap || IsImmediate(held) || Find(slots_, held) >= 0))
+          chosen = r;
+      }
+    }
+    failed_ |= chosen < 0;
+    const auto r = static_cast<uint8_t>(std::max(chosen, 0));
+    Vacate(r);
+    registers_[r] = id;
+    return r;
+  }
+
+  VectorInstruction Immediate(NodeId id) {
+    const GraphNode& node = graph_[id];
+    if (node.kind == Kind::kConstant) return {VectorOp::kConstant, 0, {}, node.payload};
+    if (node.kind == Kind::kLane) {
+      return {std::cmp_equal(node.payload, request_.row) ? VectorOp::kLaneRow
+                                                         : VectorOp::kLaneColumn};
+    }
+    if (Find(open_.scalars, id) < 0) open_.scalars.push_back(id);
+    failed_ |= open_.scalars.size() > kMaxRoutineScalars;
+    return {VectorOp::kScalar, 0, {}, static_cast<uint32_t>(Find(open_.scalars, id))};
+  }
+
+  uint8_t ToRegister(NodeId id) {
+    if (graph_.ConstantOf(id) == 0U) return kZeroRegister;
+    if (graph_.ConstantOf(id) == std::bit_cast<uint32_t>(1.0F)) return kOneRegister;
+    if (const int r = Find(registers_, id); r >= 0) return r;
+    const int slot = Find(slots_, id);
+    failed_ |= slot < 0 && !IsImmediate(id);
+    if (failed_) return 0;
+    VectorInstruction load =
+        IsImmediate(id) ? Immediate(id)
+                        : VectorInstruction{VectorOp::kLoad, 0, {}, static_cast<uint32_t>(slot)};
+    if (slot >= 0) touched_ |= 1U << slot;
+    load.result = TakeRegister(id);
+    open_.routine.body.push_back(load);
+    return load.result;
+  }
+
+  Registers ToRegisters(const NodeList& ids) {
+    Pin(ids);
+    if (open_.scalars.size() + ids.size() > kMaxRoutineScalars) Flush();
+    // A fetch may end the routine, and so lose an operand that was only in a register.
+    for (int round = 0; round < 2; ++round) {
+      for (const NodeId id : ids) {
+        if (values_[id].copy && Find(registers_, id) < 0) Fetch(id);
+      }
+    }
+    Registers registers;
+    for (const NodeId id : ids) registers.push_back(ToRegister(id));
+    return registers;
+  }
+
+  int ToSlot(NodeId id) {
+    if (values_[id].copy) return Fetch(id);
+    if (const int slot = Find(slots_, id); slot >= 0) return slot;
+    const uint8_t r = ToRegister(id);
+    const int slot = TakeSlot(id);
+    Store(r, slot);
+    return slot;
+  }
+
+  void Release(const NodeList& ids) {
+    for (const NodeId id : ids) {
+      // A constant is cheap to load again, and then needs no register in between.
+      if ((--values_[id].uses > 0 && graph_[id].kind != Kind::kConstant)) continue;
+      std::ranges::replace(registers_, id, kEmpty);
+      if (!IsState(id)) std::ranges::replace(slots_, id, kEmpty);
+    }
+    Pin({});
+  }
+
+  void Compute(NodeId id) {
+    const NodeList operands = values_[id].operands;
+    VectorInstruction instruction{graph_[id].op};
+    std::ranges::copy(ToRegisters(operands), instruction.operands.begin());
+    Release(operands);
+    instruction.result = TakeRegister(id);
+    open_.routine.body.push_back(instruction);
+  }
+
+  void CallFunction(NodeId id) {
+    const NodeList operands = values_[id].operands;
+    const NodeId first = operands[0];
+    Pin(operands);
+    Step call{Step::Kind::kFunction};
+    call.function = graph_[id].function;
+    call.second_slot = ToSlot(operands.back());
+    // The function overwrites its first operand.
+    if (IsState(first) ||
+        (!CanRecreate(first) && values_[first].uses > std::ranges::count(operands, first))) {
+      const uint8_t r = ToRegister(first);
+      call.slot = TakeSlot(id);
+      Store(r, call.slot);
+    } else {
+      call.slot = ToSlot(first);
+    }
+    for (const NodeId operand : operands) {
+      if (values_[operand].uses <= std::ranges::count(operands, operand))
+        std::ranges::replace(registers_, operand, kEmpty);
+    }
+    Flush();
+    body_.steps.push_back(std::move(call));
+    Release(operands);
+    slots_[body_.steps.back().slot] = id;
+  }
+
+  const Graph& graph_;
+  const BodyRequest& request_;
+  std::map<NodeId, Value> values_;
+  std::map<NodeId, int> heights_;
+  std::vector<NodeId> order_;
+
+  std::array<NodeId, kGeneralVectorRegisters> registers_{};
+  std::vector<NodeId> slots_;
+  NodeList pinned_;  // The operands of the moment, which must not be evicted.
+  Step open_{Step::Kind::kRoutine};
+  uint32_t touched_ = 0;  // The slots that the open routine reads or writes.
+  Body body_;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+std::optional<Body> CompileBody(const Graph& graph, const BodyRequest& request) {
+  return BodyCompiler(graph, request).Run();
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,212 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_GRAPH_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_GRAPH_H_
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "backends/tensix/kernel/tile.h"
+#include "backends/tensix/kernel/vector_routine.h"
+#include "hlo/index/index_expr.h"
+#include "xla/shape.h"
+
+// A fusion as formulas: each node is a 32-bit value that depends on some variables, such as
+// exp(x[r,c] - max over c of x[r,c]). Index maps have dissolved into the addresses of the loads, so
+// nothing here tells how the front end spelt the computation.
+
+namespace tilewright::tensix {
+
+// A set of variables, as bits.
+using VarSet = uint64_t;
+inline constexpr int kMaxVariables = 64;
+inline constexpr int kNoVariable = -1;
+
+constexpr VarSet Only(int variable) { return variable < 0 ? 0 : VarSet{1} << variable; }
+constexpr bool Has(VarSet set, int variable) { return (set & Only(variable)) != 0; }
+constexpr bool Includes(VarSet set, VarSet part) { return (part & ~set) == 0; }
+using VarList = absl::InlinedVector<int, 8>;
+VarList Members(VarSet set);
+
+struct Variable {
+  // At run time the size is `factor` times that of a dimension of an input.
+  struct Dynamic {
+    int tensor = -1;
+    int64_t dim = 0;
+    int64_t factor = 1;
+  };
+
+  // Iterations of its loop.
+  int64_t steps() const { return tiled ? CeilDivide(size, kTileSide) : size; }
+  // Whether its last tile may hold lanes past the end.
+  bool ragged() const { return tiled && (dynamic.has_value() || size % kTileSide != 0); }
+
+  int64_t size = 1;
+  std::optional<Dynamic> dynamic = {};
+  bool tiled = false;     // Runs along the rows or columns of tiles.
+  bool serial = false;    // Each value may read what the one before wrote.
+  bool one_core = false;  // Cores that shared it could write the same element.
+};
+
+// Elements of a tensor.
+struct Access {
+  int tensor = 0;
+  Index index;
+  int word = 0;  // 1 for the high half of a 64-bit integer.
+  // Where one fails nothing is read or written, and a load gives `fill`, or else junk.
+  std::vector<Constraint> constraints = {};
+  std::optional<uint32_t> fill = {};
+  bool operator==(const Access&) const = default;
+};
+
+// An s32 that a reader fetches for use in an address, clamped to `size` values from `low` on.
+// Lookup i, less `low`, is variable kMaxVariables + i of index expressions.
+struct Lookup {
+  Access access;
+  int64_t low = 0;
+  int64_t size = 1;
+  bool operator==(const Lookup&) const = default;
+};
+
+using NodeId = int32_t;
+using NodeList = absl::InlinedVector<NodeId, 3>;
+
+struct GraphNode {
+  enum class Kind : uint8_t {
+    kConstant,  // `payload` is the bits.
+    kLoad,      // `payload` numbers an access.
+    kIndex,     // `payload` numbers an expression.
+    kVector,    // `op` of the operands.
+    kFunction,  // `function` of the operands. `payload` is 1 if the accuracy of bf16 will do.
+    kReduce,    // Combines its operand by `op` over the `bound` variables.
+    kContract,  // Sums over `bound` the products of its operands, taken in pairs.
+    // State number `payload` after a sequential loop over `bound`. The operands are all the kState
+    // nodes of that loop, then their initial values, then their next values.
+    kFold,
+    kState,    // `payload` makes it unique, and `bound` holds the variables that it depends on.
+    kCarried,  // The last value of a state that is carried over `bound`; see Carry.
+    // These appear once variables are tiled, and take the place of kIndex.
+    kLane,       // The position in its tile along variable `payload`.
+    kRemaining,  // How many values variable `payload` has from the start of this tile on.
+    kScalar,     // As kIndex, but the variables count steps, so the value is one for a whole tile.
+    // Operand 1, which masks operand 0. It needs computing only in the last tile of a variable in
+    // `bound`, or where operand 2, a kScalar, is negative.
+    kAtEdge,
+  };
+
+  bool is_reduction() const {
+    return kind == Kind::kReduce || kind == Kind::kContract || kind == Kind::kFold;
+  }
+  bool Is(VectorOp wanted) const { return kind == Kind::kVector && op == wanted; }
+  bool Is(VectorFunction wanted) const { return kind == Kind::kFunction && function == wanted; }
+  bool operator==(const GraphNode&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H state, const GraphNode& node) {
+    return H::combine(std::move(state), node.kind, node.op, node.payload, node.operands);
+  }
+
+  Kind kind = Kind::kConstant;
+  VectorOp op = VectorOp::kConstant;
+  VectorFunction function = VectorFunction::kExp;
+  uint32_t payload = 0;
+  NodeList operands = {};
+  VarSet bound = 0;
+  // If cores share one of these variables, they combine their results here. It differs from `bound`
+  // where a partial result can wait for a later, smaller one.
+  VarSet settles = 0;
+
+  // The graph works these out.
+  VarSet free = 0;
+  DataFormat format = DataFormat::kF32;  // kBf16 or kF16 if that holds the value exactly.
+  bool follows_reduction = false;
+};
+
+struct Store {
+  Access access;
+  NodeId value = 0;
+};
+
+// State that passes from one block of the carried variable to the next. Within `next`, a reduction
+// over that variable covers only the block.
+struct Carry {
+  NodeId state = 0;
+  NodeId initial = 0;
+  NodeId next = 0;
+};
+
+// Nodes are unique, and numbered after their operands.
+class Graph {
+ public:
+  // The fusion's operands, then its results.
+  std::vector<Shape> tensors;
+  std::vector<Variable> variables;
+  std::vector<Lookup> lookups;
+  std::vector<Store> stores;
+  int carried = kNoVariable;
+  std::vector<Carry> carries;
+  // A block of the carried variable in which this is always negative changes no state.
+  std::optional<IndexExpr> carry_mask;
+
+  const GraphNode& operator[](NodeId id) const { return nodes_[id]; }
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  const Access& access(NodeId load) const { return accesses_[nodes_[load].payload]; }
+  const IndexExpr& expression(NodeId id) const { return expressions_[nodes_[id].payload]; }
+  std::optional<uint32_t> ConstantOf(NodeId id) const;
+
+  // For a comparison of indices, the expression that is not negative where it holds.
+  std::optional<IndexExpr> MaskOf(NodeId id) const;
+
+  int AddVariable(Variable variable);
+  IndexExpr Expr(int variable) const;
+  IndexExpr LookUp(const Lookup& lookup);
+  VarSet VariablesOf(const IndexExpr& expr) const;
+  VarSet VariablesOf(const Access& access) const;
+  VarSet tiled() const;
+  int64_t Steps(VarSet set) const;
+  // Rewrites every expression, those of the lookups that it uses too.
+  using Substitution = absl::FunctionRef<IndexExpr(int)>;
+  IndexExpr Substitute(const IndexExpr& expr, Substitution replacement);
+  Access Substitute(Access access, Substitution replacement);
+  // Bounds the index, so that the access never leaves its tensor.
+  Access Bounded(Access access) const;
+
+  NodeId Add(GraphNode node);
+  NodeId Bits(uint32_t bits) { return Add({.kind = GraphNode::Kind::kConstant, .payload = bits}); }
+  NodeId Int(int64_t value) { return Bits(static_cast<uint32_t>(value)); }
+  NodeId Float(float value) { return Bits(std::bit_cast<uint32_t>(value)); }
+  NodeId Load(Access access);
+  NodeId IndexValue(const IndexExpr& expr, GraphNode::Kind kind = GraphNode::Kind::kIndex);
+  NodeId Op(VectorOp op, NodeList operands);
+  NodeId Function(VectorFunction function, NodeList operands, bool bf16_accuracy = false);
+  NodeId Select(NodeId condition, NodeId on_true, NodeId on_false);
+  NodeId Reduce(VectorOp op, NodeId operand, VarSet bound, VarSet settles);
+
+  // How many nodes and stores use each node, counting only what the stores need.
+  std::vector<int> UseCounts() const;
+  // Replaces each needed node by what `rewrite` makes of it, given its id and a copy whose operands
+  // are already replaced. The old nodes stay, unused.
+  void Transform(absl::FunctionRef<NodeId(NodeId, GraphNode)> rewrite);
+
+ private:
+  std::optional<IndexExpr> AsIndex(NodeId id) const;
+  std::optional<NodeId> FoldIndices(VectorOp op, const NodeList& operands);
+  void Derive(GraphNode& node) const;
+
+  std::vector<GraphNode> nodes_;
+  absl::flat_hash_map<GraphNode, NodeId> ids_;
+  std::vector<Access> accesses_;
+  std::vector<IndexExpr> expressions_;
+};
+
+// The bits that `op` leaves the other operand unchanged with.
+uint32_t IdentityOf(VectorOp op);
+
+// How a tensor of this type is held; one of 64 bits takes two words.
+DataFormat WordFormat(ElementType type);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_GRAPH_H_

@@ -1,0 +1,115 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_NEST_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_NEST_H_
+
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "backends/tensix/nest/body.h"
+#include "backends/tensix/nest/graph.h"
+#include "backends/tensix/nest/tile_access.h"
+#include "hlo/computation.h"
+
+// The one form of every kernel: stages that share outer parallel loops, and hand blocks of tiles to
+// each other in L1. It says what is computed; a Plan says by which cores and in which blocks.
+
+namespace tilewright::tensix {
+
+// Tiles in L1, one for each step of some loops.
+struct Value {
+  enum class Source : uint8_t {
+    kInput,     // The reader brings it.
+    kStage,     // A stage leaves all of it for later ones.
+    kPrologue,  // Made block by block, just ahead of a product.
+    kCarry,     // Passes from one block of the carried loop to the next.
+  };
+
+  Source source = Source::kInput;
+  NodeId node = 0;
+  VarSet loops = 0;
+  VarList order = {};  // Of its tiles, the slowest loop first.
+  int row = kNoVariable;
+  int column = kNoVariable;
+  // Whether the tiles repeat their values along a side that has no loop.
+  bool replicated = false;
+  DataFormat format = DataFormat::kF32;
+
+  // For an input.
+  TileAccess access = {};
+  VarSet cleared = 0;  // The reader zeroes the lanes past the ends of these.
+  bool feeds_product = false;
+};
+
+// A formula for one tile, and the longer one for tiles in which a mask matters.
+struct Formula {
+  Body interior;
+  std::optional<Body> at_edge = {};
+};
+
+struct Stage {
+  enum class Kind : uint8_t { kMap, kReduce, kContract };
+  // Its place with respect to the carried loop. A kernel without one has only kOutside.
+  enum class Phase : uint8_t { kOutside, kInitialize, kInside, kUpdate, kAfter };
+
+  struct Prologue {
+    int value = 0;
+    Formula formula;
+  };
+  struct Product {
+    int a = 0;
+    int b = 0;
+    bool transpose_b = false;
+  };
+
+  VarSet loops() const { return parallel | reduced; }
+
+  Kind kind = Kind::kMap;
+  Phase phase = Phase::kOutside;
+  VarSet parallel = 0;
+  VarSet reduced = 0;
+  VarSet settles = 0;  // As in a reduction's node.
+  VarList order = {};  // The parallel loops, then the reduced ones.
+  int row = kNoVariable;
+  int column = kNoVariable;
+  std::vector<int> reads = {};
+  std::vector<int> results = {};
+
+  Formula formula = {};  // kMap: the result. kReduce: the next states.
+  // A kMap may write to a tensor, and then has no results.
+  int store = -1;
+  TileAccess store_access = {};
+
+  // kReduce. A result without a combiner is reduced in order, on one core and across no lanes.
+  Body initial = {};
+  std::vector<std::optional<VectorOp>> combiners = {};
+
+  // kContract.
+  std::vector<Prologue> prologues = {};
+  std::vector<Product> products = {};
+};
+
+struct Nest {
+  Graph graph;
+  // Free in every result and reduction, so that any part of them can be computed by itself.
+  VarSet shared = 0;
+  std::vector<Value> values;
+  std::vector<Stage> stages;
+  bool full_sync = false;
+};
+
+// Which values that several stages need stay in L1, where the others are computed again.
+enum class Holding : uint8_t { kWorthwhile, kExpensive, kTiny };
+
+struct NestOptions {
+  bool skip_masked_blocks = true;
+  bool one_pass_products = false;
+};
+
+// A fusion's formulas, tiled and ready for BuildNest().
+absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions& options);
+
+absl::StatusOr<Nest> BuildNest(const Graph& tiled, Holding holding);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_NEST_H_

@@ -1,0 +1,21 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_ONLINE_SOFTMAX_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_ONLINE_SOFTMAX_H_
+
+#include <optional>
+
+#include "backends/tensix/nest/graph.h"
+
+namespace tilewright::tensix {
+
+// x, if node `id` is exp(x - max x) over the sum of the same.
+std::optional<NodeId> SoftmaxInput(const Graph& graph, NodeId id);
+
+// Where a tiled graph sums softmax(x) * v, makes it carry a running maximum, sum and output over
+// blocks of the summed variable, so that no more than a block of x is ever held. With
+// `skip_masked_blocks`, it also passes over blocks that a mask of indices leaves no weight in; that
+// holds only while the skipped operands are finite.
+void CarrySoftmax(Graph& graph, bool skip_masked_blocks);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_ONLINE_SOFTMAX_H_
