@@ -1,0 +1,54 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_ADDRESSING_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_EMIT_ADDRESSING_H_
+
+#include <map>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "backends/tensix/emit/walker.h"
+
+namespace tilewright::tensix {
+
+// Turns index expressions into scalar code, given the values of their variables.
+class IndexCode {
+ public:
+  // Variables that are bound later vary faster, and are added last so that more code leaves loops.
+  void Bind(int variable, Int value) { bindings_[variable] = {value, ++clock_}; }
+  void Unbind(int variable) { bindings_.erase(variable); }
+  bool IsBound(int variable) const { return bindings_.contains(variable); }
+
+  Int Value(const IndexExpr& expr) const;
+  Int Holds(absl::Span<const Constraint> constraints) const;
+
+  // How many steps of `variable`, at most `limit`, the expressions stay linear and the constraints
+  // keep their truth.
+  Int RunLength(int variable, absl::Span<const IndexExpr> exprs,
+                absl::Span<const Constraint> constraints, Int limit, ProgramBuilder& code) const;
+
+ private:
+  struct Binding {
+    Int value;
+    int time = 0;
+  };
+
+  std::map<int, Binding> bindings_;
+  int clock_ = 0;
+};
+
+// Reaches the pages of a kernel's tensors from a reader or a writer.
+class TensorPort {
+ public:
+  explicit TensorPort(Walker& walker) : walker_(walker) {}
+
+  // Starts a transfer between L1 and `offset` bytes into a page.
+  void Transfer(bool is_write, int tensor, Int page, Int offset, Int local, Int bytes);
+  // Starts a copy within this core's L1.
+  void CopyLocally(Int from, Int to, Int bytes);
+
+ private:
+  Walker& walker_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_ADDRESSING_H_

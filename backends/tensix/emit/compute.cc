@@ -1,0 +1,294 @@
+#include <algorithm>
+#include <vector>
+
+#include "backends/tensix/emit/addressing.h"
+#include "backends/tensix/emit/programs.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using Role = Buffer::Role;
+using Source = Value::Source;
+
+class Compute final : public Walker {
+ public:
+  Compute(const Schedule& schedule, EmittedKernel& emitted)
+      : Walker(schedule, emitted),
+        routines_(emitted.kernel.routines),
+        tiles_(graph().variables.size()) {}
+
+ private:
+  void LeaveLevel(Level level) override {
+    for (int i = 0; i < std::ssize(schedule().buffers()); ++i) {
+      if (buffer(i).role != Role::kWhole || schedule().LevelOfValue(buffer(i).value) != level)
+        continue;
+      // A mask may have skipped every stage that would have waited for it.
+      BlockCall(Op::kWaitFront, i);
+      BlockCall(Op::kPopFront, i);
+    }
+  }
+
+  void RetireStates() override {
+    for (int value = 0; value < std::ssize(nest().values); ++value) {
+      if (nest().values[value].source == Source::kCarry) BlockCall(Op::kPopFront, Whole(value));
+    }
+  }
+
+  void RunStage(int s) override {
+    stage_ = s;
+    for (const int read : stage().reads) {
+      if (Whole(read) >= 0) BlockCall(Op::kWaitFront, Whole(read));
+    }
+    for (const int result : stage().results) BlockCall(Op::kReserveBack, Whole(result));
+    ForBlocks(s, [&](size_t depth, Deeper deeper) {
+      const VarList inputs = InputsAt(s, depth);
+      for (const int input : inputs) BlockCall(Op::kWaitFront, input);
+      depth < stage().order.size() ? deeper() : RunBlock();
+      for (const int input : inputs) BlockCall(Op::kPopFront, input);
+    });
+    for (const int result : stage().results) BlockCall(Op::kPushBack, Whole(result));
+    if (schedule().Combines(stage()))
+      code().For(schedule().team_rounds(), [&](Int) { CombineWithPartner(); });
+  }
+
+  const Stage& stage() const { return nest().stages[stage_]; }
+  int Whole(int value) const { return schedule().Find(Role::kWhole, value); }
+
+  VarList Among(VarSet loops) const {
+    VarList order = stage().order;
+    order.erase(std::ranges::remove_if(order, [&](int v) { return !Has(loops, v); }).begin(),
+                order.end());
+    return order;
+  }
+
+  void ForTiles(absl::Span<const int> loops, absl::FunctionRef<void()> body) {
+    if (loops.empty()) return body();
+    code().For(InPass(loops[0]).count, [&](Int tile) {
+      tiles_[loops[0]] = tile;
+      ForTiles(loops.subspan(1), body);
+    });
+  }
+
+  // The position of the current tile in a buffer.
+  Int TileIn(int index) {
+    const bool is_whole = buffer(index).stage < 0;
+    Int position = 0;
+    for (const int v : stage().order) {
+      if (const int64_t stride = schedule().Stride(buffer(index), v); stride > 0) {
+        position = position + (tiles_[v] + (is_whole ? InPass(v).begin : Int(0))) * stride;
+      }
+    }
+    return position;
+  }
+
+  Int Step(int v) { return BlockOf(v).begin + tiles_[v]; }
+
+  Int Scalar(NodeId id) {
+    const GraphNode& node = graph()[id];
+    const auto payload = static_cast<int>(node.payload);
+    if (node.kind == GraphNode::Kind::kConstant) return payload;
+    if (node.kind == GraphNode::Kind::kRemaining) return Size(payload) - Step(payload) * kTileSide;
+    IndexCode index;
+    for (const int v : Among(node.free)) index.Bind(v, Step(v));
+    return index.Value(graph().expression(id));
+  }
+
+  void RunRoutine(const VectorRoutine& routine, const NodeList& scalars = {}) {
+    std::vector<Int> arguments = {std::ranges::find(routines_, routine) - routines_.begin()};
+    if (arguments[0].Is(std::ssize(routines_))) routines_.push_back(routine);
+    for (const NodeId scalar : scalars) arguments.push_back(Scalar(scalar));
+    code().Emit(Op::kRunRoutine, arguments);
+  }
+
+  void Run(const Body& body) {
+    for (const Body::Step& step : body.steps) {
+      if (step.kind == Body::Step::Kind::kRoutine) {
+        RunRoutine(step.routine, step.scalars);
+      } else if (step.kind == Body::Step::Kind::kFunction) {
+        code().Emit(Op::kApplyFunction,
+                    {static_cast<int>(step.function), step.slot, step.second_slot});
+      } else {
+        const int from = schedule().BufferOf(stage_, step.value);
+        code().Emit(Op::kCopyTile, {from, TileIn(from), step.slot, static_cast<int>(step.spread),
+                                    step.transpose ? 1 : 0});
+      }
+    }
+  }
+
+  void Choose(const Formula& formula, absl::FunctionRef<void(const Body&)> run) {
+    if (!formula.at_edge) return run(formula.interior);
+    Int at_edge = 0;
+    auto also = [&](Int condition) {
+      at_edge = at_edge.Is(0) ? condition : Either(at_edge, condition);
+    };
+    for (const NodeId id : formula.at_edge->edges) {
+      const GraphNode& edge = graph()[id];
+      for (const int v : Members(edge.bound)) also(Size(v) - Step(v) * kTileSide < kTileSide);
+      if (edge.operands.size() > 2) also(Scalar(edge.operands[2]) < 0);
+    }
+    code().If(at_edge, [&] { run(*formula.at_edge); }, [&] { run(formula.interior); });
+  }
+
+  void Pack(int slot, int to, Int tile) {
+    code().Emit(Op::kCommitDst);
+    code().Emit(Op::kPackTile, {slot, to, tile, 0});
+    code().Emit(Op::kReleaseDst);
+  }
+
+  void Map(const Formula& formula, VarSet loops, int to) {
+    const bool is_streamed = buffer(to).stage >= 0;
+    if (is_streamed) BlockCall(Op::kReserveBack, to);
+    ForTiles(Among(loops), [&] {
+      Choose(formula, [&](const Body& body) {
+        code().Emit(Op::kAcquireDst);
+        Run(body);
+        Pack(body.result_slots[0], to, TileIn(to));
+      });
+    });
+    if (is_streamed) BlockCall(Op::kPushBack, to);
+  }
+
+  void RunBlock() {
+    switch (stage().kind) {
+      case Stage::Kind::kMap:
+        return Map(stage().formula, stage().parallel,
+                   stage().store >= 0 ? schedule().Find(Role::kOutput, -1, stage_)
+                                      : Whole(stage().results[0]));
+      case Stage::Kind::kReduce:
+        return Reduce();
+      case Stage::Kind::kContract:
+        return Contract();
+    }
+  }
+
+  // Tiles are combined element by element as they come, and their lanes only once, at the end.
+  void Reduce() {
+    ForTiles(Among(stage().parallel), [&] {
+      code().If(IsFirstBlock(stage().reduced), [&] {
+        code().Emit(Op::kAcquireDst);
+        Run(stage().initial);
+      });
+      ForTiles(Among(stage().reduced),
+               [&] { Choose(stage().formula, [&](const Body& body) { Run(body); }); });
+      code().If(IsLastBlock(stage_, stage().reduced), [&] {
+        const std::vector<int>& slots = stage().formula.interior.result_slots;
+        for (size_t i = 0; i < slots.size(); ++i) {
+          for (const int side : {stage().row, stage().column}) {
+            if (!Has(stage().reduced, side)) continue;
+            code().Emit(Op::kFoldTile, {slots[i], static_cast<int>(*stage().combiners[i]),
+                                        side == stage().column ? 1 : 0});
+          }
+        }
+        code().Emit(Op::kCommitDst);
+        for (size_t i = 0; i < slots.size(); ++i) {
+          const int to = Whole(stage().results[i]);
+          code().Emit(Op::kPackTile, {slots[i], to, TileIn(to), 0});
+        }
+        code().Emit(Op::kReleaseDst);
+      });
+    });
+  }
+
+  // The body gets the length of a piece of at most `most` steps of `v`.
+  void ForPieces(int v, int64_t most, absl::FunctionRef<void(Int)> body) {
+    if (v < 0) return body(1);
+    const Int count = InPass(v).count;
+    code().For(0, count, most, [&](Int first) {
+      tiles_[v] = first;
+      body(count.is_constant() && count.constant() % most == 0 ? Int(most)
+                                                               : Min(count - first, most));
+    });
+  }
+
+  void Contract() {
+    for (const Stage::Prologue& prologue : stage().prologues) {
+      const int to = schedule().BufferOf(stage_, prologue.value);
+      Map(prologue.formula, nest().values[prologue.value].loops, to);
+    }
+    for (const Stage::Prologue& prologue : stage().prologues)
+      BlockCall(Op::kWaitFront, schedule().BufferOf(stage_, prologue.value));
+    const std::pair<int64_t, int64_t> most = schedule().SubBlock(stage_);
+    ForTiles(Among(stage().parallel & ~Only(stage().row) & ~Only(stage().column)), [&] {
+      ForPieces(stage().row, most.first, [&](Int rows) {
+        ForPieces(stage().column, most.second,
+                  [&](Int columns) { MultiplySubBlock(rows, columns); });
+      });
+    });
+    for (const Stage::Prologue& prologue : stage().prologues)
+      BlockCall(Op::kPopFront, schedule().BufferOf(stage_, prologue.value));
+  }
+
+  // Sums over the block in DST, and has the packer add that to the sums so far in L1.
+  void MultiplySubBlock(Int rows, Int columns) {
+    code().Emit(Op::kAcquireDst);
+    ForTiles(Among(stage().reduced), [&] {
+      for (const Stage::Product& product : stage().products) {
+        const int a = schedule().BufferOf(stage_, product.a);
+        const int b = schedule().BufferOf(stage_, product.b);
+        code().Emit(Op::kMatmulBlock,
+                    {a, b, TileIn(a), TileIn(b), 0, rows, columns,
+                     schedule().Stride(buffer(a), stage().row), product.transpose_b ? 1 : 0});
+      }
+    });
+    code().Emit(Op::kCommitDst);
+    const int sums = Whole(stage().results[0]);
+    const Int corner = TileIn(sums);
+    const Int accumulates = Not(IsFirstBlock(stage().reduced));
+    code().For(rows, [&](Int row) {
+      code().For(columns, [&](Int column) {
+        code().Emit(
+            Op::kPackTile,
+            {row * columns + column, sums,
+             corner + row * schedule().Stride(buffer(sums), stage().row) + column, accumulates});
+      });
+    });
+    code().Emit(Op::kReleaseDst);
+  }
+
+  void CombineWithPartner() {
+    auto rewrite = [&](int to, absl::FunctionRef<void()> compute) {
+      BlockCall(Op::kReserveBack, to);
+      ForTiles(Among(stage().parallel), [&] {
+        code().Emit(Op::kAcquireDst);
+        compute();
+        Pack(0, to, TileIn(to));
+      });
+      BlockCall(Op::kPushBack, to);
+    };
+    auto copy = [&](int from, int slot) {
+      code().Emit(Op::kCopyTile, {from, TileIn(from), slot, 0, 0});
+    };
+    for (const int result : stage().results) {
+      BlockCall(Op::kWaitFront, Whole(result));
+      rewrite(schedule().Find(Role::kOutgoing, result), [&] { copy(Whole(result), 0); });
+    }
+    for (size_t i = 0; i < stage().results.size(); ++i) {
+      const int own = Whole(stage().results[i]);
+      const int incoming = schedule().Find(Role::kIncoming, stage().results[i]);
+      BlockCall(Op::kWaitFront, incoming);
+      rewrite(own, [&] {
+        copy(own, 0);
+        copy(incoming, 1);
+        RunRoutine({{},
+                    {{VectorOp::kLoad, 0, {}, 0},
+                     {VectorOp::kLoad, 1, {}, 1},
+                     {*stage().combiners[i], 0, {0, 1}},
+                     {VectorOp::kStore, 0, {0}, 0}}});
+      });
+      BlockCall(Op::kPopFront, own);
+      BlockCall(Op::kPopFront, incoming);
+    }
+  }
+
+  std::vector<VectorRoutine>& routines_;
+  std::vector<Int> tiles_;  // By variable: the current step within the block.
+  int stage_ = 0;
+};
+
+}  // namespace
+
+Program WriteCompute(const Schedule& schedule, EmittedKernel& emitted) {
+  return Compute(schedule, emitted).Write();
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,92 @@
+#include "backends/tensix/emit/emitter.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "backends/tensix/emit/programs.h"
+#include "backends/tensix/emit/walker.h"
+
+namespace tilewright::tensix {
+namespace {
+
+std::string BufferName(const Nest& nest, const Buffer& buffer) {
+  switch (buffer.role) {
+    case Buffer::Role::kWhole:
+      return ValueName(nest, buffer.value);
+    case Buffer::Role::kStreamed:
+      return absl::StrCat(ValueName(nest, buffer.value), "_for_stage", buffer.stage);
+    case Buffer::Role::kOutput:
+      return absl::StrCat("out", nest.stages[buffer.stage].store);
+    case Buffer::Role::kOutgoing:
+      return absl::StrCat(ValueName(nest, buffer.value), "_outgoing");
+    case Buffer::Role::kIncoming:
+      return absl::StrCat(ValueName(nest, buffer.value), "_incoming");
+    case Buffer::Role::kReaderScratch:
+      return "reader_scratch";
+    default:
+      return "writer_scratch";
+  }
+}
+
+int SemaphoreCount(const Schedule& schedule) {
+  auto uses = [&](Multicast kind) {
+    return std::ranges::count(schedule.buffers(), kind, &Buffer::multicast) > 0;
+  };
+  if (schedule.is_team()) return kFirstRoundSemaphore + schedule.team_rounds();
+  if (schedule.placed().is_serial) return kUnitsWrittenSemaphore + 1;
+  return uses(Multicast::kAcrossGroups) ? kAcrossGroupsSemaphores + 2
+         : uses(Multicast::kInGroup)    ? kInGroupSemaphores + 2
+                                        : 0;
+}
+
+}  // namespace
+
+EmittedKernel Emit(const Schedule& schedule) {
+  const Resources& resources = schedule.placed().resources;
+  EmittedKernel emitted;
+  Kernel& kernel = emitted.kernel;
+  for (int group = 0; group < schedule.groups(); ++group) {
+    for (int member = 0; member < schedule.plan().members(); ++member)
+      kernel.cores.push_back(CoreAt(schedule, {group, member}));
+  }
+  int64_t address = RoundUp(resources.device->l1_reserved_bytes, kL1Granule);
+  for (const Buffer& buffer : schedule.buffers()) {
+    const bool has_gaps = buffer.value < 0 ? buffer.role != Buffer::Role::kOutput
+                                           : buffer.role != Buffer::Role::kWhole &&
+                                                 buffer.role != Buffer::Role::kStreamed;
+    const bool is_gathered =
+        buffer.value >= 0 && schedule.nest().values[buffer.value].source == Value::Source::kInput;
+    kernel.buffers.push_back({BufferName(schedule.nest(), buffer), buffer.format,
+                              buffer.tiles * buffer.depth, address, has_gaps || is_gathered});
+    address += buffer.bytes();
+  }
+  kernel.semaphore_count = SemaphoreCount(schedule);
+  kernel.fidelity = resources.fidelity;
+  kernel.wide_dst = schedule.plan().wide_dst;
+  kernel.full_sync = schedule.nest().full_sync;
+  kernel.reader = WriteReader(schedule, emitted);
+  kernel.compute = WriteCompute(schedule, emitted);
+  kernel.writer = WriteWriter(schedule, emitted);
+  return emitted;
+}
+
+std::string LoopName(int variable) { return absl::StrCat("i", variable); }
+
+std::string ValueName(const Nest& nest, int value) {
+  const Value::Source source = nest.values[value].source;
+  const auto before = std::count_if(nest.values.begin(), nest.values.begin() + value,
+                                    [&](const Value& v) { return v.source == source; });
+  constexpr const char* kPrefixes[] = {"in", "held", "factor", "state"};
+  return absl::StrCat(kPrefixes[static_cast<int>(source)], before);
+}
+
+LaunchExpr SizeAtLaunch(const Graph& graph, int variable) {
+  const Variable& v = graph.variables[variable];
+  if (!v.dynamic || v.dynamic->tensor < 0) return v.size;
+  const Variable::Dynamic& source = *v.dynamic;
+  return LaunchExpr({LaunchSymbol::Kind::kSize, source.tensor, source.dim}, 0,
+                    graph.tensors[source.tensor].dim(source.dim)) *
+         source.factor;
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,34 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_EMITTER_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_EMIT_EMITTER_H_
+
+#include <string>
+#include <vector>
+
+#include "backends/tensix/emit/launch_expr.h"
+#include "backends/tensix/kernel/kernel.h"
+#include "backends/tensix/plan/schedule.h"
+
+namespace tilewright::tensix {
+
+struct RuntimeArgument {
+  std::string name;
+  std::vector<LaunchExpr> by_core;
+};
+
+struct EmittedKernel {
+  Kernel kernel;
+  std::vector<RuntimeArgument> arguments;
+};
+
+EmittedKernel Emit(const Schedule& schedule);
+
+// What plans, launch configurations and kernels call a loop or a value.
+std::string LoopName(int variable);
+std::string ValueName(const Nest& nest, int value);
+
+// The size of a variable at launch.
+LaunchExpr SizeAtLaunch(const Graph& graph, int variable);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_EMITTER_H_

@@ -1,0 +1,385 @@
+#include "backends/tensix/emit/mover.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/tensix/nest/storage.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using Mode = TileAccess::Mode;
+using Position = Storage::Position;
+
+// Shorter runs are quicker to copy than to hand to the NoC.
+constexpr int64_t kShortestNocCopy = 4;
+
+Int ByteInTile(Int row, Int column, int64_t element_bytes) {
+  const Int of_row = row / kFaceSide * (2 * kFaceElements) + row % kFaceSide * kFaceSide;
+  return of_row * element_bytes +
+         (column / kFaceSide * kFaceElements + column % kFaceSide) * element_bytes;
+}
+
+class Mover {
+ public:
+  Mover(Walker& walker, Scratch& scratch, const Buffer& buffer)
+      : walker_(walker),
+        code_(walker.code()),
+        graph_(walker.graph()),
+        scratch_(scratch),
+        buffer_(buffer),
+        is_write_(buffer.value < 0),
+        how_(is_write_ ? stage().store_access : placed().accesses[buffer.value]),
+        order_(is_write_ ? stage().order : value().order),
+        access_(is_write_ ? graph_.stores[stage().store].access : graph_.access(value().node)),
+        storage_(graph_.tensors[access_.tensor]),
+        element_bytes_(TileBytes(buffer.format) / kTileElements),
+        whole_{storage_.Locate(access_.index, access_.word), access_.constraints} {}
+
+  void Move(Int local) {
+    scratch_.ResolveLookups(access_, index_);
+    VarList outer = order_;
+    if (how_.mode == Mode::kPages) return ForTiles(outer, local, [&](Int tile) { MovePage(tile); });
+    outer.erase(
+        std::ranges::remove_if(outer, [&](int v) { return v == how_.row || v == how_.column; })
+            .begin(),
+        outer.end());
+    ForTiles(outer, local, [&](Int matrix) {
+      how_.mode == Mode::kFaceRows ? MoveFaceRows(matrix) : MoveElements(matrix);
+    });
+  }
+
+  void Clear(Int local) {
+    for (const int v : Members(placed().cleared[buffer_.value])) {
+      const Span span = walker_.BlockOf(v);
+      const Int last = walker_.Size(v) / kTileSide - span.begin;
+      const Int valid = walker_.Size(v) % kTileSide;
+      VarList others = order_;
+      others.erase(std::ranges::find(others, v));
+      code_.If(Both(Int(-1) < last, last < span.count), [&] {
+        ForTiles(
+            others, local + last * StrideBytes(v),
+            [&](Int tile) { ClearTile(tile, v == how_.row, valid); }, false);
+      });
+    }
+  }
+
+ private:
+  // Where an element is, and whether it is there at all.
+  struct Place {
+    Position position;
+    std::vector<Constraint> constraints;
+  };
+
+  const PlacedNest& placed() const { return walker_.schedule().placed(); }
+  const Stage& stage() const { return placed().nest.stages[buffer_.stage]; }
+  const Value& value() const { return placed().nest.values[buffer_.value]; }
+  int64_t StrideBytes(int v) const {
+    return walker_.schedule().Stride(buffer_, v) * TileBytes(buffer_.format);
+  }
+
+  // `place` at lane `lane` of the tile that `v` now counts.
+  Place AtLane(Place place, int v, int64_t lane) const {
+    if (v < 0) return place;
+    const IndexExpr element =
+        IndexExpr::Variable(v, graph_.variables[v].steps()) * kTileSide + lane;
+    for (IndexExpr* expr : {&place.position.row, &place.position.column})
+      *expr = expr->Substitute(v, element);
+    for (Constraint& constraint : place.constraints)
+      constraint.value = constraint.value.Substitute(v, element);
+    return place;
+  }
+
+  void With(int v, Int value, absl::FunctionRef<void()> body) {
+    if (v < 0) return body();
+    index_.Bind(v, value);
+    const VarList lookups = scratch_.ResolveLookups(access_, index_);
+    body();
+    for (const int lookup : lookups) index_.Unbind(lookup);
+    index_.Unbind(v);
+  }
+
+  // The body gets the step, and the address of its tile.
+  void ForSteps(int v, Int local, absl::FunctionRef<void(Int, Int)> body) {
+    if (v < 0) return body(0, local);
+    const Span span = walker_.BlockOf(v);
+    code_.For(span.count, [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
+  }
+
+  void ForTiles(absl::Span<const int> loops, Int local, absl::FunctionRef<void(Int)> body,
+                bool binds = true) {
+    if (loops.empty()) return body(local);
+    ForSteps(loops[0], local, [&](Int step, Int tile) {
+      With(binds ? loops[0] : kNoVariable, step,
+           [&] { ForTiles(loops.subspan(1), tile, body, binds); });
+    });
+  }
+
+  Int Lanes(int v, Int step) {
+    if (v < 0) return 1;
+    return graph_.variables[v].ragged() ? Min(walker_.Size(v) - step * kTileSide, kTileSide)
+                                        : Int(kTileSide);
+  }
+
+  Int Offset(const Position& position) const {
+    return index_.Value(storage_.OffsetInPage(position) * element_bytes_);
+  }
+
+  void Transfer(const Position& position, Int local, Int bytes) {
+    TensorPort(walker_).Transfer(is_write_, access_.tensor, index_.Value(storage_.Page(position)),
+                                 Offset(position), local, bytes);
+  }
+
+  void Fill(Int local, Int bytes) {
+    if (access_.fill) scratch_.Fill(*access_.fill, buffer_.format, local, bytes);
+  }
+
+  void MovePage(Int tile) {
+    const Place place = AtLane(AtLane(whole_, how_.row, 0), how_.column, 0);
+    const int64_t bytes = TileBytes(buffer_.format);
+    code_.If(
+        index_.Holds(place.constraints), [&] { Transfer(place.position, tile, bytes); },
+        [&] { code_.For(0, bytes, bytes / 4, [&](Int face) { Fill(tile + face, bytes / 4); }); });
+  }
+
+  // The runs of rows of `place`, for each tile along the rows. The body gets the address of the
+  // run's first element, its length in bytes, and whether it exists.
+  void ForRowRuns(const Place& place, Int local, absl::FunctionRef<void(Int, Int, Int)> body) {
+    const int v = how_.row;
+    const Position& at = place.position;
+    const bool rows_adjoin =
+        v >= 0 && at.row.Slope(v) == 1 && at.column.Slope(v) == 0 && !UsesLookupAlong(v);
+    ForSteps(v, local, [&](Int step, Int tile) {
+      const Int rows = Lanes(v, step);
+      code_.ForRuns(0, rows, [&](Int row) {
+        Int length = 1;
+        With(v, step * kTileSide + row, [&] {
+          if (rows_adjoin) {
+            length =
+                index_.RunLength(v, {at.row.Mod(kFaceSide), at.row, at.column}, place.constraints,
+                                 Min(Int(kFaceSide) - row % kFaceSide, rows - row), code_);
+          }
+          body(tile + ByteInTile(row, 0, element_bytes_), length * (kFaceSide * element_bytes_),
+               index_.Holds(place.constraints));
+        });
+        return length;
+      });
+    });
+  }
+
+  bool UsesLookupAlong(int v) const {
+    return UsesThroughLookup(graph_, whole_.position.row, v) ||
+           UsesThroughLookup(graph_, whole_.position.column, v) ||
+           std::ranges::any_of(whole_.constraints, [&](const Constraint& c) {
+             return UsesThroughLookup(graph_, c.value, v);
+           });
+  }
+
+  void MoveFaceRows(Int matrix) {
+    const int v = how_.column;
+    const std::array<Place, 2> faces = {AtLane(whole_, v, 0), AtLane(whole_, v, kFaceSide)};
+    auto if_face_exists = [&](int face, Int step, absl::FunctionRef<void()> body) {
+      const bool always = face == 0 || (v >= 0 && !graph_.variables[v].dynamic &&
+                                        (graph_.variables[v].size - 1) % kTileSide >= kFaceSide);
+      code_.If(always ? Int(1) : Int(kFaceSide) < Lanes(v, step), body);
+    };
+    auto move_face = [&](int face, Int run, Int bytes, bool exists) {
+      const Int local = run + face * kFaceElements * element_bytes_;
+      exists ? Transfer(faces[face].position, local, bytes) : Fill(local, bytes);
+    };
+    auto move_both = [&](Int step, Int run, Int bytes, bool exists) {
+      for (const int face : {0, 1})
+        if_face_exists(face, step, [&] { move_face(face, run, bytes, exists); });
+    };
+    auto either = [&](Int exists, absl::FunctionRef<void(bool)> body) {
+      code_.If(exists, [&] { body(true); }, [&] { body(false); });
+    };
+
+    if (!how_.rows_vary_by_column) {
+      // One walk over the rows serves all the tiles across.
+      ForRowRuns(faces[0], matrix, [&](Int run, Int bytes, Int holds) {
+        either(holds, [&](bool exists) {
+          ForSteps(v, run, [&](Int step, Int tile) {
+            With(v, step, [&] { move_both(step, tile, bytes, exists); });
+          });
+        });
+      });
+      return;
+    }
+    const bool faces_agree = faces[0].position.row == faces[1].position.row &&
+                             faces[0].constraints == faces[1].constraints &&
+                             (faces[1].position.column - faces[0].position.column).is_constant();
+    ForSteps(v, matrix, [&](Int step, Int tile) {
+      With(v, step, [&] {
+        for (int face = 0; face < (faces_agree ? 1 : 2); ++face) {
+          if_face_exists(face, step, [&] {
+            ForRowRuns(faces[face], tile, [&](Int run, Int bytes, Int holds) {
+              either(holds, [&](bool exists) {
+                faces_agree ? move_both(step, run, bytes, exists)
+                            : move_face(face, run, bytes, exists);
+              });
+            });
+          });
+        }
+      });
+    });
+  }
+
+  // How far apart a run's elements are in the tensor, or 0 if each goes by itself.
+  int64_t RunStride() const {
+    const int v = how_.column;
+    const int64_t stride = whole_.position.column.Slope(v);
+    const bool has_runs = stride >= 1 && stride <= (is_write_ ? 1 : kLongestRunStride) &&
+                          whole_.position.row.Slope(v) == 0 && !UsesLookupAlong(v);
+    return has_runs ? stride : 0;
+  }
+
+  // The runs along some rows of one tile. The body gets the address of a run and its length.
+  void ForElementRuns(Int row_step, Int column_step, Span rows, Int tile,
+                      absl::FunctionRef<void(Int, Int)> body) {
+    const Position& at = whole_.position;
+    const Int columns = Lanes(how_.column, column_step);
+    code_.For(rows.begin, rows.begin + rows.count, 1, [&](Int row) {
+      With(how_.row, row_step * kTileSide + row, [&] {
+        code_.ForRuns(0, columns, [&](Int column) {
+          Int length = 1;
+          With(how_.column, column_step * kTileSide + column, [&] {
+            if (RunStride() > 0) {
+              length = index_.RunLength(
+                  how_.column,
+                  {at.column.Mod(storage_.is_tiled() ? kFaceSide : kTileElements), at.column,
+                   at.row},
+                  whole_.constraints, Min(Int(kFaceSide) - column % kFaceSide, columns - column),
+                  code_);
+            }
+            body(tile + ByteInTile(row, column, element_bytes_), length);
+          });
+          return length;
+        });
+      });
+    });
+  }
+
+  void MoveElements(Int matrix) {
+    ForSteps(how_.row, matrix, [&](Int row_step, Int strip) {
+      const Int rows = Lanes(how_.row, row_step);
+      ForSteps(how_.column, strip, [&](Int column_step, Int tile) {
+        code_.For(0, rows, kBounceRows, [&](Int first) {
+          MoveRuns([&](absl::FunctionRef<void(Int, Int)> body) {
+            ForElementRuns(row_step, column_step, {first, Min(rows - first, kBounceRows)}, tile,
+                           body);
+          });
+        });
+      });
+    });
+  }
+
+  // A run that is not aligned as in the tensor goes through the bounce area, where it can be.
+  void MoveRuns(absl::FunctionRef<void(absl::FunctionRef<void(Int, Int)>)> for_runs) {
+    const Device& device = *placed().resources.device;
+    const int64_t alignment = placed().resources.tensors[access_.tensor].in_l1 ? device.l1_alignment
+                              : is_write_ ? device.dram_write_alignment
+                                          : device.dram_read_alignment;
+    const int64_t step = std::max<int64_t>(RunStride(), 1) * element_bytes_;
+    const Position& at = whole_.position;
+    auto is_direct = [&](Int local) {
+      return step == element_bytes_ ? Equal((Offset(at) - local) % alignment, 0) : Int(0);
+    };
+    auto span_of = [&](Int length) { return (length - 1) * step + element_bytes_; };
+    const ProgramBuilder::Variable used = code_.Declare(0);
+    auto next_bounce = [&](Int length) {
+      const Int start = code_.Read(used) + Offset(at) % kBounceBytesPerElement;
+      code_.Assign(
+          used, DivideUp(start + span_of(length), kBounceBytesPerElement) * kBounceBytesPerElement);
+      return scratch_.bounce() + start;
+    };
+
+    for_runs([&](Int local, Int length) {
+      auto bounce = [&] {
+        const Int staged = next_bounce(length);
+        if (is_write_)
+          code_.Emit(Op::kCopyElements,
+                     {staged, local, length, element_bytes_, step, element_bytes_});
+        Transfer(at, staged, span_of(length));
+      };
+      code_.If(
+          index_.Holds(whole_.constraints),
+          [&] {
+            code_.If(is_direct(local), [&] { Transfer(at, local, span_of(length)); }, bounce);
+          },
+          [&] { Fill(local, length * element_bytes_); });
+    });
+    code_.If(code_.Read(used), [&] {
+      if (is_write_) return code_.Emit(Op::kWritesFlushed);
+      code_.Emit(Op::kReadBarrier);
+      code_.Assign(used, 0);
+      for_runs([&](Int local, Int length) {
+        code_.If(Both(index_.Holds(whole_.constraints), Not(is_direct(local))),
+                 [&] { Unbounce(next_bounce(length), local, length, step); });
+      });
+      code_.Emit(Op::kReadBarrier);
+    });
+  }
+
+  void Unbounce(Int from, Int to, Int length, int64_t step) {
+    const int64_t alignment = placed().resources.device->l1_alignment;
+    const Int suits_noc = step == element_bytes_ ? Both(Int(kShortestNocCopy - 1) < length,
+                                                        Equal((from - to) % alignment, 0))
+                                                 : Int(0);
+    code_.If(
+        suits_noc, [&] { TensorPort(walker_).CopyLocally(from, to, length * element_bytes_); },
+        [&] {
+          code_.Emit(Op::kCopyElements, {to, from, length, element_bytes_, element_bytes_, step});
+        });
+  }
+
+  // Zeroes the rows, or the columns, from `valid` on.
+  void ClearTile(Int tile, bool rows, Int valid) {
+    auto zero = [&](Int row, Int column, Int elements) {
+      scratch_.Fill(0, buffer_.format, tile + ByteInTile(row, column, element_bytes_),
+                    elements * element_bytes_);
+    };
+    code_.For(0, kTileSide, kFaceSide, [&](Int face) {
+      const Int kept = Min(Max(valid - face, 0), kFaceSide);
+      const Int cleared = Int(kFaceSide) - kept;
+      code_.If(cleared, [&] {
+        const int other = rows ? how_.column : how_.row;
+        const int64_t across = other < 0 ? 1 : std::min(graph_.variables[other].size, kTileSide);
+        if (rows)
+          return code_.For(0, across, kFaceSide,
+                           [&](Int column) { zero(face + kept, column, cleared * kFaceSide); });
+        code_.If(
+            kept, [&] { code_.For(across, [&](Int row) { zero(row, face + kept, cleared); }); },
+            [&] {
+              code_.For(0, across, kFaceSide, [&](Int row) { zero(row, face, kFaceElements); });
+            });
+      });
+    });
+  }
+
+  Walker& walker_;
+  ProgramBuilder& code_;
+  const Graph& graph_;
+  Scratch& scratch_;
+  const Buffer& buffer_;
+  bool is_write_;
+  const TileAccess& how_;
+  const VarList& order_;
+  const Access& access_;
+  Storage storage_;
+  int64_t element_bytes_;
+  Place whole_;
+  IndexCode index_;
+};
+
+}  // namespace
+
+void MoveBlock(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local) {
+  Mover(walker, scratch, buffer).Move(local);
+}
+
+void ClearEdges(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local) {
+  Mover(walker, scratch, buffer).Clear(local);
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,111 @@
+#include "backends/tensix/emit/scratch.h"
+
+#include <bit>
+
+#include "absl/strings/str_cat.h"
+#include "backends/tensix/nest/storage.h"
+#include "xla/float_formats.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// A word of elements, each of which unpacks to `bits`.
+uint32_t FillWord(uint32_t bits, DataFormat format) {
+  switch (format) {
+    case DataFormat::kBf16:
+      return (bits >> 16) * 0x10001;
+    case DataFormat::kF16:
+      return FloatToF16(std::bit_cast<float>(bits)) * 0x10001U;
+    case DataFormat::kU16:
+      return (bits & 0xffff) * 0x10001;
+    case DataFormat::kU8:
+      return (bits & 0xff) * 0x1010101;
+    default:
+      return bits;
+  }
+}
+
+}  // namespace
+
+Scratch::Scratch(Walker& walker, bool is_writer) : walker_(walker) {
+  const PlacedNest& placed = walker.schedule().placed();
+  const int buffer = walker.schedule().Find(is_writer ? Buffer::Role::kWriterScratch
+                                                      : Buffer::Role::kReaderScratch);
+  if (buffer < 0) return;
+  ProgramBuilder& code = walker.code();
+  base_ = code.EmitWithResult(Op::kWritePointer, {buffer});
+  int64_t used = 0;
+  for (size_t i = 0; i < walker.graph().lookups.size(); ++i, used += kLookupScratchBytes)
+    cached_lines_.push_back(code.Declare(-1));
+  for (const auto& [bits, format] : is_writer ? decltype(placed.fills){} : placed.fills) {
+    const int64_t face_bytes = TileBytes(format) / 4;
+    code.Emit(Op::kFillWords,
+              {base_ + used, (face_bytes + placed.resources.device->l1_alignment) / 4,
+               FillWord(bits, format)});
+    fills_[{bits, format}] = base_ + used;
+    used += kFillScratchBytes;
+  }
+  bounce_ = base_ + used;
+}
+
+VarList Scratch::ResolveLookups(const Access& access, IndexCode& index) {
+  VarList resolved;
+  auto resolve = [&](const IndexExpr::Term& term) {
+    if (term.dividend != nullptr || term.variable < kMaxVariables || index.IsBound(term.variable))
+      return;
+    const Access& source = walker_.graph().lookups[term.variable - kMaxVariables].access;
+    for (const int v : Members(walker_.graph().VariablesOf(source))) {
+      if (!index.IsBound(v)) return;
+    }
+    for (const int inner : ResolveLookups(source, index)) resolved.push_back(inner);
+    index.Bind(term.variable, LookUp(term.variable - kMaxVariables, index));
+    resolved.push_back(term.variable);
+  };
+  for (const IndexExpr& expr : access.index) expr.ForEachTerm(resolve);
+  for (const Constraint& constraint : access.constraints) constraint.value.ForEachTerm(resolve);
+  return resolved;
+}
+
+// Neighbouring indices arrive together, so most lookups find theirs already here.
+Int Scratch::LookUp(int number, const IndexCode& index) {
+  constexpr int64_t kWordBytes = 4;
+  constexpr int64_t kWordsInLine = kLookupScratchBytes / kWordBytes;
+  ProgramBuilder& code = walker_.code();
+  const Lookup& lookup = walker_.graph().lookups[number];
+  const Shape& shape = walker_.graph().tensors[lookup.access.tensor];
+  const Storage storage(shape);
+  const Storage::Position position = storage.Locate(lookup.access.index, 0);
+  Int word = index.Value(storage.Page(position) * kTileElements + storage.OffsetInPage(position));
+  if (!lookup.access.constraints.empty())
+    word = code.Select(index.Holds(lookup.access.constraints), word, 0);
+
+  const Int line = word / kWordsInLine;
+  const Int local = base_ + number * kLookupScratchBytes;
+  code.If(Not(Equal(code.Read(cached_lines_[number]), line)), [&] {
+    TensorPort(walker_).Transfer(false, lookup.access.tensor, word / kTileElements,
+                                 line % (kTileElements / kWordsInLine) * kLookupScratchBytes, local,
+                                 kLookupScratchBytes);
+    code.Emit(Op::kReadBarrier);
+    code.Assign(cached_lines_[number], line);
+  });
+  // Without values, the host knows the scalars that steer a loop; other indices are taken to count
+  // up.
+  Int assumed = word;
+  if (const IndexExpr element = Linearize(lookup.access.index, shape.dims());
+      element.is_constant()) {
+    assumed = walker_.Argument(absl::StrCat("assumed", number), [&](Seat) {
+      return LaunchExpr({LaunchSymbol::Kind::kElement, lookup.access.tensor, element.constant()},
+                        INT32_MIN, INT32_MAX);
+    });
+  }
+  const Int value = code.EmitWithResult(
+      Op::kLoad, {local + word % kWordsInLine * kWordBytes, kWordBytes, 1, assumed});
+  return Min(Max(value, lookup.low), lookup.low + lookup.size - 1) - lookup.low;
+}
+
+void Scratch::Fill(uint32_t bits, DataFormat format, Int to, Int bytes) {
+  const int64_t alignment = walker_.schedule().placed().resources.device->l1_alignment;
+  TensorPort(walker_).CopyLocally(fills_.at({bits, format}) + to % alignment, to, bytes);
+}
+
+}  // namespace tilewright::tensix

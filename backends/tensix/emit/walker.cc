@@ -1,0 +1,232 @@
+#include "backends/tensix/emit/walker.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace tilewright::tensix {
+
+using Phase = Stage::Phase;
+
+Core CoreAt(const Schedule& schedule, Seat seat) {
+  const Plan& plan = schedule.plan();
+  const int across = schedule.placed().resources.grid_x / plan.members_x;
+  return {seat.group % across * plan.members_x + seat.member % plan.members_x,
+          seat.group / across * plan.members_y + seat.member / plan.members_x};
+}
+
+Walker::Walker(const Schedule& schedule, EmittedKernel& emitted)
+    : schedule_(schedule), emitted_(emitted), passes_(graph().variables.size()), blocks_(passes_) {}
+
+Program Walker::Write() && {
+  for (const int v : Members(nest().shared | schedule_.placed().inner | Only(graph().carried))) {
+    if (schedule_.Passes(v) == 1) SetPass(v, 0);
+  }
+  Begin();
+  RunLevel(Level::kKernel);
+  End();
+  return std::move(code_).Finish();
+}
+
+Int Walker::Argument(const std::string& name, absl::FunctionRef<LaunchExpr(Seat)> value) {
+  std::vector<RuntimeArgument>& arguments = emitted_.arguments;
+  const int64_t position =
+      std::ranges::find(arguments, name, &RuntimeArgument::name) - arguments.begin();
+  if (position == std::ssize(arguments)) {
+    std::vector<LaunchExpr> values;
+    const int members = schedule_.plan().members();
+    values.reserve(schedule_.cores());
+    for (int core = 0; core < schedule_.cores(); ++core)
+      values.push_back(value({core / members, core % members}));
+    auto is_the_first = [&](const LaunchExpr& e) {
+      return e.is_constant() && e.constant() == values[0].constant();
+    };
+    if (std::ranges::all_of(values, is_the_first)) return values[0].constant();
+    arguments.push_back({name, std::move(values)});
+  }
+  return code_.RuntimeArgument(position);
+}
+
+Int Walker::Size(int v) {
+  if (!graph().variables[v].dynamic) return graph().variables[v].size;
+  return Argument(absl::StrCat(LoopName(v), "_size"),
+                  [&](Seat) { return SizeAtLaunch(graph(), v); });
+}
+
+LaunchExpr Walker::StepsAtLaunch(int v) const {
+  return DivideUp(SizeAtLaunch(graph(), v), graph().variables[v].tiled ? kTileSide : 1);
+}
+
+// This core's part of a loop, before it is cut into passes.
+Span Walker::Share(int v) {
+  if (v != schedule_.plan().split) return {0, Steps(v)};
+  const LaunchExpr steps = StepsAtLaunch(v);
+  const LaunchExpr share = DivideUp(steps, schedule_.plan().members());
+  return {
+      Argument(absl::StrCat(LoopName(v), "_begin"), [&](Seat seat) { return share * seat.member; }),
+      Argument(absl::StrCat(LoopName(v), "_count"),
+               [&](Seat seat) { return Max(Min(steps - share * seat.member, share), 0); })};
+}
+
+// A dynamic size changes the length of the passes, and never their number.
+void Walker::SetPass(int v, Int pass) {
+  Span span = Share(v);
+  const int64_t passes = schedule_.Passes(v);
+  if (passes > 1) {
+    const int64_t range = schedule_.Range(v);
+    const int sharers = v == schedule_.plan().split ? schedule_.plan().members() : 1;
+    const Int length = !graph().variables[v].dynamic
+                           ? Int(range)
+                           : Argument(absl::StrCat(LoopName(v), "_block"), [&](Seat) {
+                               return DivideUp(StepsAtLaunch(v), passes * sharers);
+                             });
+    const bool may_overrun =
+        schedule_.plan().multicast_across_groups && schedule_.units() % schedule_.groups() != 0;
+    const bool is_even = span.count.Is(range * passes) && !may_overrun;
+    span = {span.begin + pass * length,
+            is_even ? length : Max(Min(span.count - pass * length, length), 0)};
+  }
+  passes_[v] = span;
+  blocks_[v] = {0, span.count};
+}
+
+void Walker::RunStages(Level level, Phase phase) {
+  for (int s = 0; s < std::ssize(nest().stages); ++s) {
+    if (nest().stages[s].phase == phase && schedule_.LevelOf(nest().stages[s]) == level)
+      RunStage(s);
+  }
+}
+
+void Walker::RunLevel(Level level) {
+  EnterLevel(level);
+  RunStages(level, Phase::kOutside);
+  const int split = schedule_.plan().split;
+  switch (level) {
+    case Level::kKernel:
+      ForUnits();
+      break;
+    case Level::kUnit:
+      code_.For(schedule_.Passes(split), [&](Int pass) {
+        if (split >= 0) SetPass(split, pass);
+        RunLevel(Level::kSplitBlock);
+      });
+      break;
+    case Level::kSplitBlock:
+      if (graph().carried < 0) break;
+      RunStages(level, Phase::kInitialize);
+      code_.For(schedule_.Passes(graph().carried), [&](Int pass) {
+        SetPass(graph().carried, pass);
+        code_.If(HasUnmaskedElement(), [&] { RunLevel(Level::kCarriedBlock); });
+      });
+      RunStages(level, Phase::kAfter);
+      break;
+    case Level::kCarriedBlock:
+      RunStages(level, Phase::kInside);
+      RunStages(level, Phase::kUpdate);
+      RetireStates();
+  }
+  LeaveLevel(level);
+}
+
+void Walker::ForUnits() {
+  const int64_t each = schedule_.units_per_group();
+  const int64_t groups = schedule_.groups();
+  const bool in_turn = schedule_.deals_in_turn();
+  // Groups that share a multicast keep in step, so the last may have to run empty units.
+  const Int count = schedule_.plan().multicast_across_groups || in_turn
+                        ? Int(each)
+                        : Argument("units", [&](Seat seat) {
+                            return std::min(each, schedule_.units() - seat.group * each);
+                          });
+  const Int group = Argument("group", [](Seat seat) { return seat.group; });
+  code_.For(count, [&](Int done) {
+    units_done_ = done;
+    // Dealing back and forth evens out work that grows from unit to unit.
+    Int unit = in_turn ? done * groups + code_.Select(done & 1, Int(groups - 1) - group, group)
+                       : group * each + done;
+    const Int exists =
+        in_turn && schedule_.units() % groups != 0 ? unit < schedule_.units() : Int(1);
+    int64_t remaining = schedule_.units();
+    for (const int v : std::views::reverse(schedule_.unit_loops())) {
+      const int64_t passes = schedule_.Passes(v);
+      if (passes == 1) continue;
+      remaining /= passes;
+      SetPass(v, remaining == 1 ? unit : unit % passes);
+      unit = unit / passes;
+    }
+    code_.If(exists, [&] { RunLevel(Level::kUnit); });
+  });
+}
+
+Int Walker::HasUnmaskedElement() {
+  if (!graph().carry_mask) return 1;
+  Int largest = graph().carry_mask->constant();
+  for (const IndexExpr::Term& term : graph().carry_mask->terms()) {
+    const Span span = BlockOf(term.variable);
+    const int64_t width = graph().variables[term.variable].tiled ? kTileSide : 1;
+    largest = largest +
+              (term.coefficient > 0 ? (span.begin + span.count) * width - 1 : span.begin * width) *
+                  term.coefficient;
+  }
+  return Int(-1) < largest;
+}
+
+VarList Walker::InputsAt(int stage, size_t depth) const {
+  VarList inputs;
+  for (const int read : nest().stages[stage].reads) {
+    const int index = schedule_.Find(Buffer::Role::kStreamed, read, stage);
+    if (index >= 0 && schedule_.DepthOf(stage, nest().values[read].loops) == depth)
+      inputs.push_back(index);
+  }
+  return inputs;
+}
+
+VarList Walker::PromotedAt(Level level) const {
+  VarList inputs;
+  for (int i = 0; i < std::ssize(schedule_.buffers()); ++i) {
+    if (buffer(i).role == Buffer::Role::kWhole &&
+        nest().values[buffer(i).value].source == Value::Source::kInput &&
+        schedule_.LevelOfValue(buffer(i).value) == level) {
+      inputs.push_back(i);
+    }
+  }
+  return inputs;
+}
+
+void Walker::ForBlocks(int stage, absl::FunctionRef<void(size_t, Deeper)> visit, size_t depth) {
+  const Stage& loops = nest().stages[stage];
+  visit(depth, [&] {
+    if (depth == loops.order.size()) return;
+    const int v = loops.order[depth];
+    const int64_t block = schedule_.Block(stage, v);
+    if (block >= schedule_.Range(v)) return ForBlocks(stage, visit, depth + 1);
+    const Int count = passes_[v].count;
+    const bool is_even = count.is_constant() && count.constant() % block == 0;
+    // An empty reduction still has to produce its identity.
+    code_.For(0, Has(loops.reduced, v) ? Max(count, 1) : count, block, [&](Int begin) {
+      blocks_[v] = {begin, is_even ? Int(block) : Min(count - begin, block)};
+      ForBlocks(stage, visit, depth + 1);
+    });
+    blocks_[v] = {0, count};
+  });
+}
+
+Int Walker::IsFirstBlock(VarSet loops) {
+  Int first = 1;
+  for (const int v : Members(loops)) first = Both(first, Equal(blocks_[v].begin, 0));
+  return first;
+}
+
+Int Walker::IsLastBlock(int stage, VarSet loops) {
+  Int last = 1;
+  for (const int v : Members(loops)) {
+    const int64_t block = schedule_.Block(stage, v);
+    if (block < schedule_.Range(v))
+      last = Both(last, passes_[v].count - block - 1 < blocks_[v].begin);
+  }
+  return last;
+}
+
+}  // namespace tilewright::tensix

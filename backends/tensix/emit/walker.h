@@ -1,0 +1,95 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_WALKER_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_EMIT_WALKER_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "backends/tensix/emit/emitter.h"
+#include "backends/tensix/kernel/program_builder.h"
+
+namespace tilewright::tensix {
+
+// A core's place in a plan.
+struct Seat {
+  int group = 0;
+  int member = 0;
+};
+Core CoreAt(const Schedule& schedule, Seat seat);
+
+// Steps of a loop.
+struct Span {
+  Int begin = 0;
+  Int count = 1;
+};
+
+// Writes the loops of a schedule. Reader, compute and writer derive from it and fill in their own
+// parts, so all three pass through the same blocks in the same order.
+class Walker {
+ public:
+  Walker(const Schedule& schedule, EmittedKernel& emitted);
+  virtual ~Walker() = default;
+
+  Program Write() &&;
+
+  ProgramBuilder& code() { return code_; }
+  const Schedule& schedule() const { return schedule_; }
+  const Graph& graph() const { return schedule_.graph(); }
+
+  // Folds to a constant if all cores agree on one.
+  Int Argument(const std::string& name, absl::FunctionRef<LaunchExpr(Seat)> value);
+  Int Size(int v);  // In elements.
+  Int Steps(int v) { return graph().variables[v].tiled ? DivideUp(Size(v), kTileSide) : Size(v); }
+  // The part of a loop that the current block covers, counted from the loop's start.
+  Span BlockOf(int v) const { return {passes_[v].begin + blocks_[v].begin, blocks_[v].count}; }
+
+ protected:
+  virtual void Begin() {}
+  virtual void End() {}
+  virtual void EnterLevel(Level /*level*/) {}
+  virtual void LeaveLevel(Level /*level*/) {}
+  virtual void RunStage(int stage) = 0;
+  // Called once a block's new states are all made.
+  virtual void RetireStates() {}
+
+  const Nest& nest() const { return schedule_.nest(); }
+  const Buffer& buffer(int index) const { return schedule_.buffers()[index]; }
+  // A circular buffer call for one block.
+  void BlockCall(Op op, int index) { code_.Emit(op, {index, buffer(index).tiles}); }
+  // The streamed inputs of a stage that arrive inside its first `depth` block loops.
+  VarList InputsAt(int stage, size_t depth) const;
+  VarList PromotedAt(Level level) const;
+
+  // Runs a stage's block loops. `visit` is called inside each number of them, from none to all, and
+  // calls its second argument to go deeper.
+  using Deeper = absl::FunctionRef<void()>;
+  void ForBlocks(int stage, absl::FunctionRef<void(size_t, Deeper)> visit, size_t depth = 0);
+  // Whether the current block is the first, or the last, of all these loops.
+  Int IsFirstBlock(VarSet loops);
+  Int IsLastBlock(int stage, VarSet loops);
+
+  // The part of a loop that the current block covers, counted from the start of the pass.
+  const Span& InPass(int v) const { return blocks_[v]; }
+  // Units that this core has finished.
+  Int units_done() const { return units_done_; }
+
+ private:
+  LaunchExpr StepsAtLaunch(int v) const;
+  Span Share(int v);
+  void SetPass(int v, Int pass);
+  void RunStages(Level level, Stage::Phase phase);
+  void RunLevel(Level level);
+  void ForUnits();
+  Int HasUnmaskedElement();
+
+  const Schedule& schedule_;
+  EmittedKernel& emitted_;
+  ProgramBuilder code_;
+  std::vector<Span> passes_;  // By variable.
+  std::vector<Span> blocks_;
+  Int units_done_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_WALKER_H_

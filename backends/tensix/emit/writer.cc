@@ -1,0 +1,94 @@
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "backends/tensix/emit/mover.h"
+#include "backends/tensix/emit/programs.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using Role = Buffer::Role;
+
+class Writer final : public Walker {
+ public:
+  using Walker::Walker;
+
+ private:
+  void Begin() override {
+    scratch_.emplace(*this, true);
+    exchanges_ = code().Declare(0);
+  }
+
+  void End() override { code().Emit(Op::kWriteBarrier); }
+
+  void LeaveLevel(Level level) override {
+    if (level != Level::kUnit || !schedule().placed().is_serial) return;
+    code().Emit(Op::kWriteBarrier);
+    code().Emit(Op::kSemaphoreSet, {kUnitsWrittenSemaphore, units_done() + 1});
+  }
+
+  void RunStage(int s) override {
+    const Stage& stage = nest().stages[s];
+    if (schedule().Combines(stage)) Exchange(stage);
+    if (stage.store < 0) return;
+    // Every member of a team has the whole of a result that lacks the split loop.
+    const bool is_duplicate = schedule().is_team() && !Has(stage.loops(), schedule().plan().split);
+    const Int writes = is_duplicate
+                           ? Argument("leads", [](Seat seat) { return seat.member == 0 ? 1 : 0; })
+                           : Int(1);
+    const int output = schedule().Find(Role::kOutput, -1, s);
+    ForBlocks(s, [&](size_t depth, Deeper deeper) {
+      if (depth < stage.order.size()) return deeper();
+      BlockCall(Op::kWaitFront, output);
+      code().If(writes, [&] {
+        MoveBlock(*this, *scratch_, buffer(output),
+                  code().EmitWithResult(Op::kReadPointer, {output}));
+      });
+      code().Emit(Op::kWritesFlushed);
+      BlockCall(Op::kPopFront, output);
+    });
+  }
+
+  // In round r each member swaps partial results with the one whose number differs in bit r, so
+  // that all end with the same total.
+  void Exchange(const Stage& stage) {
+    const Int count = code().Read(exchanges_) + 1;
+    code().Assign(exchanges_, count);
+    for (int round = 0; round < schedule().team_rounds(); ++round) {
+      auto partner = [&](Seat seat) {
+        return CoreAt(schedule(), {seat.group, seat.member ^ (1 << round)});
+      };
+      const Int x = Argument(absl::StrCat("partner", round, "_x"),
+                             [&](Seat seat) { return partner(seat).x; });
+      const Int y = Argument(absl::StrCat("partner", round, "_y"),
+                             [&](Seat seat) { return partner(seat).y; });
+      for (const int result : stage.results) {
+        const int outgoing = schedule().Find(Role::kOutgoing, result);
+        const int incoming = schedule().Find(Role::kIncoming, result);
+        BlockCall(Op::kWaitFront, outgoing);
+        BlockCall(Op::kReserveBack, incoming);
+        code().Emit(Op::kWriteCore, {x, y, code().EmitWithResult(Op::kWritePointer, {incoming}),
+                                     code().EmitWithResult(Op::kReadPointer, {outgoing}),
+                                     buffer(outgoing).tiles * TileBytes(buffer(outgoing).format)});
+      }
+      code().Emit(Op::kWriteBarrier);
+      code().Emit(Op::kSemaphoreIncrement, {kFirstRoundSemaphore + round, x, y, 1});
+      code().Emit(Op::kSemaphoreWaitMin, {kFirstRoundSemaphore + round, count});
+      for (const int result : stage.results) {
+        BlockCall(Op::kPopFront, schedule().Find(Role::kOutgoing, result));
+        BlockCall(Op::kPushBack, schedule().Find(Role::kIncoming, result));
+      }
+    }
+  }
+
+  std::optional<Scratch> scratch_;
+  ProgramBuilder::Variable exchanges_;
+};
+
+}  // namespace
+
+Program WriteWriter(const Schedule& schedule, EmittedKernel& emitted) {
+  return Writer(schedule, emitted).Write();
+}
+
+}  // namespace tilewright::tensix

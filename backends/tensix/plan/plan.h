@@ -1,0 +1,69 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_PLAN_PLAN_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_PLAN_PLAN_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "backends/tensix/device/device.h"
+#include "backends/tensix/nest/nest.h"
+
+namespace tilewright::tensix {
+
+// Where a kernel finds one of its tensors. In DRAM, pages go round the banks; in L1, each core of
+// the grid holds one run of them.
+struct Placement {
+  DataFormat format = DataFormat::kBf16;
+  bool in_l1 = false;
+  bool zero_padded = false;  // The padding of other tensors may hold anything.
+  auto operator<=>(const Placement&) const = default;
+};
+
+// Buffers and tensors start at multiples of this, which every alignment divides.
+inline constexpr int64_t kL1Granule = 64;
+
+// What a kernel has to work with.
+struct Resources {
+  int cores() const { return grid_x * grid_y; }
+
+  const Device* device = nullptr;
+  int grid_x = 1;
+  int grid_y = 1;
+  int64_t l1_bytes = 0;  // For circular buffers, on each core.
+  Fidelity fidelity = Fidelity::kHiFi4;
+  std::vector<Placement> tensors = {};
+};
+
+// How a nest is spread over the grid and cut into blocks.
+//
+// Cores form equal rectangles, the groups. The members of a group each take a part of one loop,
+// `split`; if the nest reduces over it, they combine their results. The blocks of the other shared
+// loops, the units, are dealt out to the groups. So a 2D matmul has a group for each row of the
+// grid and splits N; a height-sharded norm has groups of one.
+struct Plan {
+  int members() const { return members_x * members_y; }
+  bool operator==(const Plan&) const = default;
+
+  Holding holding = Holding::kWorthwhile;
+  int split = kNoVariable;
+  int members_x = 1;
+  int members_y = 1;
+  int most_groups = 1;
+  // Factors that do not depend on the split loop are read by one member and sent to the others.
+  bool multicast_in_group = false;
+  // Likewise for those that depend on no unit. The groups must then be rows or columns of the grid.
+  bool multicast_across_groups = false;
+
+  // By variable, in steps: for shared loops, and for the inner loops of products.
+  absl::InlinedVector<int64_t, 12> blocks;
+  // Tiles in a block of any other stage.
+  int64_t stream_tiles = 8;
+  // By value: inputs that are read whole and stay in L1, at the outermost loop that they can.
+  uint64_t promoted = 0;
+  int depth = 2;  // 2 lets transfers overlap with computing.
+  bool wide_dst = true;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_PLAN_PLAN_H_

@@ -1,0 +1,298 @@
+#include "backends/tensix/plan/schedule.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "backends/tensix/nest/storage.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using Role = Buffer::Role;
+using Mode = TileAccess::Mode;
+using Source = Value::Source;
+
+// The loops along which the tensor's own padding is not already the zeros that a product needs.
+VarSet ClearedLoops(const Graph& graph, const Value& value, const Placement& placement) {
+  if (!placement.zero_padded || value.access.mode != Mode::kPages) return value.cleared;
+  const Storage storage(graph.tensors[graph.access(value.node).tensor]);
+  VarSet cleared = value.cleared;
+  for (const auto& [v, size] :
+       {std::pair(value.row, storage.rows()), {value.column, storage.columns()}}) {
+    if (v >= 0 && graph.variables[v].size == size && !graph.variables[v].dynamic)
+      cleared &= ~Only(v);
+  }
+  return cleared;
+}
+
+}  // namespace
+
+PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
+    : nest(placed),
+      resources(available),
+      accesses(nest.values.size()),
+      cleared(nest.values.size()) {
+  const Graph& graph = nest.graph;
+  bool reader_bounces = false;
+  bool writer_bounces = false;
+  for (size_t i = 0; i < nest.values.size(); ++i) {
+    const Value& value = nest.values[i];
+    if (value.source != Source::kInput) continue;
+    const Access& access = graph.access(value.node);
+    const Placement& placement = PlacementOf(value);
+    const int64_t alignment =
+        placement.in_l1 ? resources.device->l1_alignment : resources.device->dram_read_alignment;
+    const bool misaligned =
+        value.access.mode == Mode::kFaceRows &&
+        TileBytes(placement.format) / kTileElements * kFaceSide % alignment != 0;
+    accesses[i] = misaligned ? ByElements(graph, access, value.row, value.column) : value.access;
+    cleared[i] = ClearedLoops(graph, value, placement);
+    reader_bounces |= accesses[i].mode == Mode::kElements;
+    if (access.fill) fills.emplace(*access.fill, placement.format);
+    if (cleared[i] != 0) fills.emplace(0, placement.format);
+    if (std::ranges::count(graph.stores, access.tensor,
+                           [](const Store& s) { return s.access.tensor; }) > 0) {
+      must_promote |= uint64_t{1} << i;
+    }
+  }
+  for (const Stage& stage : nest.stages) {
+    inner |= stage.loops();
+    if (stage.kind == Stage::Kind::kContract) product_loops |= stage.loops();
+    writer_bounces |= stage.store >= 0 && stage.store_access.mode == Mode::kElements;
+  }
+  inner &= ~nest.shared & ~Only(graph.carried);
+  product_loops &= inner;
+  for (const int v : Members(nest.shared)) {
+    one_core |= graph.variables[v].one_core ? Only(v) : 0;
+    is_serial |= graph.variables[v].serial;
+  }
+  const int64_t lookups = std::ssize(graph.lookups) * kLookupScratchBytes;
+  reader_scratch_bytes =
+      lookups + std::ssize(fills) * kFillScratchBytes + (reader_bounces ? kBounceBytes : 0);
+  writer_scratch_bytes = lookups + (writer_bounces ? kBounceBytes : 0);
+}
+
+const Placement& PlacedNest::PlacementOf(const Value& input) const {
+  return resources.tensors[nest.graph.access(input.node).tensor];
+}
+
+const Placement& PlacedNest::PlacementOf(const Stage& store) const {
+  return resources.tensors[nest.graph.stores[store.store].access.tensor];
+}
+
+DataFormat PlacedNest::FormatOf(const Value& value) const {
+  return value.source == Source::kInput ? PlacementOf(value).format : value.format;
+}
+
+Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed), plan_(plan) {
+  if (plan.split >= 0)
+    split_share_ = std::max<int64_t>(CeilDivide(Steps(plan.split), plan.members()), 1);
+  for (int v = 0; v < std::ssize(graph().variables); ++v) {
+    const int64_t own = v == plan.split ? split_share_ : Steps(v);
+    ranges_.push_back(
+        std::max<int64_t>(Has(placed.inner, v) ? own : std::min(own, plan.blocks[v]), 1));
+  }
+  DealUnits();
+  for (const Value& value : nest().values) value_levels_.push_back(LevelOf(value.loops));
+  blocks_.resize(nest().stages.size() * ranges_.size(), 1);
+  for (int s = 0; s < std::ssize(nest().stages); ++s) {
+    CutBlocks(s);
+    AddBuffers(s);
+  }
+  for (const auto& [role, bytes] : {std::pair(Role::kReaderScratch, placed.reader_scratch_bytes),
+                                    {Role::kWriterScratch, placed.writer_scratch_bytes}}) {
+    if (bytes > 0) buffers_.push_back({.role = role, .tiles = CeilDivide(bytes, kTileElements)});
+  }
+}
+
+void Schedule::DealUnits() {
+  unit_loops_ = Members(nest().shared & ~Only(plan_.split));
+  if (deals_in_turn()) {
+    std::ranges::stable_partition(unit_loops_, [&](int v) { return graph().carry_mask->Uses(v); });
+  }
+  for (const int v : unit_loops_) {
+    units_ *= Passes(v);
+    if (Passes(v) > 1) varying_by_unit_ |= Only(v);
+  }
+  const int most = (placed_.one_core & varying_by_unit_) != 0 ? 1 : plan_.most_groups;
+  units_per_group_ = CeilDivide(units_, most);
+  groups_ = static_cast<int>(deals_in_turn() ? std::min<int64_t>(most, units_)
+                                             : CeilDivide(units_, units_per_group_));
+}
+
+int64_t Schedule::Passes(int v) const {
+  return v < 0 ? 1
+               : std::max<int64_t>(
+                     CeilDivide(v == plan_.split ? split_share_ : Steps(v), ranges_[v]), 1);
+}
+
+Level Schedule::LevelOf(VarSet loops) const {
+  if (Has(loops, graph().carried)) return Level::kCarriedBlock;
+  if (Has(loops, plan_.split) && Passes(plan_.split) > 1) return Level::kSplitBlock;
+  return (loops & varying_by_unit_) != 0 ? Level::kUnit : Level::kKernel;
+}
+
+Level Schedule::LevelOf(const Stage& stage) const {
+  switch (stage.phase) {
+    case Stage::Phase::kOutside:
+      return LevelOf(stage.loops());
+    case Stage::Phase::kInside:
+    case Stage::Phase::kUpdate:
+      return Level::kCarriedBlock;
+    default:
+      return Level::kSplitBlock;
+  }
+}
+
+int64_t Schedule::Executions(Level level) const {
+  return (level >= Level::kUnit ? units_per_group_ : 1) *
+         (level >= Level::kSplitBlock ? Passes(plan_.split) : 1) *
+         (level >= Level::kCarriedBlock ? Passes(graph().carried) : 1);
+}
+
+void Schedule::CutBlocks(int s) {
+  const Stage& stage = nest().stages[s];
+  int64_t budget = plan_.stream_tiles;
+  for (const int v : std::views::reverse(stage.order)) {
+    int64_t& block = blocks_[s * ranges_.size() + v];
+    if (stage.kind == Stage::Kind::kContract) {
+      block = std::min(ranges_[v], plan_.blocks[v]);
+    } else {
+      // An outer loop gets a block only once the inner ones are whole, as a sum in DST requires.
+      block = CeilDivide(ranges_[v], CeilDivide(ranges_[v], budget));
+      budget = block == ranges_[v] ? budget / block : 1;
+    }
+  }
+}
+
+size_t Schedule::DepthOf(int stage, VarSet loops) const {
+  const VarList& order = nest().stages[stage].order;
+  size_t depth = order.size();
+  while (depth > 0 && !(Has(loops, order[depth - 1]) &&
+                        Block(stage, order[depth - 1]) < Range(order[depth - 1])))
+    --depth;
+  return depth;
+}
+
+Multicast Schedule::MulticastOf(const Value& value) const {
+  if (!value.feeds_product) return Multicast::kNone;
+  if (plan_.multicast_in_group && plan_.members() > 1 && !Has(value.loops, plan_.split))
+    return Multicast::kInGroup;
+  if (plan_.multicast_across_groups && groups_ > 1 && (value.loops & varying_by_unit_) == 0)
+    return Multicast::kAcrossGroups;
+  return Multicast::kNone;
+}
+
+int64_t Schedule::Extent(const Buffer& buffer, int v) const {
+  return buffer.stage >= 0 ? Block(buffer.stage, v) : Range(v);
+}
+
+void Schedule::Add(Buffer buffer, VarSet loops) {
+  for (; loops != 0; loops &= loops - 1) buffer.tiles *= Extent(buffer, std::countr_zero(loops));
+  buffers_.push_back(buffer);
+}
+
+void Schedule::AddBuffers(int s) {
+  const Stage& stage = nest().stages[s];
+  const Level level = LevelOf(stage);
+  auto repeats = [&](VarSet loops) { return Executions(level) > 1 || DepthOf(s, loops) > 0; };
+
+  for (const int read : stage.reads) {
+    const Value& value = nest().values[read];
+    if (value.source != Source::kInput || Find(Role::kWhole, read) >= 0) continue;
+    Buffer buffer{
+        .value = read, .format = placed_.FormatOf(value), .multicast = MulticastOf(value)};
+    if ((plan_.promoted >> read & 1) != 0) {
+      buffer.depth = Executions(value_levels_[read]) > 1 ? plan_.depth : 1;
+    } else {
+      buffer.role = Role::kStreamed;
+      buffer.stage = s;
+      buffer.depth = repeats(value.loops) ? plan_.depth : 1;
+      if (stage.kind != Stage::Kind::kContract) buffer.multicast = Multicast::kNone;
+    }
+    Add(buffer, value.loops);
+  }
+  for (const Stage::Prologue& prologue : stage.prologues) {
+    const Value& value = nest().values[prologue.value];
+    Add({Role::kStreamed, prologue.value, s, value.format}, value.loops);
+  }
+  for (const int result : stage.results) {
+    if (Find(Role::kWhole, result) >= 0) continue;
+    const Value& value = nest().values[result];
+    value_levels_[result] = level;
+    // These are replaced while the old value is still being read.
+    const bool is_replaced = value.source == Source::kCarry || Combines(stage);
+    Add({Role::kWhole, result, -1, value.format, 1, is_replaced ? 2 : 1}, value.loops);
+    if (!Combines(stage)) continue;
+    Add({Role::kOutgoing, result, -1, value.format}, value.loops);
+    // A partner can be one exchange ahead, and no more.
+    Add({Role::kIncoming, result, -1, value.format, 1,
+         team_rounds() * (Executions(level) > 1 ? 2 : 1)},
+        value.loops);
+  }
+  if (stage.store < 0) return;
+  Buffer output{Role::kOutput,
+                -1,
+                s,
+                placed_.PlacementOf(stage).format,
+                1,
+                repeats(stage.loops()) ? plan_.depth : 1};
+  if (plan_.depth > 1 && placed_.product_loops != 0 && Executions(level) > 1) {
+    // Room for a whole pass lets the writer drain it behind the next product.
+    int64_t blocks = 1;
+    for (const int v : stage.order) blocks *= CeilDivide(Range(v), Block(s, v));
+    output.depth = std::max(output.depth, blocks);
+  }
+  Add(output, stage.loops());
+}
+
+int Schedule::Find(Role role, int value, int stage) const {
+  const auto it = std::ranges::find_if(buffers_, [&](const Buffer& buffer) {
+    return buffer.role == role && buffer.value == value && buffer.stage == stage;
+  });
+  return it == buffers_.end() ? -1 : static_cast<int>(it - buffers_.begin());
+}
+
+int Schedule::BufferOf(int stage, int value) const {
+  const int whole = Find(Role::kWhole, value);
+  return whole >= 0 ? whole : Find(Role::kStreamed, value, stage);
+}
+
+int64_t Schedule::Stride(const Buffer& buffer, int v) const {
+  const VarList& order =
+      buffer.value >= 0 ? nest().values[buffer.value].order : nest().stages[buffer.stage].order;
+  int64_t stride = 1;
+  for (const int inner : std::views::reverse(order)) {
+    if (inner == v) return stride;
+    stride *= Extent(buffer, inner);
+  }
+  return 0;
+}
+
+int64_t Schedule::l1_bytes() const {
+  int64_t bytes = 0;
+  for (const Buffer& buffer : buffers_) bytes += buffer.bytes();
+  return bytes;
+}
+
+std::pair<int64_t, int64_t> Schedule::SubBlock(int s) const {
+  const Stage& stage = nest().stages[s];
+  const int64_t slots = (plan_.wide_dst ? 4 : 8) * (nest().full_sync ? 2 : 1);
+  const int64_t height = stage.row < 0 ? 1 : Block(s, stage.row);
+  const bool columns_adjoin =
+      stage.column >= 0 && std::ranges::all_of(stage.products, [&](const Stage::Product& product) {
+        return Stride(buffers_[BufferOf(s, product.b)], stage.column) == 1;
+      });
+  const int64_t width = columns_adjoin ? Block(s, stage.column) : 1;
+  std::pair<int64_t, int64_t> best = {1, 1};
+  int64_t fewest_unpacks = INT64_MAX;
+  for (int64_t rows = 1; rows <= std::min(slots, height); ++rows) {
+    const int64_t columns = std::min(slots / rows, width);
+    const int64_t unpacks = height * CeilDivide(width, columns) + width * CeilDivide(height, rows);
+    if (unpacks < fewest_unpacks)
+      std::tie(fewest_unpacks, best) = std::pair(unpacks, std::pair(rows, columns));
+  }
+  return best;
+}
+
+}  // namespace tilewright::tensix

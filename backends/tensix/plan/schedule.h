@@ -1,0 +1,148 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_PLAN_SCHEDULE_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_PLAN_SCHEDULE_H_
+
+#include <cstdint>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "backends/tensix/plan/plan.h"
+
+namespace tilewright::tensix {
+
+// The loops that every core runs, from the outside in.
+enum class Level : uint8_t { kKernel, kUnit, kSplitBlock, kCarriedBlock };
+
+enum class Multicast : uint8_t { kNone, kInGroup, kAcrossGroups };
+
+// A circular buffer.
+struct Buffer {
+  enum class Role : uint8_t {
+    kWhole,     // All that a value has in one pass of its level.
+    kStreamed,  // One block of a value, for one stage.
+    kOutput,    // One block of a stage's store.
+    kOutgoing,  // A partial result on its way to another member, and one that has arrived.
+    kIncoming,
+    kReaderScratch,
+    kWriterScratch,
+  };
+
+  int64_t bytes() const { return tiles * depth * TileBytes(format); }
+
+  Role role = Role::kWhole;
+  int value = -1;
+  int stage = -1;
+  DataFormat format = DataFormat::kU8;
+  int64_t tiles = 1;  // In one block.
+  int64_t depth = 1;
+  Multicast multicast = Multicast::kNone;
+};
+
+// Sizes in a data-movement program's scratch area.
+inline constexpr int64_t kLookupScratchBytes = 64;
+inline constexpr int64_t kFillScratchBytes = kFaceElements * 4 + 64;
+inline constexpr int64_t kBounceRows = 8;
+inline constexpr int64_t kBounceBytesPerElement = 64;
+inline constexpr int64_t kBounceBytes = kBounceRows * kTileSide * kBounceBytesPerElement;
+
+// What does not depend on the plan: a nest, and how its tensors are reached where they lie.
+struct PlacedNest {
+  PlacedNest(const Nest& placed, const Resources& available);
+
+  const Placement& PlacementOf(const Value& input) const;
+  const Placement& PlacementOf(const Stage& store) const;
+  DataFormat FormatOf(const Value& value) const;
+
+  const Nest& nest;
+  const Resources& resources;
+  std::vector<TileAccess> accesses;  // By value.
+  std::vector<VarSet> cleared;       // By value.
+  VarSet inner = 0;                  // The loops that are neither shared nor carried.
+  VarSet product_loops = 0;          // Of those, the ones that some product has.
+  VarSet one_core = 0;
+  bool is_serial = false;
+  uint64_t must_promote = 0;  // What a scatter reads back, before it writes any of it.
+  std::set<std::pair<uint32_t, DataFormat>> fills;  // The constants that the reader pads with.
+  int64_t reader_scratch_bytes = 0;
+  int64_t writer_scratch_bytes = 0;
+};
+
+// What follows from a plan: trip counts, block sizes and buffers. The estimate and the emitted
+// kernel both read it, so they cannot disagree on them.
+class Schedule {
+ public:
+  Schedule(const PlacedNest& placed, const Plan& plan);
+
+  const PlacedNest& placed() const { return placed_; }
+  const Nest& nest() const { return placed_.nest; }
+  const Plan& plan() const { return plan_; }
+  const Graph& graph() const { return placed_.nest.graph; }
+  int64_t Steps(int v) const { return graph().variables[v].steps(); }
+
+  // The members hold parts of a reduction.
+  bool is_team() const { return plan_.members() > 1 && !Has(nest().shared, plan_.split); }
+  int team_rounds() const {
+    return is_team() ? std::countr_zero(static_cast<unsigned>(plan_.members())) : 0;
+  }
+  bool Combines(const Stage& stage) const { return is_team() && Has(stage.settles, plan_.split); }
+
+  const VarList& unit_loops() const { return unit_loops_; }  // The slowest first.
+  int64_t units() const { return units_; }
+  int64_t units_per_group() const { return units_per_group_; }
+  int groups() const { return groups_; }
+  int cores() const { return groups_ * plan_.members(); }
+  // Under a mask later units have more work, so they are dealt one at a time.
+  bool deals_in_turn() const { return graph().carry_mask.has_value(); }
+  int64_t split_share() const { return split_share_; }
+
+  // The most steps of `v` that a stage sees in one pass, and the passes that cover a core's part.
+  int64_t Range(int v) const { return ranges_[v]; }
+  int64_t Passes(int v) const;
+  Level LevelOf(VarSet loops) const;
+  Level LevelOf(const Stage& stage) const;
+  Level LevelOfValue(int value) const { return value_levels_[value]; }
+  // How often one core runs a level's body.
+  int64_t Executions(Level level) const;
+
+  // The steps of `v` in one block of a stage.
+  int64_t Block(int stage, int v) const { return blocks_[stage * ranges_.size() + v]; }
+  // How many of a stage's block loops enclose the point where a streamed value arrives.
+  size_t DepthOf(int stage, VarSet loops) const;
+
+  const absl::InlinedVector<Buffer, 12>& buffers() const { return buffers_; }
+  // The buffer through which a stage sees a value.
+  int BufferOf(int stage, int value) const;
+  int Find(Buffer::Role role, int value = -1, int stage = -1) const;
+  // How far apart, in a buffer, the tiles are for consecutive steps of `v`.
+  int64_t Stride(const Buffer& buffer, int v) const;
+  int64_t l1_bytes() const;
+
+  // The rows and columns of tiles that one pass of the matrix unit leaves in DST.
+  std::pair<int64_t, int64_t> SubBlock(int stage) const;
+
+ private:
+  void DealUnits();
+  void CutBlocks(int stage);
+  void AddBuffers(int stage);
+  int64_t Extent(const Buffer& buffer, int v) const;
+  void Add(Buffer buffer, VarSet loops);
+  Multicast MulticastOf(const Value& value) const;
+
+  const PlacedNest& placed_;
+  const Plan& plan_;
+  VarList unit_loops_;
+  VarSet varying_by_unit_ = 0;
+  int64_t units_ = 1;
+  int64_t units_per_group_ = 1;
+  int groups_ = 1;
+  int64_t split_share_ = 1;
+  absl::InlinedVector<int64_t, 12> ranges_;
+  absl::InlinedVector<int64_t, 64> blocks_;
+  absl::InlinedVector<Level, 24> value_levels_;
+  absl::InlinedVector<Buffer, 12> buffers_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_PLAN_SCHEDULE_H_

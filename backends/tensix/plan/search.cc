@@ -1,0 +1,377 @@
+#include "backends/tensix/plan/search.h"
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+constexpr size_t kMostValues = 64;
+constexpr int64_t kFirstProductBlock = 8;
+constexpr int kMostRounds = 4;
+
+bool Precedes(const RankedPlan& a, const RankedPlan& b) {
+  if (a.fits != b.fits) return a.fits;
+  return a.fits ? a.estimate.cycles < b.estimate.cycles : a.l1_bytes < b.l1_bytes;
+}
+
+// Whether cores that each take a part of `v` can combine their results.
+bool CanShareReduction(const Nest& nest, int v) {
+  return nest.graph.carried < 0 &&
+         std::ranges::none_of(
+             nest.stages,
+             [&](const Stage& stage) { return Has(stage.reduced, v) && !stage.combiners[0]; });
+}
+
+class BlockSearch {
+ public:
+  BlockSearch(const Nest& nest, Holding holding, const Resources& resources,
+              const SearchOptions& options)
+      : placed_(nest, resources), estimator_(placed_), holding_(holding), options_(options) {
+    const Graph& graph = nest.graph;
+    for (const int v : Members(nest.shared | placed_.product_loops | Only(graph.carried))) {
+      if (graph.variables[v].steps() > 1 && !graph.variables[v].serial) blocked_.push_back(v);
+    }
+    for (int i = 0; i < std::ssize(nest.values); ++i) {
+      if (nest.values[i].source == Value::Source::kInput && (placed_.must_promote >> i & 1) == 0)
+        optional_.push_back(i);
+    }
+  }
+
+  const PlacedNest& placed() const { return placed_; }
+
+  // Blocks that fill the grid and fit, found without looking at time.
+  RankedPlan Start(Plan plan) const {
+    const Nest& nest = placed_.nest;
+    plan.holding = holding_;
+    plan.blocks.assign(nest.graph.variables.size(), 1);
+    int64_t units_wanted = plan.most_groups;
+    for (const int v : blocked_) {
+      const int64_t steps = OwnSteps(plan, v);
+      int64_t passes = 1;
+      if (Has(nest.shared, v) && v != plan.split) {
+        passes = std::min(steps, units_wanted);
+        units_wanted = CeilDivide(units_wanted, passes);
+      }
+      plan.blocks[v] = CeilDivide(steps, passes);
+    }
+    int64_t depth_wanted = kFirstProductBlock;
+    for (const int v : std::views::reverse(blocked_)) {
+      if (Has(nest.shared, v)) continue;
+      plan.blocks[v] =
+          Balanced(plan, v, v == nest.graph.carried ? 2 * kFirstProductBlock : depth_wanted);
+      if (v != nest.graph.carried)
+        depth_wanted = std::max<int64_t>(depth_wanted / plan.blocks[v], 1);
+    }
+    plan.promoted = placed_.must_promote | (options_.greedy_promotion ? 0 : Reused(plan));
+    return Finish(Shrunk(std::move(plan)));
+  }
+
+  // Changes one choice at a time, for as long as that helps.
+  RankedPlan Refine(RankedPlan best) const {
+    for (int round = 0; round < kMostRounds && best.fits; ++round) {
+      const double before = best.estimate.cycles;
+      auto attempt = [&](auto&& change) {
+        Plan plan = best.plan;
+        change(plan);
+        if (plan == best.plan) return;
+        RankedPlan ranked = Finish(std::move(plan));
+        if (Precedes(ranked, best)) best = std::move(ranked);
+      };
+      for (const int v : blocked_) {
+        for (const int64_t block : Neighbours(best.plan, v))
+          attempt([&](Plan& p) { p.blocks[v] = block; });
+      }
+      for (const int i : options_.greedy_promotion ? VarList{} : optional_) {
+        attempt([&](Plan& p) {
+          p.promoted ^= uint64_t{1} << i;
+          // Room for a promoted input often has to come from smaller blocks.
+          if (Bytes(p) > placed_.resources.l1_bytes) p = Shrunk(p, uint64_t{1} << i);
+        });
+      }
+      for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
+      attempt([](Plan& p) { p.depth = 3 - p.depth; });
+      if (best.estimate.cycles > before * 0.995) break;
+    }
+    return best;
+  }
+
+ private:
+  int64_t OwnSteps(const Plan& plan, int v) const {
+    return CeilDivide(placed_.nest.graph.variables[v].steps(),
+                      v == plan.split ? plan.members() : 1);
+  }
+
+  // The smallest block that takes no more passes than `block`.
+  int64_t Balanced(const Plan& plan, int v, int64_t block) const {
+    const int64_t steps = OwnSteps(plan, v);
+    return CeilDivide(steps, CeilDivide(steps, std::max<int64_t>(block, 1)));
+  }
+
+  Dims Neighbours(const Plan& plan, int v) const {
+    const int64_t steps = OwnSteps(plan, v);
+    const int64_t block = plan.blocks[v];
+    const int64_t passes = CeilDivide(steps, block);
+    Dims blocks;
+    for (const int64_t count : {passes * 8, passes * 4, passes * 3, passes * 2, passes + 1,
+                                passes - 1, passes / 2, passes / 4}) {
+      blocks.push_back(CeilDivide(steps, std::clamp<int64_t>(count, 1, steps)));
+    }
+    blocks.insert(blocks.end(), {Balanced(plan, v, block - 1), Balanced(plan, v, block + 1)});
+    std::ranges::sort(blocks);
+    blocks.erase(std::ranges::unique(blocks).begin(), blocks.end());
+    return blocks;
+  }
+
+  // The inputs that would be read more than once if they were streamed.
+  uint64_t Reused(const Plan& plan) const {
+    const Schedule schedule(placed_, plan);
+    uint64_t seen = 0;
+    uint64_t reused = 0;
+    for (int s = 0; s < std::ssize(placed_.nest.stages); ++s) {
+      const Stage& stage = placed_.nest.stages[s];
+      for (const int i : stage.reads) {
+        const Value& value = placed_.nest.values[i];
+        if (value.source != Value::Source::kInput) continue;
+        const auto enclosing = absl::MakeSpan(stage.order).first(schedule.DepthOf(s, value.loops));
+        const bool repeats =
+            schedule.Executions(schedule.LevelOf(stage)) >
+                schedule.Executions(schedule.LevelOfValue(i)) ||
+            std::ranges::any_of(enclosing, [&](int v) {
+              return !Has(value.loops, v) && schedule.Block(s, v) < schedule.Range(v);
+            });
+        reused |= repeats ? uint64_t{1} << i : seen & uint64_t{1} << i;
+        seen |= uint64_t{1} << i;
+      }
+    }
+    return reused;
+  }
+
+  int64_t Bytes(const Plan& plan) const { return Schedule(placed_, plan).l1_bytes(); }
+
+  // Takes the step that frees the most L1 until the plan fits, or is the smallest that there is.
+  Plan Shrunk(Plan plan, uint64_t kept = 0) const {
+    for (int64_t bytes = Bytes(plan); bytes > placed_.resources.l1_bytes;) {
+      Plan smallest = plan;
+      const int64_t before = bytes;
+      auto attempt = [&](auto&& change) {
+        Plan smaller = plan;
+        change(smaller);
+        if (smaller == plan) return;
+        if (const int64_t needed = Bytes(smaller); needed < bytes)
+          std::tie(bytes, smallest) = std::pair(needed, smaller);
+      };
+      for (const int v : blocked_)
+        attempt([&](Plan& p) { p.blocks[v] = Balanced(p, v, CeilDivide(p.blocks[v], 2)); });
+      // Smaller blocks that free little are no reason to keep an input that can never fit.
+      if (bytes > before - before / 8) {
+        for (const int i : optional_)
+          attempt([&](Plan& p) { p.promoted &= ~(uint64_t{1} << i) | kept; });
+        attempt([](Plan& p) { p.stream_tiles = CeilDivide(p.stream_tiles, 2); });
+      }
+      if (bytes == before) {
+        // No one step helps, but all of them together may.
+        smallest.blocks.assign(plan.blocks.size(), 1);
+        smallest.stream_tiles = 1;
+        if (Bytes(smallest) > placed_.resources.l1_bytes) smallest.depth = 1;
+        return smallest;
+      }
+      plan = std::move(smallest);
+    }
+    return plan;
+  }
+
+  RankedPlan Finish(Plan plan) const {
+    if (!options_.greedy_promotion) return Rank(placed_, estimator_, std::move(plan));
+    plan.promoted = placed_.must_promote;
+    const Schedule streamed(placed_, plan);
+    VarList reused = Members(Reused(plan));
+    std::ranges::stable_sort(reused, {}, [&](int i) {
+      int64_t bytes = TileBytes(placed_.FormatOf(placed_.nest.values[i]));
+      for (const int v : placed_.nest.values[i].order) bytes *= streamed.Range(v);
+      return bytes;
+    });
+    for (const int i : reused) {
+      plan.promoted |= uint64_t{1} << i;
+      if (Bytes(plan) <= placed_.resources.l1_bytes) continue;
+      plan.promoted ^= uint64_t{1} << i;
+      break;
+    }
+    return Rank(placed_, estimator_, std::move(plan));
+  }
+
+  PlacedNest placed_;
+  Estimator estimator_;
+  Holding holding_;
+  SearchOptions options_;
+  VarList blocked_;   // The loops whose blocks are ours to choose.
+  VarList optional_;  // The inputs that may be promoted or streamed.
+};
+
+// Rectangles of at most `most` cores, of which none wastes cores that a smaller one would not.
+std::vector<std::pair<int, int>> Rectangles(const Resources& resources, int64_t steps,
+                                            bool powers_of_two) {
+  std::vector<std::pair<int, int>> rectangles;
+  for (int y = 1; y <= resources.grid_y; ++y) {
+    for (int x = 1; x <= resources.grid_x; ++x) {
+      const int count = x * y;
+      if (count == 1) continue;
+      if (powers_of_two) {
+        const bool is_flattest = y == 1 || 2 * x > resources.grid_x;
+        if (std::has_single_bit(static_cast<unsigned>(count)) && count <= steps && is_flattest)
+          rectangles.emplace_back(x, y);
+        continue;
+      }
+      const bool is_line = x == 1 || y == 1;
+      const int fewer = is_line ? count - 1 : count - x;
+      // A square grid's columns are as good as its rows.
+      const bool is_mirror = x == 1 && resources.grid_x == resources.grid_y;
+      if ((is_line || x == resources.grid_x) && !is_mirror &&
+          CeilDivide(steps, count) < CeilDivide(steps, fewer)) {
+        rectangles.emplace_back(x, y);
+      }
+    }
+  }
+  return rectangles;
+}
+
+}  // namespace
+
+absl::StatusOr<Nests> Nests::Of(const Computation& body, const NestOptions& options) {
+  ASSIGN_OR_RETURN(const Graph graph, BuildTiledGraph(body, options));
+  Nests nests;
+  absl::Status failure;
+  for (const Holding holding : {Holding::kWorthwhile, Holding::kExpensive, Holding::kTiny}) {
+    absl::StatusOr<Nest> nest = BuildNest(graph, holding);
+    if (nest.ok() && nest->values.size() > kMostValues)
+      nest = absl::ResourceExhaustedError("it has too many operands");
+    if (!nest.ok()) {
+      failure = nest.status();
+      continue;
+    }
+    if (nests.variants.empty() ||
+        nest->stages.size() != nests.variants.back().second.stages.size()) {
+      nests.variants.emplace_back(holding, *std::move(nest));
+    }
+    const std::vector<Stage>& stages = nests.variants.back().second.stages;
+    if (std::ranges::none_of(
+            stages, [](const Stage& s) { return s.kind == Stage::Kind::kMap && s.store < 0; }))
+      break;
+  }
+  if (nests.variants.empty()) return failure;
+  return nests;
+}
+
+const Nest& Nests::For(Holding holding) const {
+  const Nest* nest = &variants[0].second;
+  for (const auto& [least, variant] : variants) {
+    if (least <= holding) nest = &variant;
+  }
+  return *nest;
+}
+
+RankedPlan Rank(const PlacedNest& placed, const Estimator& estimator, Plan plan) {
+  const Schedule schedule(placed, plan);
+  RankedPlan ranked{{}, {}, schedule.l1_bytes(), schedule.cores()};
+  ranked.fits = ranked.l1_bytes <= placed.resources.l1_bytes &&
+                std::ssize(schedule.buffers()) <= placed.resources.device->max_circular_buffers;
+  if (ranked.fits) ranked.estimate = estimator(schedule);
+  ranked.plan = std::move(plan);
+  return ranked;
+}
+
+std::vector<Plan> Geometries(const PlacedNest& placed) {
+  const Nest& nest = placed.nest;
+  const Resources& resources = placed.resources;
+  const bool may_multicast = placed.product_loops != 0 && !nest.graph.carry_mask;
+  std::vector<Plan> plans = {{.most_groups = resources.cores(), .blocks = {}}};
+  for (const int v : Members((nest.shared & ~placed.one_core) | placed.inner)) {
+    const bool is_shared = Has(nest.shared, v);
+    const int64_t steps = nest.graph.variables[v].steps();
+    if (steps < 2 || (!is_shared && !CanShareReduction(nest, v))) continue;
+    // Without factors to share, groups of one can do all that larger ones can.
+    if (is_shared && !may_multicast && placed.one_core == 0) continue;
+    if (is_shared) plans.push_back({.split = v, .most_groups = resources.cores(), .blocks = {}});
+    for (const auto& [x, y] : Rectangles(resources, steps, !is_shared)) {
+      Plan plan{.split = v, .members_x = x, .members_y = y, .blocks = {}};
+      plan.most_groups = (resources.grid_x / x) * (resources.grid_y / y);
+      plans.push_back(plan);
+      if (!may_multicast) continue;
+      plan.multicast_in_group = is_shared;
+      if (is_shared) plans.push_back(plan);
+      if ((x > 1 && y > 1) || (y == 1 ? 2 * x <= resources.grid_x : 2 * y <= resources.grid_y))
+        continue;
+      plan.multicast_across_groups = true;
+      plans.push_back(plan);
+      plan.multicast_in_group = false;
+      if (is_shared) plans.push_back(plan);
+    }
+  }
+  return plans;
+}
+
+std::string Objection(const PlacedNest& placed, const Plan& plan) {
+  const Nest& nest = placed.nest;
+  const Resources& resources = placed.resources;
+  const bool is_team = plan.split >= 0 && !Has(nest.shared, plan.split);
+  if (plan.members_x > resources.grid_x || plan.members_y > resources.grid_y) {
+    return absl::StrCat("a group of ", plan.members_x, "x", plan.members_y,
+                        " cores is larger than the ", resources.grid_x, "x", resources.grid_y,
+                        " grid");
+  }
+  if (const int room = (resources.grid_x / plan.members_x) * (resources.grid_y / plan.members_y);
+      plan.most_groups > room) {
+    return absl::StrCat("the grid has room for ", room, " such groups, not ", plan.most_groups);
+  }
+  if (plan.split < 0 && plan.members() > 1) return "a group of several cores needs a loop to split";
+  if (Has(placed.one_core, plan.split))
+    return "cores that split that loop could write the same element";
+  if (is_team && (!Has(placed.inner, plan.split) || !CanShareReduction(nest, plan.split)))
+    return "that loop has to run in order";
+  if (is_team && !std::has_single_bit(static_cast<unsigned>(plan.members()))) {
+    return absl::StrCat("the cores that share a reduction must be a power of two, not ",
+                        plan.members());
+  }
+  if ((plan.multicast_in_group && is_team) ||
+      ((plan.multicast_in_group || plan.multicast_across_groups) && nest.graph.carry_mask)) {
+    return "cores that take different numbers of steps cannot share a multicast";
+  }
+  if (plan.multicast_across_groups && resources.grid_x / plan.members_x > 1 &&
+      resources.grid_y / plan.members_y > 1) {
+    return "a multicast across groups needs them to be rows or columns of the grid";
+  }
+  if (plan.multicast_across_groups && plan.members_x > 1 && plan.members_y > 1)
+    return "a multicast across groups needs them to be one core thick";
+  for (const int v : Members(nest.shared)) {
+    if (nest.graph.variables[v].serial && plan.blocks[v] > 1)
+      return "a scatter's updates go one at a time";
+  }
+  if (!Includes(plan.promoted, placed.must_promote))
+    return "what a scatter updates has to be promoted";
+  return "";
+}
+
+std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resources,
+                                    const SearchOptions& options) {
+  std::deque<BlockSearch> searches;
+  std::vector<std::pair<RankedPlan, const BlockSearch*>> starts;
+  for (const auto& [holding, nest] : nests.variants) {
+    const BlockSearch& search = searches.emplace_back(nest, holding, resources, options);
+    for (Plan& plan : Geometries(search.placed()))
+      starts.emplace_back(search.Start(std::move(plan)), &search);
+  }
+  std::ranges::stable_sort(starts, Precedes,
+                           [](const auto& start) -> const RankedPlan& { return start.first; });
+  std::vector<RankedPlan> plans;
+  for (auto& [start, search] : starts | std::views::take(options.breadth))
+    plans.push_back(search->Refine(std::move(start)));
+  std::ranges::stable_sort(plans, Precedes);
+  return plans;
+}
+
+}  // namespace tilewright::tensix
