@@ -10,6 +10,7 @@ cc_library(
     deps = [
         "//backends:backend",
         "//backends/interpreter",
+        "//backends/tensix",
         "@system//:absl",
     ],
 )

@@ -1,0 +1,15 @@
+# The Tensix backend.
+cc_library(
+    name = "tensix",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:backends_and_above"],
+    deps = [
+        "//backends:backend",
+        "//backends/tensix/listings",
+        "//backends/tensix/runtime",
+    ],
+)

@@ -1,0 +1,13 @@
+# The stages that hlo-opt prints.
+cc_library(
+    name = "listings",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:backends_and_above"],
+    deps = [
+        "//backends/tensix/program",
+    ],
+)

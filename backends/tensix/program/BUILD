@@ -1,0 +1,16 @@
+# From a fused module to steps, kernels and addresses.
+cc_library(
+    name = "program",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:backends_and_above"],
+    deps = [
+        "//backends/tensix/emit",
+        "//backends/tensix/target",
+        "//passes/fusion",
+        "//passes/legalize",
+    ],
+)

@@ -1,0 +1,159 @@
+#include "backends/tensix/program/device_program.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "backends/tensix/nest/storage.h"
+#include "backends/tensix/program/phases.h"
+#include "passes/fusion/fusion.h"
+#include "passes/legalize/legalize.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// Steps with nearly the same room share a plan.
+constexpr int64_t kRoomGranule = 64 << 10;
+// What a kernel may lose so that tensors can stay in L1 beside it.
+constexpr double kTolerableSlowdown = 1.08;
+
+// The passes may have been turned off.
+absl::Status MakeLegal(Module& module, const TensixTarget& target) {
+  const bool is_legal =
+      std::ranges::all_of(ExecutedComputations(module), [](const Computation* computation) {
+        return std::ranges::all_of(computation->PostOrder(), [](const Instruction* i) {
+          return IsStructural(*i) || i->opcode() == Opcode::kFusion;
+        });
+      });
+  if (is_legal && VerifyLegal(module, target, false).ok()) return absl::OkStatus();
+  Options options = target.options();
+  options.tensix_split_fusions.clear();
+  Rewriter rewriter(options);
+  RETURN_IF_ERROR(MakeLegalize(&target)->Run(module, rewriter));
+  for (Computation* computation : ExecutedComputations(module))
+    RETURN_IF_ERROR(WrapInFusions(*computation, target, rewriter));
+  return VerifyLegal(module, target, options.tensix_host_fallback);
+}
+
+class KernelPlanner {
+ public:
+  explicit KernelPlanner(DeviceProgram& program)
+      : program_(program), target_(*program.target), lowered_(program.steps.size()) {}
+
+  absl::Status Run() {
+    std::vector<int64_t> reserved(program_.steps.size());
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      const Step& step = program_.steps[s];
+      if (step.kind != Step::Kind::kKernel) continue;
+      ASSIGN_OR_RETURN(std::shared_ptr<const Lowered> lowered,
+                       target_.Lower(step.instruction->callee()));
+      if (lowered->nests.variants.empty()) continue;
+      reserved[s] = Reservation(*lowered);
+      lowered_[s] = std::move(lowered);
+    }
+    const std::vector<int64_t> available = PlaceInL1(program_, reserved);
+    const int64_t all = target_.resources().l1_bytes;
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      if (lowered_[s] == nullptr) continue;
+      Step& step = program_.steps[s];
+      step.kernel =
+          Planned(s, std::max(reserved[s], all - RoundUp(all - available[s], kRoomGranule)));
+      if (!step.kernel->plans[0].fits) {
+        return step.instruction->Error(absl::StatusCode::kInternal, "no longer fits in L1",
+                                       "split it with --xla_tensix_split_fusions");
+      }
+      program_.peak_l1_bytes =
+          std::max(program_.peak_l1_bytes, RoundUp(target_.device().l1_reserved_bytes, kL1Granule) +
+                                               step.kernel->plans[0].l1_bytes + all - available[s]);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // The L1 that a kernel needs in order to run nearly as fast as with all of it.
+  int64_t Reservation(const Lowered& lowered) {
+    const auto [it, is_new] = reservations_.try_emplace(&lowered, lowered.first_plan.l1_bytes);
+    Resources resources = target_.ResourcesFor(lowered.nests.variants[0].second.graph);
+    for (const int64_t quarters : {2, 1}) {
+      resources.l1_bytes = target_.resources().l1_bytes * quarters / 4;
+      if (!is_new || it->second <= resources.l1_bytes) continue;
+      const RankedPlan smaller = SearchPlans(lowered.nests, resources, {.breadth = 1})[0];
+      if (!smaller.fits ||
+          smaller.estimate.cycles > lowered.first_plan.estimate.cycles * kTolerableSlowdown)
+        break;
+      it->second = smaller.l1_bytes;
+    }
+    return std::max(it->second, kLeastBufferBytes);
+  }
+
+  std::shared_ptr<const PlannedKernel> Planned(size_t s, int64_t l1_bytes) {
+    const Step& step = program_.steps[s];
+    Resources resources = target_.resources();
+    resources.l1_bytes = l1_bytes;
+    for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
+      for (const int tensor : *tensors)
+        resources.tensors.push_back(program_.tensors[tensor].placement);
+    }
+    std::shared_ptr<const PlannedKernel>& known =
+        planned_[{lowered_[s].get(), l1_bytes, resources.tensors}];
+    if (known != nullptr) return known;
+
+    auto kernel =
+        std::make_shared<PlannedKernel>(PlannedKernel{lowered_[s], std::move(resources), {}, {}});
+    const bool greedy = target_.options().tensix_promotion == Options::Promotion::kGreedy;
+    kernel->plans =
+        SearchPlans(kernel->lowered->nests, kernel->resources, {.greedy_promotion = greedy});
+    if (kernel->plans[0].fits) {
+      const PlacedNest placed(kernel->nest(), kernel->resources);
+      kernel->emitted = Emit(Schedule(placed, kernel->plan()));
+    }
+    return known = std::move(kernel);
+  }
+
+  DeviceProgram& program_;
+  const TensixTarget& target_;
+  std::vector<std::shared_ptr<const Lowered>> lowered_;  // By step.
+  std::map<const Lowered*, int64_t> reservations_;
+  std::map<std::tuple<const Lowered*, int64_t, std::vector<Placement>>,
+           std::shared_ptr<const PlannedKernel>>
+      planned_;
+};
+
+void ChooseFormats(DeviceProgram& program) {
+  for (Tensor& tensor : program.tensors) {
+    tensor.placement.format =
+        tensor.shape.is_array() ? WordFormat(tensor.shape.type()) : DataFormat::kU8;
+    tensor.placement.zero_padded =
+        tensor.kind == Tensor::Kind::kArgument || tensor.kind == Tensor::Kind::kConstant;
+  }
+  for (const Step& step : program.steps) {
+    for (const int output : step.outputs) program.tensors[output].placement.zero_padded = false;
+  }
+}
+
+}  // namespace
+
+int64_t Tensor::pages() const { return shape.is_array() ? Storage(shape).pages() : 0; }
+
+int64_t Tensor::BytesInEach(int64_t places) const {
+  return CeilDivide(pages(), places) * TileBytes(placement.format);
+}
+
+absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
+                                             std::shared_ptr<const TensixTarget> target) {
+  RETURN_IF_ERROR(MakeLegal(*module, *target));
+  DeviceProgram program;
+  program.target = std::move(target);
+  program.module = std::move(module);
+  ASSIGN_OR_RETURN(Lifetimes lifetimes, ListSteps(program));
+  RETURN_IF_ERROR(CoalesceCopies(program, std::move(lifetimes)));
+  ChooseFormats(program);
+  RETURN_IF_ERROR(KernelPlanner(program).Run());
+  RETURN_IF_ERROR(PlaceInDram(program));
+  RETURN_IF_ERROR(CheckAddresses(program));
+  return program;
+}
+
+}  // namespace tilewright::tensix

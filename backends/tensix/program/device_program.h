@@ -1,0 +1,102 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_PROGRAM_DEVICE_PROGRAM_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_PROGRAM_DEVICE_PROGRAM_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/tensix/emit/emitter.h"
+#include "backends/tensix/target/target.h"
+#include "hlo/module.h"
+
+// A compiled module: tensors at fixed addresses, and the steps that the host takes.
+
+namespace tilewright::tensix {
+
+// Moments in a program, both included. Step s writes its results at 2s and reads until 2s + 1.
+struct Lifetime {
+  static constexpr int64_t kBeforeAll = -1;
+  static constexpr int64_t kAfterAll = INT64_MAX / 2;
+
+  bool Overlaps(const Lifetime& other) const { return first <= other.last && other.first <= last; }
+
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
+struct Tensor {
+  // Arguments, results and constants have DRAM of their own, so that they could outlive a run.
+  enum class Kind : uint8_t { kScratch, kArgument, kResult, kConstant };
+
+  int64_t pages() const;
+  // In each DRAM bank, or in the L1 of each core of the grid.
+  int64_t BytesInEach(int64_t places) const;
+
+  std::string name;
+  Shape shape;
+  Kind kind = Kind::kScratch;
+  Lifetime lifetime = {};
+  Placement placement = {};
+  int64_t address = 0;
+  std::optional<Literal> constant = {};
+};
+
+// A kernel as it was planned and emitted. Equal fusions in equal surroundings share one.
+struct PlannedKernel {
+  const Plan& plan() const { return plans[0].plan; }
+  const Nest& nest() const { return lowered->nests.For(plan().holding); }
+
+  std::shared_ptr<const Lowered> lowered;
+  Resources resources;
+  std::vector<RankedPlan> plans;  // The chosen one, then the runners-up.
+  EmittedKernel emitted;
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    kKernel,  // `instruction` is its fusion.
+    kCopy,    // Only while the program is built: it then goes away, or becomes a kernel.
+    kHost,    // The evaluator runs `instruction`.
+    kGetSize,
+    kSetSize,
+    kBranch,  // To the target that the input selects: for a pred the first if true, else the
+              // second.
+    kJump,
+  };
+
+  Kind kind = Kind::kKernel;
+  const Instruction* instruction = nullptr;
+  std::vector<int> inputs = {};  // Tensors.
+  std::vector<int> outputs = {};
+  std::vector<int> targets = {};                     // Steps.
+  bool updates_in_place = false;                     // The outputs already hold what is updated.
+  bool is_copy = false;                              // One that the module does not show.
+  std::shared_ptr<const PlannedKernel> kernel = {};  // Null if there is nothing to compute.
+};
+
+struct DeviceProgram {
+  std::shared_ptr<const TensixTarget> target;
+  std::unique_ptr<Module> module;
+  // Holds the fusions of the copies that had to stay.
+  std::unique_ptr<Module> copies;
+
+  std::vector<Tensor> tensors;
+  std::vector<Step> steps;
+  // A tensor for each leaf, depth first.
+  std::vector<int> arguments;
+  std::vector<int> results;
+
+  int64_t dram_bytes_per_bank = 0;
+  int64_t peak_l1_bytes = 0;  // Of one core, with the firmware's.
+};
+
+// Takes a module that has been through the pipeline; whatever of that is missing and necessary, it
+// does itself.
+absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
+                                             std::shared_ptr<const TensixTarget> target);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_PROGRAM_DEVICE_PROGRAM_H_

@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <ranges>
+
+#include "backends/tensix/program/phases.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// Looking further among the ready instructions would make wide graphs quadratic.
+constexpr size_t kLookahead = 32;
+
+// Follows how many bytes are alive as instructions run.
+class Memory {
+ public:
+  explicit Memory(const Computation& computation) : readers_(computation.id_bound()) {
+    for (const Instruction* instruction : computation.PostOrder())
+      readers_[instruction->id()] = std::ssize(instruction->users());
+  }
+
+  int64_t peak() const { return peak_; }
+
+  int64_t Growth(const Instruction& instruction) const {
+    int64_t growth = Made(instruction);
+    ForEachOperand(instruction, [&](const Instruction& operand) {
+      growth -= readers_[operand.id()] == 1 ? Held(operand) : 0;
+    });
+    return growth;
+  }
+
+  void Run(const Instruction& instruction) {
+    peak_ = std::max(peak_, alive_ + Made(instruction));
+    alive_ += Growth(instruction);
+    ForEachOperand(instruction, [&](const Instruction& operand) { --readers_[operand.id()]; });
+  }
+
+ private:
+  static int64_t Made(const Instruction& instruction) {
+    return IsStructural(instruction) ? 0 : instruction.shape().byte_size();
+  }
+  // The elements of a fusion's tuple die one by one, and what the root's tuple takes never does.
+  static int64_t Held(const Instruction& value) {
+    if (value.opcode() == Opcode::kGetTupleElement)
+      return IsStructural(value.operand(0)) ? 0 : value.shape().byte_size();
+    return value.shape().is_tuple() ? 0 : Made(value);
+  }
+  static void ForEachOperand(const Instruction& instruction,
+                             absl::FunctionRef<void(const Instruction&)> visit) {
+    if (IsStructural(instruction)) return;
+    Operands operands = instruction.operands();
+    std::ranges::sort(operands, {}, &Instruction::id);
+    std::for_each(operands.begin(), std::ranges::unique(operands).begin(),
+                  [&](const Instruction* operand) { visit(*operand); });
+  }
+
+  std::vector<int64_t> readers_;
+  int64_t alive_ = 0;
+  int64_t peak_ = 0;
+};
+
+int64_t PeakOf(const Computation& computation, const std::vector<Instruction*>& order) {
+  Memory memory(computation);
+  for (const Instruction* instruction : order) memory.Run(*instruction);
+  return memory.peak();
+}
+
+// Always takes what frees the most, and among equals what became ready last.
+std::vector<Instruction*> GreedyOrder(const Computation& computation,
+                                      const std::vector<Instruction*>& given) {
+  std::vector<int64_t> waiting(computation.id_bound());
+  auto for_each_follower = [](const Instruction& instruction, auto&& visit) {
+    std::ranges::for_each(instruction.users(), visit);
+    std::ranges::for_each(instruction.control_successors(), visit);
+  };
+  for (const Instruction* instruction : given)
+    for_each_follower(*instruction,
+                      [&](const Instruction* follower) { ++waiting[follower->id()]; });
+  std::vector<Instruction*> ready;
+  for (Instruction* instruction : std::views::reverse(given)) {
+    if (waiting[instruction->id()] == 0) ready.push_back(instruction);
+  }
+  Memory memory(computation);
+  std::vector<Instruction*> order;
+  while (!ready.empty()) {
+    auto candidates = std::views::reverse(ready) | std::views::take(kLookahead);
+    const auto best = std::ranges::min_element(
+        candidates, {}, [&](const Instruction* i) { return memory.Growth(*i); });
+    Instruction* next = order.emplace_back(*best);
+    ready.erase(std::next(best).base());
+    memory.Run(*next);
+    for_each_follower(*next, [&](Instruction* follower) {
+      if (--waiting[follower->id()] == 0) ready.push_back(follower);
+    });
+  }
+  return order;
+}
+
+}  // namespace
+
+std::vector<Instruction*> OrderForMemory(const Computation& computation) {
+  std::vector<Instruction*> given = computation.PostOrder();
+  if (computation.parent().may_have_side_effects()) return given;
+  std::vector<Instruction*> greedy = GreedyOrder(computation, given);
+  return PeakOf(computation, greedy) < PeakOf(computation, given) ? greedy : given;
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,38 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_PROGRAM_PHASES_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_PROGRAM_PHASES_H_
+
+#include <vector>
+
+#include "backends/tensix/program/device_program.h"
+
+// The parts of CompileProgram(), in order.
+
+namespace tilewright::tensix {
+
+// The instructions in an order that keeps few bytes alive at once.
+std::vector<Instruction*> OrderForMemory(const Computation& computation);
+
+// For each tensor, the stretches in which it holds a value that is still needed.
+using Lifetimes = std::vector<std::vector<Lifetime>>;
+
+// Lists the steps, with a tensor for each value. Whatever is overwritten in place, carried round a
+// loop or returned is copied first, so that the program is right before any copy is removed.
+absl::StatusOr<Lifetimes> ListSteps(DeviceProgram& program);
+
+// Removes each copy whose two ends are never needed at once, by making them one tensor, and turns
+// the others into kernels.
+absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
+
+// Keeps in L1 what it can, leaving each step at least `reserved` bytes for its circular buffers.
+// Returns the bytes that each step really has.
+std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved);
+
+absl::Status PlaceInDram(DeviceProgram& program);
+
+// Proves that no two tensors, and no tensor and circular buffer, that are in use at once overlap.
+// It works out what is in use from the steps alone.
+absl::Status CheckAddresses(const DeviceProgram& program);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_PROGRAM_PHASES_H_

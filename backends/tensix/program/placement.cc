@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "backends/tensix/program/phases.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// A tensor that waits longer than this would take the room of many that do not.
+constexpr int64_t kLongestStayInL1 = 64;
+
+struct Range {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// Hands out the lowest of the smallest gaps that fit.
+class Heap {
+ public:
+  explicit Heap(int64_t bottom) : top_(bottom), peak_(bottom) {}
+
+  int64_t peak() const { return peak_; }
+
+  int64_t Allocate(int64_t bytes) {
+    const auto gap = by_size_.lower_bound({bytes, 0});
+    if (gap == by_size_.end()) {
+      peak_ = std::max(peak_, top_ += bytes);
+      return top_ - bytes;
+    }
+    const auto [size, address] = *gap;
+    Take(address);
+    if (size > bytes) Add(address + bytes, size - bytes);
+    return address;
+  }
+
+  void Free(int64_t address, int64_t bytes) {
+    if (bytes == 0) return;
+    if (by_address_.contains(address + bytes)) bytes += Take(address + bytes);
+    if (auto after = by_address_.lower_bound(address); after != by_address_.begin()) {
+      const auto [before, size] = *std::prev(after);
+      if (before + size == address) bytes += Take(address = before);
+    }
+    if (address + bytes == top_) {
+      top_ = address;
+    } else {
+      Add(address, bytes);
+    }
+  }
+
+ private:
+  void Add(int64_t address, int64_t bytes) {
+    by_address_[address] = bytes;
+    by_size_.emplace(bytes, address);
+  }
+  int64_t Take(int64_t address) {
+    const int64_t bytes = by_address_.extract(address).mapped();
+    by_size_.erase({bytes, address});
+    return bytes;
+  }
+
+  int64_t top_;
+  int64_t peak_;
+  std::map<int64_t, int64_t> by_address_;
+  std::set<std::pair<int64_t, int64_t>> by_size_;
+};
+
+std::string Gibibytes(int64_t bytes) {
+  return absl::StrFormat("%.2f GiB", static_cast<double>(bytes) / (1 << 30));
+}
+
+absl::Status TooLargeForDram(const DeviceProgram& program) {
+  constexpr size_t kListed = 5;
+  const Device& device = program.target->device();
+  std::vector<const Tensor*> largest;
+  int64_t argument_bytes = 0;
+  for (const Tensor& tensor : program.tensors) {
+    largest.push_back(&tensor);
+    if (tensor.kind == Tensor::Kind::kArgument) argument_bytes += tensor.BytesInEach(1);
+  }
+  std::ranges::stable_sort(largest, std::greater(),
+                           [](const Tensor* tensor) { return tensor->BytesInEach(1); });
+  const int64_t needed = program.dram_bytes_per_bank * device.dram_banks;
+  std::string cause = absl::StrCat(
+      program.module->name(), " needs ", Gibibytes(needed), " of DRAM, of which arguments take ",
+      Gibibytes(argument_bytes), ", and ", device.name, " has ",
+      Gibibytes(device.dram_bank_bytes * device.dram_banks), "; its largest buffers are");
+  for (const Tensor* tensor : largest | std::views::take(kListed)) {
+    absl::StrAppend(&cause, "\n    %", tensor->name, " ", tensor->shape.ToString(), ", ",
+                    Gibibytes(tensor->BytesInEach(1)));
+  }
+  return Error(absl::StatusCode::kResourceExhausted, program.module->file_name(), cause,
+               2 * argument_bytes > needed
+                   ? "narrow the weights with --xla_tensix_weight_format=bfp8, or try "
+                     "--xla_tensix_device=blackhole"
+                   : "use a smaller batch, donate arguments, or try --xla_tensix_device=blackhole");
+}
+
+}  // namespace
+
+// Tensors grow down from the top of L1, and circular buffers up from the bottom. Those that spare
+// DRAM the most traffic for the time that they stay go first; the rest are spilled.
+std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved) {
+  const Resources& resources = program.target->resources();
+  std::vector<double> transfers(program.tensors.size());
+  std::vector<bool> host_touches(program.tensors.size());
+  for (const Step& step : program.steps) {
+    for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
+      for (const int tensor : *tensors) {
+        ++transfers[tensor];
+        if (step.kind != Step::Kind::kKernel) host_touches[tensor] = true;
+      }
+    }
+  }
+  auto steps_of = [&](int tensor) {
+    const Lifetime& lifetime = program.tensors[tensor].lifetime;
+    return std::views::iota(
+        lifetime.first / 2,
+        std::max(std::min(lifetime.last / 2 + 1, std::ssize(program.steps)), lifetime.first / 2));
+  };
+  std::vector<int> candidates;
+  for (int i = 0; i < std::ssize(program.tensors); ++i) {
+    const Tensor& tensor = program.tensors[i];
+    if (tensor.kind != Tensor::Kind::kScratch || host_touches[i] || transfers[i] == 0 ||
+        tensor.pages() == 0)
+      continue;
+    if (std::ssize(steps_of(i)) <= kLongestStayInL1) candidates.push_back(i);
+  }
+  std::ranges::stable_sort(candidates, std::greater(), [&](int i) {
+    return transfers[i] / static_cast<double>(steps_of(i).size());
+  });
+
+  std::vector<std::vector<Range>> taken(program.steps.size());  // Counted down from the top.
+  std::vector<int64_t> available(program.steps.size(), resources.l1_bytes);
+  for (const int i : candidates) {
+    Tensor& tensor = program.tensors[i];
+    const int64_t bytes = tensor.BytesInEach(resources.cores());
+    std::vector<Range> others;
+    int64_t room = resources.l1_bytes;
+    for (const int64_t step : steps_of(i)) {
+      others.insert(others.end(), taken[step].begin(), taken[step].end());
+      room = std::min(room, resources.l1_bytes - reserved[step]);
+    }
+    std::ranges::sort(others, {}, &Range::begin);
+    int64_t depth = 0;
+    for (const Range& other : others) {
+      if (other.begin < depth + bytes) depth = std::max(depth, other.end);
+    }
+    if (depth + bytes > room) continue;
+    for (const int64_t step : steps_of(i)) {
+      taken[step].push_back({depth, depth + bytes});
+      available[step] = std::min(available[step], resources.l1_bytes - depth - bytes);
+    }
+    tensor.placement.in_l1 = true;
+    tensor.address = RoundUp(resources.device->l1_reserved_bytes, kL1Granule) + resources.l1_bytes -
+                     depth - bytes;
+  }
+  return available;
+}
+
+absl::Status PlaceInDram(DeviceProgram& program) {
+  const Device& device = program.target->device();
+  int64_t fixed_bytes = 0;
+  // At one moment, births come before deaths.
+  std::vector<std::tuple<int64_t, bool, Tensor*>> events;
+  for (Tensor& tensor : program.tensors) {
+    if (tensor.kind != Tensor::Kind::kScratch) {
+      tensor.address =
+          std::exchange(fixed_bytes, fixed_bytes + tensor.BytesInEach(device.dram_banks));
+    } else if (!tensor.placement.in_l1) {
+      events.insert(events.end(), {{tensor.lifetime.first, false, &tensor},
+                                   {tensor.lifetime.last, true, &tensor}});
+    }
+  }
+  std::ranges::sort(events);
+  Heap heap(fixed_bytes);
+  for (const auto& [when, dies, tensor] : events) {
+    const int64_t bytes = tensor->BytesInEach(device.dram_banks);
+    if (dies) {
+      heap.Free(tensor->address, bytes);
+    } else if (bytes > 0) {
+      tensor->address = heap.Allocate(bytes);
+    }
+  }
+  program.dram_bytes_per_bank = heap.peak();
+  return heap.peak() <= device.dram_bank_bytes ? absl::OkStatus() : TooLargeForDram(program);
+}
+
+}  // namespace tilewright::tensix

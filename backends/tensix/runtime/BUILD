@@ -1,0 +1,20 @@
+# The host's part in a run.
+cc_library(
+    name = "runtime",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:backends_and_above"],
+    deps = [
+        "//backends:backend",
+        "//backends:report_proto",
+        "//backends/tensix/program",
+        "//backends/tensix/sim",
+        "//hlo/evaluator",
+        "//passes/layout",
+        "//xla:literal_ops",
+        "//xla:parallel",
+    ],
+)

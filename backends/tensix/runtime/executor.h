@@ -1,0 +1,42 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_EXECUTOR_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_EXECUTOR_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "backends/backend.h"
+#include "backends/tensix/program/device_program.h"
+#include "backends/tensix/sim/profile.h"
+
+namespace tilewright::tensix {
+
+// What one step did, over all the times that it ran.
+struct StepRecord {
+  int64_t launches = 0;
+  int64_t cycles = 0;
+  int64_t dram_bytes = 0;
+  int64_t noc_bytes = 0;
+  double matrix_flops = 0;
+  // Its time rests on a guess at values that were not computed.
+  bool assumed_data = false;
+  std::shared_ptr<const KernelProfile> longest;  // The profile of its slowest launch.
+};
+
+struct Execution {
+  Literal result;
+  std::vector<StepRecord> steps;
+  // Of the arguments, and of the results that are not updated arguments, at their actual sizes.
+  double boundary_bytes = 0;
+};
+
+// Runs a program on a new simulated chip, as the host would.
+//
+// Without values it still evaluates the small tensors that steer it, as far as they follow from
+// constants and given arguments. Past that it assumes that a loop runs once, that a conditional
+// takes its first branch, that a dynamic size is at its bound, and that indices count up from 0.
+absl::StatusOr<Execution> Execute(const DeviceProgram& program, absl::Span<const Literal> arguments,
+                                  const RunOptions& options);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_EXECUTOR_H_

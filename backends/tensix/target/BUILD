@@ -1,0 +1,16 @@
+# What the passes are told of the chip.
+cc_library(
+    name = "target",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//:backends_and_above"],
+    deps = [
+        "//backends/tensix/plan",
+        "//flags:options",
+        "//hlo/text",
+        "//passes:target",
+    ],
+)

@@ -1,0 +1,167 @@
+#include "backends/tensix/target/target.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "backends/tensix/nest/arithmetic.h"
+#include "backends/tensix/nest/graph_builder.h"
+#include "hlo/text/printer.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using enum Opcode;
+
+// A target may serve a long-lived process.
+constexpr size_t kMostRemembered = 4096;
+
+constexpr ElementType kTypes[] = {ElementType::kPred, ElementType::kS8,   ElementType::kS16,
+                                  ElementType::kS32,  ElementType::kS64,  ElementType::kU8,
+                                  ElementType::kU16,  ElementType::kU32,  ElementType::kU64,
+                                  ElementType::kF16,  ElementType::kBf16, ElementType::kF32};
+
+// What a kernel can contain, besides the elementwise operations that have a vector form.
+struct Capability {
+  Opcode opcode;
+  bool takes_dynamic_sizes = false;
+};
+constexpr Capability kCapabilities[] = {
+    {kBroadcast, true},    {kConcatenate},   {kConvolution}, {kDot, true}, {kDynamicSlice},
+    {kDynamicUpdateSlice}, {kGather},        {kIota, true},  {kPad},       {kReduce, true},
+    {kReduceWindow},       {kReshape, true}, {kReverse},     {kScatter},   {kSlice},
+    {kTranspose, true},
+};
+
+// The dimensions that are not just a static 1, with a dynamic one negated.
+Dims RealDimensions(const Shape& shape) {
+  Dims dims;
+  for (int64_t d = 0; d < shape.rank(); ++d) {
+    if (shape.dim(d) != 1 || shape.is_dynamic(d))
+      dims.push_back(shape.is_dynamic(d) ? -shape.dim(d) : shape.dim(d));
+  }
+  return dims;
+}
+
+}  // namespace
+
+TensixTarget::TensixTarget(Options options, Device device)
+    : options_(std::move(options)), device_(std::move(device)) {
+  resources_.device = &device_;
+  std::tie(resources_.grid_x, resources_.grid_y) =
+      options_.tensix_grid.value_or(std::pair(device_.grid_x, device_.grid_y));
+  resources_.l1_bytes =
+      FloorDivide(options_.tensix_l1_bytes.value_or(device_.l1_bytes), kL1Granule) * kL1Granule -
+      RoundUp(device_.l1_reserved_bytes, kL1Granule);
+}
+
+absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options& options) {
+  ASSIGN_OR_RETURN(Device device, LoadDevice(options.tensix_device));
+  if (options.tensix_grid) {
+    const auto [x, y] = *options.tensix_grid;
+    if (x < 1 || y < 1 || x > device.grid_x || y > device.grid_y) {
+      return Error(absl::StatusCode::kInvalidArgument, "--xla_tensix_grid",
+                   absl::StrCat(x, "x", y, " is not a part of the ", device.grid_x, "x",
+                                device.grid_y, " grid of ", device.name),
+                   absl::StrCat("choose from 1x1 to ", device.grid_x, "x", device.grid_y));
+    }
+  }
+  const int64_t least = RoundUp(device.l1_reserved_bytes, kL1Granule) + kLeastBufferBytes;
+  if (const int64_t bytes = options.tensix_l1_bytes.value_or(device.l1_bytes);
+      bytes < least || bytes > device.l1_bytes) {
+    return Error(absl::StatusCode::kInvalidArgument,
+                 options.tensix_l1_bytes ? "--xla_tensix_l1_bytes" : options.tensix_device,
+                 bytes < least
+                     ? absl::StrCat(bytes, " bytes of L1 are below the minimum of ", least,
+                                    ", of which firmware takes ", device.l1_reserved_bytes)
+                     : absl::StrCat(device.name, " has ", device.l1_bytes,
+                                    " bytes of L1 on each core, not ", bytes),
+                 absl::StrCat("choose from ", least, " to ", std::max(least, device.l1_bytes)));
+  }
+  return std::unique_ptr<TensixTarget>(new TensixTarget(options, std::move(device)));
+}
+
+bool TensixTarget::Holds(ElementType type) const { return std::ranges::count(kTypes, type) > 0; }
+
+std::string TensixTarget::Objection(const Instruction& instruction) const {
+  const Opcode opcode = instruction.opcode();
+  std::vector<const Shape*> shapes = instruction.shape().Leaves();
+  for (const Instruction* operand : instruction.operands()) shapes.push_back(&operand->shape());
+  bool is_static = true;
+  for (const Shape* shape : shapes) {
+    if (shape->is_array() && !Holds(shape->type()))
+      return absl::StrCat("the chip has no ", Name(shape->type()));
+    is_static &= shape->is_static();
+  }
+  if (instruction.operand_count() > 0 && instruction.shape().is_array() &&
+      HasVectorForm(instruction))
+    return "";
+  const Capability* row = std::ranges::find(kCapabilities, opcode, &Capability::opcode);
+  if (row == std::end(kCapabilities))
+    return absl::StrCat("no kernel can do ", Name(opcode),
+                        is_static ? "" : " with a dynamic dimension");
+  if (!is_static && (!row->takes_dynamic_sizes ||
+                     (opcode == kReshape && RealDimensions(instruction.shape()) !=
+                                                RealDimensions(instruction.operand(0).shape())))) {
+    return absl::StrCat("no kernel can do this ", Name(opcode), " with a dynamic dimension");
+  }
+  for (const Computation* callee : instruction.callees()) {
+    const bool has_own_types = std::ranges::all_of(callee->PostOrder(), [&](const Instruction* i) {
+      return i->shape().is_tuple() || Holds(i->type());
+    });
+    if (!has_own_types || !IsLaneComputation(*callee))
+      return absl::StrCat("%", callee->name(),
+                          " is more than the vector unit's arithmetic on scalars");
+  }
+  return "";
+}
+
+absl::StatusOr<double> TensixTarget::EstimateCycles(const Computation& body) const {
+  ASSIGN_OR_RETURN(const std::shared_ptr<const Lowered> lowered, Lower(body));
+  return lowered->first_plan.estimate.cycles;
+}
+
+Resources TensixTarget::ResourcesFor(const Graph& graph) const {
+  Resources resources = resources_;
+  for (const Shape& tensor : graph.tensors)
+    resources.tensors.push_back({WordFormat(tensor.type())});
+  return resources;
+}
+
+absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::Lower(const Computation& body) const {
+  std::string key = Print(body, {.long_form = false, .canonical = true});
+  {
+    const std::lock_guard lock(mutex_);
+    if (auto it = lowered_.find(key); it != lowered_.end()) return it->second;
+  }
+  absl::StatusOr<std::shared_ptr<const Lowered>> lowered = LowerAnew(body);
+  const std::lock_guard lock(mutex_);
+  if (lowered_.size() == kMostRemembered) lowered_.clear();
+  return lowered_.try_emplace(std::move(key), std::move(lowered)).first->second;
+}
+
+absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
+    const Computation& body) const {
+  for (const Instruction* instruction : body.PostOrder()) {
+    if (IsStructural(*instruction)) continue;
+    if (const std::string objection = Objection(*instruction); !objection.empty())
+      return absl::UnimplementedError(objection);
+  }
+  // No kernel runs for results without elements.
+  if (body.root().shape().byte_size() == 0) return std::make_shared<Lowered>();
+  ASSIGN_OR_RETURN(Nests nests, Nests::Of(body, {}));
+  RankedPlan plan =
+      SearchPlans(nests, ResourcesFor(nests.variants[0].second.graph), {.breadth = 1})[0];
+  if (!plan.fits) {
+    return absl::ResourceExhaustedError(
+        plan.l1_bytes > resources_.l1_bytes
+            ? absl::StrCat("its smallest blocks need ", plan.l1_bytes,
+                           " bytes of L1 on each core, and ", resources_.l1_bytes, " are free")
+            : absl::StrCat("it needs more than ", device_.max_circular_buffers,
+                           " circular buffers"));
+  }
+  return std::make_shared<Lowered>(Lowered{std::move(nests), std::move(plan)});
+}
+
+}  // namespace tilewright::tensix

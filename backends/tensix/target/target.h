@@ -1,0 +1,56 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_TARGET_TARGET_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_TARGET_TARGET_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "backends/tensix/plan/search.h"
+#include "flags/options.h"
+#include "passes/target.h"
+
+namespace tilewright::tensix {
+
+// Every instruction runs with this much L1 on each core.
+inline constexpr int64_t kLeastBufferBytes = 128 << 10;
+
+// A fusion body in the loop-nest form, with a first plan that takes all its tensors to be in DRAM.
+struct Lowered {
+  Nests nests;
+  RankedPlan first_plan;
+};
+
+// The part of a chip that the options allow, as the passes and the planner see it.
+class TensixTarget final : public Target {
+ public:
+  static absl::StatusOr<std::unique_ptr<TensixTarget>> Create(const Options& options);
+
+  bool Holds(ElementType type) const override;
+  std::string Objection(const Instruction& instruction) const override;
+  absl::StatusOr<double> EstimateCycles(const Computation& body) const override;
+
+  // Equal bodies give the same object.
+  absl::StatusOr<std::shared_ptr<const Lowered>> Lower(const Computation& body) const;
+
+  const Options& options() const { return options_; }
+  const Device& device() const { return device_; }
+  // The grid, and all of the L1 above the firmware. It lists no tensors.
+  const Resources& resources() const { return resources_; }
+  // The same with every tensor of `graph` in DRAM.
+  Resources ResourcesFor(const Graph& graph) const;
+
+ private:
+  TensixTarget(Options options, Device device);
+  absl::StatusOr<std::shared_ptr<const Lowered>> LowerAnew(const Computation& body) const;
+
+  Options options_;
+  Device device_;
+  Resources resources_;
+  mutable std::mutex mutex_;
+  mutable absl::flat_hash_map<std::string, absl::StatusOr<std::shared_ptr<const Lowered>>> lowered_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_TARGET_TARGET_H_
