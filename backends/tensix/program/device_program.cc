@@ -75,7 +75,7 @@ class KernelPlanner {
   // The L1 that a kernel needs in order to run nearly as fast as with all of it.
   int64_t Reservation(const Lowered& lowered) {
     const auto [it, is_new] = reservations_.try_emplace(&lowered, lowered.first_plan.l1_bytes);
-    Resources resources = target_.ResourcesFor(lowered.nests.variants[0].second.graph);
+    Resources resources = target_.ResourcesFor(lowered);
     for (const int64_t quarters : {2, 1}) {
       resources.l1_bytes = target_.resources().l1_bytes * quarters / 4;
       if (!is_new || it->second <= resources.l1_bytes) continue;
@@ -92,6 +92,7 @@ class KernelPlanner {
     const Step& step = program_.steps[s];
     Resources resources = target_.resources();
     resources.l1_bytes = l1_bytes;
+    resources.fidelity = lowered_[s]->fidelity;
     for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
       for (const int tensor : *tensors)
         resources.tensors.push_back(program_.tensors[tensor].placement);
@@ -120,18 +121,6 @@ class KernelPlanner {
            std::shared_ptr<const PlannedKernel>>
       planned_;
 };
-
-void ChooseFormats(DeviceProgram& program) {
-  for (Tensor& tensor : program.tensors) {
-    tensor.placement.format =
-        tensor.shape.is_array() ? WordFormat(tensor.shape.type()) : DataFormat::kU8;
-    tensor.placement.zero_padded =
-        tensor.kind == Tensor::Kind::kArgument || tensor.kind == Tensor::Kind::kConstant;
-  }
-  for (const Step& step : program.steps) {
-    for (const int output : step.outputs) program.tensors[output].placement.zero_padded = false;
-  }
-}
 
 }  // namespace
 

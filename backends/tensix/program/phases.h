@@ -23,6 +23,9 @@ absl::StatusOr<Lifetimes> ListSteps(DeviceProgram& program);
 // the others into kernels.
 absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
 
+// Gives each tensor its format, which is narrower than its type only where the options ask.
+void ChooseFormats(DeviceProgram& program);
+
 // Keeps in L1 what it can, leaving each step at least `reserved` bytes for its circular buffers.
 // Returns the bytes that each step really has.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved);

@@ -122,9 +122,10 @@ absl::StatusOr<double> TensixTarget::EstimateCycles(const Computation& body) con
   return lowered->first_plan.estimate.cycles;
 }
 
-Resources TensixTarget::ResourcesFor(const Graph& graph) const {
+Resources TensixTarget::ResourcesFor(const Lowered& lowered) const {
   Resources resources = resources_;
-  for (const Shape& tensor : graph.tensors)
+  resources.fidelity = lowered.fidelity;
+  for (const Shape& tensor : lowered.nests.variants[0].second.graph.tensors)
     resources.tensors.push_back({WordFormat(tensor.type())});
   return resources;
 }
@@ -150,9 +151,10 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   }
   // No kernel runs for results without elements.
   if (body.root().shape().byte_size() == 0) return std::make_shared<Lowered>();
-  ASSIGN_OR_RETURN(Nests nests, Nests::Of(body, {}));
-  RankedPlan plan =
-      SearchPlans(nests, ResourcesFor(nests.variants[0].second.graph), {.breadth = 1})[0];
+  auto lowered = std::make_shared<Lowered>();
+  ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, {}));
+  const RankedPlan& plan = lowered->first_plan =
+      SearchPlans(lowered->nests, ResourcesFor(*lowered), {.breadth = 1})[0];
   if (!plan.fits) {
     return absl::ResourceExhaustedError(
         plan.l1_bytes > resources_.l1_bytes
@@ -161,7 +163,7 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
             : absl::StrCat("it needs more than ", device_.max_circular_buffers,
                            " circular buffers"));
   }
-  return std::make_shared<Lowered>(Lowered{std::move(nests), std::move(plan)});
+  return lowered;
 }
 
 }  // namespace tilewright::tensix

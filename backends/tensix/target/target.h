@@ -19,6 +19,7 @@ inline constexpr int64_t kLeastBufferBytes = 128 << 10;
 struct Lowered {
   Nests nests;
   RankedPlan first_plan;
+  Fidelity fidelity = Fidelity::kHiFi4;
 };
 
 // The part of a chip that the options allow, as the passes and the planner see it.
@@ -37,8 +38,8 @@ class TensixTarget final : public Target {
   const Device& device() const { return device_; }
   // The grid, and all of the L1 above the firmware. It lists no tensors.
   const Resources& resources() const { return resources_; }
-  // The same with every tensor of `graph` in DRAM.
-  Resources ResourcesFor(const Graph& graph) const;
+  // The same with every tensor of a kernel in DRAM, and with its fidelity.
+  Resources ResourcesFor(const Lowered& lowered) const;
 
  private:
   TensixTarget(Options options, Device device);
