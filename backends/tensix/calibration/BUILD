@@ -27,6 +27,7 @@ cc_library(
         "//xla:parallel",
         "//xla:status",
         "@system//:absl",
+        "@system//:re2",
     ],
 )
 

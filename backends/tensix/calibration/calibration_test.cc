@@ -70,6 +70,9 @@ TEST(CalibrationTest, ReadsASpreadsheetsFileLikeACleanOne) {
       ";Wormhole_B0;READ;1;;TRUE;0;4,0;1,024E+03;;\r\n";
   EXPECT_EQ(Output("\xef\xbb\xbf" + body), clean);
   EXPECT_EQ(Output("sep=;\r\n" + body), clean);
+  EXPECT_EQ(Output("My card, Monday\r\n" + body), clean);
+  EXPECT_EQ(Output(std::string(kHeader) + "wormhole_b0,read,1,,1.0,0,4,\"1,024\",450.5,gate"),
+            clean);
   std::string utf16 = "\xff\xfe";
   for (const char c : body) utf16 += {c == ';' ? '\t' : c, '\0'};
   EXPECT_EQ(Output(utf16), clean);

@@ -10,11 +10,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "re2/re2.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
 namespace {
+
+constexpr size_t kFewestColumns = 5;
 
 absl::Status Malformed(absl::string_view place, int64_t line, absl::string_view cause,
                        absl::string_view remedy) {
@@ -33,10 +37,35 @@ std::string WithoutByteOrderMark(absl::string_view text) {
   return narrow;
 }
 
-// The first that the text holds, which is in the header or in an empty row before it.
+// The commonest in the header, before which there may be a title.
 char Separator(absl::string_view text) {
-  const size_t first = absl::StripLeadingAsciiWhitespace(text).find_first_of(",;\t");
-  return first == absl::string_view::npos ? ',' : absl::StripLeadingAsciiWhitespace(text)[first];
+  std::pair<int64_t, char> best = {0, ','};
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    for (const char separator : {',', ';', '\t'}) {
+      if (const int64_t count = std::ranges::count(line, separator); count > best.first)
+        best = {count, separator};
+    }
+    if (best.first + 1 >= static_cast<int64_t>(kFewestColumns)) break;
+  }
+  return best.second;
+}
+
+bool HasDecimalComma(const Table& table) {
+  const RE2 number(R"([\d.]+,\d+(e[-+]?\d+)?)");
+  return table.separator != ',' &&
+         std::ranges::any_of(table.records, [&](const Table::Record& record) {
+           return std::ranges::any_of(
+               record.cells, [&](const std::string& cell) { return RE2::FullMatch(cell, number); });
+         });
+}
+
+// With a decimal point, and with no marks between groups of three digits.
+std::string PlainNumber(absl::string_view cell, bool has_decimal_comma) {
+  static const LazyRE2 kGrouped = {R"([1-9]\d{0,2}([, ]\d{3})+(\.\d*)?)"};
+  std::string text = absl::StrReplaceAll(cell, {{"\u00a0", " "}, {"\u202f", " "}});
+  if (has_decimal_comma) absl::StrReplaceAll({{",", "."}, {".", ","}}, &text);
+  if (RE2::FullMatch(text, *kGrouped)) absl::StrReplaceAll({{",", ""}, {" ", ""}}, &text);
+  return text;
 }
 
 // Takes one record from `text`, or returns false if a quote is not closed.
@@ -79,10 +108,12 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text, absl::string_view pla
                        "add the closing quote");
     }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (cells.empty() || (table.columns.empty() && cells[0] == "sep=")) continue;
-    if (table.columns.empty()) {
+    if (cells.empty()) continue;
+    // What is narrower than any measurement file was a title.
+    if (table.columns.size() < kFewestColumns) {
       table.header_line = record.line;
       table.columns = cells;
+      for (std::string& name : table.columns) absl::StrReplaceAll({{" ", "_"}, {"-", "_"}}, &name);
     } else if (cells.size() > table.columns.size()) {
       return Malformed(place, record.line,
                        absl::StrFormat("the row has %d cells, and the header %d", cells.size(),
@@ -95,6 +126,7 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text, absl::string_view pla
   }
   if (table.columns.empty())
     return Malformed(place, 1, "the file is empty", "give a header and some rows");
+  table.has_decimal_comma = HasDecimalComma(table);
   return table;
 }
 
@@ -121,10 +153,8 @@ absl::string_view Row::Text(absl::string_view column) const {
 
 double Row::Number(absl::string_view column, double least, double most,
                    std::optional<double> fallback) {
-  std::string text(Text(column));
+  const std::string text = PlainNumber(Text(column), table_.has_decimal_comma);
   if (text.empty() && fallback) return *fallback;
-  // Where the comma does not separate cells, it is the decimal mark.
-  if (table_.separator != ',') std::ranges::replace(text, ',', '.');
   if (double value = 0; absl::SimpleAtod(text, &value) && value >= least && value <= most)
     return value;
   Refuse(column, absl::StrFormat("give a number from %.12g to %.12g", least, most));
@@ -139,8 +169,7 @@ int64_t Row::Integer(absl::string_view column, int64_t least, int64_t most,
 }
 
 bool Row::Flag(absl::string_view column) {
-  return Choice<bool>(column,
-                      {{"0", false}, {"1", true}, {"false", false}, {"true", true}, {"", false}});
+  return Text(column) == "true" || (Text(column) != "false" && Integer(column, 0, 1, 0) == 1);
 }
 
 const absl::Status& Row::Refuse(absl::string_view column, absl::string_view remedy) {

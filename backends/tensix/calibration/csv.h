@@ -16,7 +16,7 @@
 namespace tilewright::tensix {
 
 // A CSV file as a program or a spreadsheet writes it. Names and cells are trimmed and in lower
-// case, and empty rows are gone.
+// case, and titles and empty rows are gone.
 struct Table {
   struct Record {
     int64_t line = 0;
@@ -31,6 +31,7 @@ struct Table {
   std::string place;
   int64_t header_line = 0;
   char separator = ',';
+  bool has_decimal_comma = false;
   std::vector<std::string> columns;
   std::vector<Record> records;
 };
