@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
+#include <utility>
 
 namespace tilewright::layout {
 namespace {
 
 constexpr int64_t kMostGrowth = 4;
+constexpr int64_t kLongRun = 8;
 // The matrix unit reads whole tiles anyway, so a factor this small may grow more.
 constexpr int64_t kSmallFactorElements = 1 << 18;
 
@@ -43,19 +46,52 @@ std::optional<Tiling> AlongSides(const Matrices& m, DimSpan order) {
   return std::nullopt;
 }
 
+std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t operand,
+                                       const Shape& input) {
+  const ConvolutionLabels& labels = config.labels;
+  if (operand == 1)
+    return {Joined({labels.kernel_spatial, {labels.kernel_input_feature}}),
+            {labels.kernel_output_feature}};
+  // With the batch innermost, a pixel is a run of rows that no stride or border cuts.
+  auto pixels = [&](int64_t batch, DimSpan spatial) {
+    return input.dim(labels.input_batch) >= kLongRun ? Joined({spatial, {batch}})
+                                                     : Joined({{batch}, spatial});
+  };
+  if (operand < 0)
+    return {pixels(labels.output_batch, labels.output_spatial), {labels.output_feature}};
+  Dims plain;
+  Dims windowed;
+  for (size_t i = 0; i < labels.input_spatial.size(); ++i) {
+    (config.window.dims[i] == WindowDimension{} ? plain : windowed)
+        .push_back(labels.input_spatial[i]);
+  }
+  // A few features cannot fill a tile's side, but the window's rows can, beside the pixels that no
+  // window moves along.
+  const Dims unmoved = pixels(labels.input_batch, plain);
+  if (HasThinInput(config, input) && Product(Pick(input.dims(), unmoved)) >= Tiling::kSide) {
+    return {Joined({windowed, {labels.input_feature}}), unmoved};
+  }
+  return {pixels(labels.input_batch, labels.input_spatial), {labels.input_feature}};
+}
+
 }  // namespace
+
+bool HasThinInput(const ConvolutionConfig& config, const Shape& input) {
+  constexpr int64_t kFaceSide = Tiling::kSide / 2;
+  const int64_t features = input.dim(config.labels.input_feature);
+  if (features * kMostGrowth >= Tiling::kSide || config.window.dims.empty() ||
+      config.feature_group_count * config.batch_group_count > 1)
+    return false;
+  // Patches that start at whole faces are quick to read as they lie.
+  const WindowDimension& last = config.window.dims.back();
+  return last.stride * features % kFaceSide != 0 || last.padding_low * features % kFaceSide != 0;
+}
 
 Matrices Matrices::Of(const Instruction& product, int64_t operand) {
   const Shape& shape = operand < 0 ? product.shape() : product.operand(operand).shape();
   Matrices m{shape.dims(), {}, {}, {}};
   if (const auto* config = product.attributes_if<ConvolutionConfig>()) {
-    const ConvolutionLabels& labels = config->labels;
-    m.rows = operand == 1   ? Joined({labels.kernel_spatial, {labels.kernel_input_feature}})
-             : operand == 0 ? Joined({{labels.input_batch}, labels.input_spatial})
-                            : Joined({{labels.output_batch}, labels.output_spatial});
-    m.columns = {operand == 1   ? labels.kernel_output_feature
-                 : operand == 0 ? labels.input_feature
-                                : labels.output_feature};
+    std::tie(m.rows, m.columns) = ConvolutionSides(*config, operand, product.operand(0).shape());
     return m;
   }
   const auto& dot = product.get<DotDimensions>();

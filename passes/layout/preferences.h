@@ -26,6 +26,9 @@ struct Matrices {
   Dims columns;
 };
 
+// Whether a convolution's input has too few features for them to run along a tile, as an image has.
+bool HasThinInput(const ConvolutionConfig& config, const Shape& input);
+
 // Whether the padding is small enough for tiles to beat plain rows.
 bool PadsLittle(const Tiling& tiling, DimSpan sizes);
 

@@ -14,6 +14,7 @@ cc_library(
         "//passes:target",
         "//passes/control_flow",
         "//passes/fusion",
+        "//passes/layout",
         "//xla:literal_ops",
         "@system//:re2",
     ],

@@ -18,6 +18,9 @@ Instruction* ExpandBitcast(Builder& b, Instruction& bitcast);
 Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert);
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate);
 
+// convolution.cc
+Instruction* UnfoldThinConvolution(Builder& b, Instruction& convolution);
+
 // integers.cc
 Instruction* ExpandLongDivision(Builder& b, Instruction& division);
 Instruction* ExpandIntegerPower(Builder& b, Instruction& power);

@@ -28,6 +28,7 @@ constexpr Expansion kExpansions[] = {
     {kBitcast, legalize::ExpandBitcast},
     {kBitcastConvert, legalize::ExpandBitcastConvert},
     {kConcatenate, legalize::SplitConcatenate},
+    {kConvolution, legalize::UnfoldThinConvolution},
     {kCustomCall, legalize::ExpandCustomCall},
     {kDivide, legalize::ExpandLongDivision},
     {kDynamicSlice, legalize::NarrowIndices},

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "backends/tensix/emit/addressing.h"
 #include "backends/tensix/emit/programs.h"
 
@@ -83,6 +85,15 @@ class Compute final : public Walker {
 
   Int Step(int v) { return BlockOf(v).begin + tiles_[v]; }
 
+  // Runs `emit` for the current tile, or for the next along the paired loop.
+  template <typename Emit>
+  auto AtTile(int tile, Emit emit) {
+    if (tile == 0) return emit();
+    const Int first = std::exchange(tiles_[paired_along_], tiles_[paired_along_] + 1);
+    const absl::Cleanup restore = [&] { tiles_[paired_along_] = first; };
+    return emit();
+  }
+
   Int Scalar(NodeId id) {
     const GraphNode& node = graph()[id];
     const auto payload = static_cast<int>(node.payload);
@@ -93,10 +104,11 @@ class Compute final : public Walker {
     return index.Value(graph().expression(id));
   }
 
-  void RunRoutine(const VectorRoutine& routine, const NodeList& scalars = {}) {
+  void RunRoutine(const VectorRoutine& routine, const std::vector<Body::Scalar>& scalars = {}) {
     std::vector<Int> arguments = {std::ranges::find(routines_, routine) - routines_.begin()};
     if (arguments[0].Is(std::ssize(routines_))) routines_.push_back(routine);
-    for (const NodeId scalar : scalars) arguments.push_back(Scalar(scalar));
+    for (const Body::Scalar& scalar : scalars)
+      arguments.push_back(AtTile(scalar.tile, [&] { return Scalar(scalar.node); }));
     code().Emit(Op::kRunRoutine, arguments);
   }
 
@@ -109,41 +121,65 @@ class Compute final : public Walker {
                     {static_cast<int>(step.function), step.slot, step.second_slot});
       } else {
         const int from = schedule().BufferOf(stage_, step.value);
-        code().Emit(Op::kCopyTile, {from, TileIn(from), step.slot, static_cast<int>(step.spread),
-                                    step.transpose ? 1 : 0});
+        code().Emit(Op::kCopyTile,
+                    {from, AtTile(step.tile, [&] { return TileIn(from); }), step.slot,
+                     static_cast<int>(step.spread), step.transpose ? 1 : 0});
       }
     }
   }
 
-  void Choose(const Formula& formula, absl::FunctionRef<void(const Body&)> run) {
-    if (!formula.at_edge) return run(formula.interior);
+  Int IsAtEdge(const Formula& formula) {
     Int at_edge = 0;
     auto also = [&](Int condition) {
       at_edge = at_edge.Is(0) ? condition : Either(at_edge, condition);
     };
-    for (const NodeId id : formula.at_edge->edges) {
+    for (const NodeId id : formula.at_edge ? formula.at_edge->edges : NodeList()) {
       const GraphNode& edge = graph()[id];
       for (const int v : Members(edge.bound)) also(Size(v) - Step(v) * kTileSide < kTileSide);
       if (edge.operands.size() > 2) also(Scalar(edge.operands[2]) < 0);
     }
-    code().If(at_edge, [&] { run(*formula.at_edge); }, [&] { run(formula.interior); });
+    return at_edge;
   }
 
-  void Pack(int slot, int to, Int tile) {
+  // Covers the block's tiles along `loops` with the formula's bodies.
+  void ForBodies(const Formula& formula, VarSet loops, absl::FunctionRef<void(const Body&)> run) {
+    auto one = [&] {
+      code().If(IsAtEdge(formula), [&] { run(*formula.at_edge); }, [&] { run(formula.interior); });
+    };
+    const int v = paired_along_ = formula.paired_along;
+    if (!formula.pair || schedule().Block(stage_, v) < 2) return ForTiles(Among(loops), one);
+    ForTiles(Among(loops & ~Only(v)), [&] {
+      ForPieces(v, 2, [&](Int count) {
+        const Int first = tiles_[v];
+        Int suits_pair = Equal(count, 2);
+        for (const int tile : {0, 1})
+          suits_pair = Both(suits_pair, Not(AtTile(tile, [&] { return IsAtEdge(formula); })));
+        code().If(
+            suits_pair, [&] { run(*formula.pair); },
+            [&] {
+              code().For(count, [&](Int tile) {
+                tiles_[v] = first + tile;
+                one();
+              });
+            });
+      });
+    });
+  }
+
+  void Pack(absl::Span<const int> slots, int to) {
     code().Emit(Op::kCommitDst);
-    code().Emit(Op::kPackTile, {slot, to, tile, 0});
+    for (int tile = 0; const int slot : slots)
+      code().Emit(Op::kPackTile, {slot, to, AtTile(tile++, [&] { return TileIn(to); }), 0});
     code().Emit(Op::kReleaseDst);
   }
 
   void Map(const Formula& formula, VarSet loops, int to) {
     const bool is_streamed = buffer(to).stage >= 0;
     if (is_streamed) BlockCall(Op::kReserveBack, to);
-    ForTiles(Among(loops), [&] {
-      Choose(formula, [&](const Body& body) {
-        code().Emit(Op::kAcquireDst);
-        Run(body);
-        Pack(body.result_slots[0], to, TileIn(to));
-      });
+    ForBodies(formula, loops, [&](const Body& body) {
+      code().Emit(Op::kAcquireDst);
+      Run(body);
+      Pack(body.result_slots, to);
     });
     if (is_streamed) BlockCall(Op::kPushBack, to);
   }
@@ -168,8 +204,7 @@ class Compute final : public Walker {
         code().Emit(Op::kAcquireDst);
         Run(stage().initial);
       });
-      ForTiles(Among(stage().reduced),
-               [&] { Choose(stage().formula, [&](const Body& body) { Run(body); }); });
+      ForBodies(stage().formula, stage().reduced, [&](const Body& body) { Run(body); });
       code().If(IsLastBlock(stage_, stage().reduced), [&] {
         const std::vector<int>& slots = stage().formula.interior.result_slots;
         for (size_t i = 0; i < slots.size(); ++i) {
@@ -251,7 +286,7 @@ class Compute final : public Walker {
       ForTiles(Among(stage().parallel), [&] {
         code().Emit(Op::kAcquireDst);
         compute();
-        Pack(0, to, TileIn(to));
+        Pack({0}, to);
       });
       BlockCall(Op::kPushBack, to);
     };
@@ -283,6 +318,7 @@ class Compute final : public Walker {
   std::vector<VectorRoutine>& routines_;
   std::vector<Int> tiles_;  // By variable: the current step within the block.
   int stage_ = 0;
+  int paired_along_ = kNoVariable;
 };
 
 }  // namespace

@@ -88,7 +88,7 @@ NodeId Divide(Graph& g, ElementType type, NodeId a, NodeId b) {
   }
   if (g.ConstantOf(a) == std::bit_cast<uint32_t>(1.0F)) return g.Function(Fn::kReciprocal, {b});
   // The graph turns this into a product if the divisor turns out to be shared by many elements.
-  return g.Function(Fn::kDivide, {a, b}, tolerant);
+  return g.Function(Fn::kDivide, {a, b}, tolerant ? Leeway::kRough : Leeway::kNone);
 }
 
 NodeId RoundHalfAway(Graph& g, NodeId x) {
@@ -120,7 +120,9 @@ NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, NodeId x) {
 
 NodeId FloatUnary(Graph& g, Opcode opcode, ElementType type, NodeId x) {
   if (const std::optional<Fn> function = FloatFunctionFor(opcode)) {
-    return Normalize(g, g.Function(*function, {x}, type == ElementType::kBf16), type);
+    return Normalize(
+        g, g.Function(*function, {x}, type == ElementType::kBf16 ? Leeway::kRough : Leeway::kNone),
+        type);
   }
   if (opcode == Opcode::kNegate) return g.Op(kNegate, {x});
   if (opcode == Opcode::kAbs) return g.Op(kAbs, {x});
@@ -163,6 +165,8 @@ NodeId IntegerUnary(Graph& g, Opcode opcode, ElementType type, NodeId x) {
 }
 
 NodeId FloatBinary(Graph& g, Opcode opcode, ElementType type, NodeId a, NodeId b) {
+  // Squaring would double the difference that kept precision makes.
+  if (opcode == Opcode::kMultiply && a == b) a = b = Exactly(g, a, type);
   if (const std::optional<VectorOp> op = CombinerFor(opcode, type)) return g.Op(*op, {a, b});
   if (opcode == Opcode::kSubtract) return g.Op(kSubtract, {a, b});
   if (opcode == Opcode::kDivide) return Divide(g, type, a, b);

@@ -56,15 +56,19 @@ class BodyCompiler {
       : graph_(graph), request_(request), slots_(request.slots, kEmpty) {
     registers_.fill(kEmpty);
     for (size_t i = 0; i < request.states.size() && i < slots_.size(); ++i)
-      slots_[i] = request.states[i];
+      slots_[i] = Key(request.states[i], 0);
   }
 
   std::optional<Body> Run() && {
     if (request_.states.size() >= slots_.size()) return std::nullopt;
+    const int last_tile = request_.paired_along >= 0 ? 1 : 0;
     NodeList results;
-    for (const NodeId result : request_.results) results.push_back(Schedule(result));
+    for (int tile = request_.states.empty() ? 0 : last_tile; tile <= last_tile; ++tile) {
+      for (const NodeId result : request_.results) results.push_back(Schedule(result, tile));
+    }
+    if (last_tile > 0 && request_.states.empty()) Interleave();
     for (const NodeId id : order_) {
-      if (graph_[id].kind == Kind::kFunction) {
+      if (NodeOf(id).kind == Kind::kFunction) {
         CallFunction(id);
       } else {
         Compute(id);
@@ -93,31 +97,59 @@ class BodyCompiler {
   };
   using Registers = absl::InlinedVector<uint8_t, 3>;
 
-  // Orders what `id` needs, and returns the node that stands for it.
-  NodeId Schedule(NodeId id) {
+  // From here on a value is named by a key: its node, and which tile it is for.
+  static NodeId Key(NodeId node, int tile) { return 2 * node + tile; }
+  const GraphNode& NodeOf(NodeId key) const { return graph_[key / 2]; }
+
+  bool VariesByTile(NodeId id) {
     const GraphNode& node = graph_[id];
-    if (auto it = values_.find(id); it != values_.end()) {
+    if (node.kind == Kind::kLane) return false;
+    if (Has(node.free, request_.paired_along) || std::ranges::count(request_.states, id) > 0)
+      return true;
+    return !request_.states.empty() && !node.is_reduction() &&
+           std::ranges::any_of(node.operands, [&](NodeId operand) {
+             return std::ranges::count(request_.states, operand) > 0;
+           });
+  }
+
+  // Orders what a node needs, and returns the key that stands for it.
+  NodeId Schedule(NodeId id, int tile) {
+    const GraphNode& node = graph_[id];
+    const int state = Find(request_.states, id);
+    if (state >= 0 && tile == 1) return Schedule(request_.results[state], 0);
+    if (!VariesByTile(id)) tile = 0;
+    const NodeId key = Key(id, tile);
+    if (auto it = values_.find(key); it != values_.end()) {
       ++it->second.uses;
-      return id;
+      return key;
     }
-    Value value{
-        std::ranges::count(request_.states, id) > 0 ? std::nullopt : request_.fetch(id), {}, 1};
+    Value value{state >= 0 ? std::nullopt : request_.fetch(id), {}, 1};
+    if (value.copy) value.copy->tile = tile;
     if (!value.copy && node.kind == Kind::kAtEdge) {
       if (std::ranges::count(body_.edges, id) == 0) body_.edges.push_back(id);
-      return Schedule(node.operands[request_.at_edge ? 1 : 0]);
+      return Schedule(node.operands[request_.at_edge ? 1 : 0], tile);
     }
     if (!value.copy && !node.operands.empty()) {
-      // Later nodes tend to stand on longer chains, which go first while little else is live.
+      // The longer chain goes first, while little else is live.
       absl::InlinedVector<size_t, 3> positions;
       for (size_t i = 0; i < node.operands.size(); ++i) positions.push_back(i);
       std::ranges::stable_sort(positions, std::greater(),
                                [&](size_t i) { return Height(node.operands[i]); });
       value.operands.resize(positions.size());
-      for (const size_t i : positions) value.operands[i] = Schedule(node.operands[i]);
-      order_.push_back(id);
+      for (const size_t i : positions) value.operands[i] = Schedule(node.operands[i], tile);
+      order_.push_back(key);
     }
-    values_.emplace(id, std::move(value));
-    return id;
+    values_.emplace(key, std::move(value));
+    return key;
+  }
+
+  // Puts each operation of the second tile right behind the same one of the first.
+  void Interleave() {
+    for (const NodeId key : std::exchange(order_, {})) {
+      if (key % 2 == 1) continue;
+      order_.push_back(key);
+      if (values_.contains(key + 1)) order_.push_back(key + 1);
+    }
   }
 
   int Height(NodeId id) {
@@ -130,17 +162,17 @@ class BodyCompiler {
     return heights_[id] = height;
   }
 
-  bool IsState(NodeId id) const { return std::ranges::count(request_.states, id) > 0; }
+  bool IsState(NodeId id) const { return std::ranges::count(request_.states, id / 2) > 0; }
   bool IsImmediate(NodeId id) {
-    return !values_[id].copy && graph_[id].operands.empty() && !IsState(id);
+    return !values_[id].copy && NodeOf(id).operands.empty() && !IsState(id);
   }
   bool CanRecreate(NodeId id) { return values_[id].copy || IsImmediate(id); }
   bool IsPinned(NodeId id) const { return std::ranges::count(pinned_, id) > 0; }
   void Pin(const NodeList& ids) { pinned_ = ids; }
 
-  template <typename Places>
-  static int Find(const Places& places, NodeId id) {
-    const auto it = std::ranges::find(places, id);
+  template <typename Places, typename T>
+  static int Find(const Places& places, const T& wanted) {
+    const auto it = std::ranges::find(places, wanted);
     return it == places.end() ? -1 : static_cast<int>(it - places.begin());
   }
 
@@ -210,20 +242,21 @@ class BodyCompiler {
   }
 
   VectorInstruction Immediate(NodeId id) {
-    const GraphNode& node = graph_[id];
+    const GraphNode& node = NodeOf(id);
     if (node.kind == Kind::kConstant) return {VectorOp::kConstant, 0, {}, node.payload};
     if (node.kind == Kind::kLane) {
       return {std::cmp_equal(node.payload, request_.row) ? VectorOp::kLaneRow
                                                          : VectorOp::kLaneColumn};
     }
-    if (Find(open_.scalars, id) < 0) open_.scalars.push_back(id);
+    const Body::Scalar scalar{id / 2, id % 2};
+    if (Find(open_.scalars, scalar) < 0) open_.scalars.push_back(scalar);
     failed_ |= open_.scalars.size() > kMaxRoutineScalars;
-    return {VectorOp::kScalar, 0, {}, static_cast<uint32_t>(Find(open_.scalars, id))};
+    return {VectorOp::kScalar, 0, {}, static_cast<uint32_t>(Find(open_.scalars, scalar))};
   }
 
   uint8_t ToRegister(NodeId id) {
-    if (graph_.ConstantOf(id) == 0U) return kZeroRegister;
-    if (graph_.ConstantOf(id) == std::bit_cast<uint32_t>(1.0F)) return kOneRegister;
+    if (graph_.ConstantOf(id / 2) == 0U) return kZeroRegister;
+    if (graph_.ConstantOf(id / 2) == std::bit_cast<uint32_t>(1.0F)) return kOneRegister;
     if (const int r = Find(registers_, id); r >= 0) return r;
     const int slot = Find(slots_, id);
     failed_ |= slot < 0 && !IsImmediate(id);
@@ -260,10 +293,11 @@ class BodyCompiler {
     return slot;
   }
 
-  void Release(const NodeList& ids) {
+  void Release(const NodeList& ids, bool keeps_constants = false) {
     for (const NodeId id : ids) {
       // A constant is cheap to load again, and then needs no register in between.
-      if ((--values_[id].uses > 0 && graph_[id].kind != Kind::kConstant)) continue;
+      const bool is_needed_soon = NodeOf(id).kind != Kind::kConstant || keeps_constants;
+      if (--values_[id].uses > 0 && is_needed_soon) continue;
       std::ranges::replace(registers_, id, kEmpty);
       if (!IsState(id)) std::ranges::replace(slots_, id, kEmpty);
     }
@@ -272,9 +306,9 @@ class BodyCompiler {
 
   void Compute(NodeId id) {
     const NodeList operands = values_[id].operands;
-    VectorInstruction instruction{graph_[id].op};
+    VectorInstruction instruction{NodeOf(id).op};
     std::ranges::copy(ToRegisters(operands), instruction.operands.begin());
-    Release(operands);
+    Release(operands, /*keeps_constants=*/id % 2 == 0 && values_.contains(id + 1));
     instruction.result = TakeRegister(id);
     open_.routine.body.push_back(instruction);
   }
@@ -284,7 +318,7 @@ class BodyCompiler {
     const NodeId first = operands[0];
     Pin(operands);
     Step call{Step::Kind::kFunction};
-    call.function = graph_[id].function;
+    call.function = NodeOf(id).function;
     call.second_slot = ToSlot(operands.back());
     // The function overwrites its first operand.
     if (IsState(first) ||

@@ -11,8 +11,14 @@
 
 namespace tilewright::tensix {
 
-// One tile's worth of a formula, as steps on DST.
+// A formula for one tile, or for a pair of them, as steps on DST.
 struct Body {
+  // A kScalar or kRemaining node, for the first or the second tile.
+  struct Scalar {
+    NodeId node = 0;
+    int tile = 0;
+    bool operator==(const Scalar&) const = default;
+  };
   struct Step {
     enum class Kind : uint8_t { kCopy, kRoutine, kFunction };
     Kind kind = Kind::kCopy;
@@ -21,9 +27,10 @@ struct Body {
     int value = 0;
     Spread spread = Spread::kNone;
     bool transpose = false;
-    // kRoutine. The scalars are kScalar and kRemaining nodes.
+    int tile = 0;  // 1 for the second of a pair.
+    // kRoutine.
     VectorRoutine routine = {};
-    NodeList scalars = {};
+    std::vector<Scalar> scalars = {};
     // kFunction.
     VectorFunction function = VectorFunction::kExp;
     int second_slot = 0;
@@ -42,6 +49,9 @@ struct BodyRequest {
   int row = kNoVariable;  // The variable along the tile's rows.
   int slots = 4;
   bool at_edge = false;
+  // Asks for two consecutive steps of this variable. They share what does not depend on it, and
+  // each hides the other's latencies. Without states, the second tile's results follow the first's.
+  int paired_along = kNoVariable;
   // The copy that brings a node from L1, or nothing if the body has to compute it.
   absl::FunctionRef<std::optional<Body::Step>(NodeId)> fetch;
 };

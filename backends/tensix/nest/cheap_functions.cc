@@ -18,11 +18,12 @@ NodeId Polynomial(Graph& g, NodeId x, std::initializer_list<float> coefficients)
 }
 
 // exp(sign * x), within 1e-4 of its value, for a biased exponent of at most `largest`.
-NodeId Exp(Graph& g, NodeId x, float sign, float largest) {
+NodeId Exp(Graph& g, NodeId x, float sign, std::optional<float> largest) {
   // Half below the biased exponent, so that rounding it to nearest takes its floor.
   const NodeId exponent =
       g.Op(kMultiplyAdd, {x, g.Float(sign * std::numbers::log2e_v<float>), g.Float(126.5F)});
-  const NodeId clamped = g.Op(kMinimum, {g.Op(kMaximum, {exponent, g.Float(0)}), g.Float(largest)});
+  NodeId clamped = g.Op(kMaximum, {exponent, g.Float(0)});
+  if (largest) clamped = g.Op(kMinimum, {clamped, g.Float(*largest)});
   // Beside 2^23 a float has no fraction, so the sum rounds, and leaves the integer in its low bits.
   const NodeId whole = g.Op(kAdd, {clamped, g.Float(0x1p23F)});
   const NodeId fraction = g.Op(kSubtract, {clamped, g.Op(kSubtract, {whole, g.Float(0x1p23F)})});
@@ -53,10 +54,12 @@ NodeId Tanh(Graph& g, NodeId x) {
 
 }  // namespace
 
-std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeId x) {
+std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeId x,
+                                    Leeway leeway) {
   switch (function) {
     case VectorFunction::kExp:
-      return Exp(graph, x, 1, 255);
+      return Exp(graph, x, 1,
+                 leeway == Leeway::kRoughOfNegative ? std::nullopt : std::optional(255.0F));
     case VectorFunction::kLogistic:
       return Logistic(graph, x);
     case VectorFunction::kTanh:

@@ -9,7 +9,7 @@ namespace tilewright::tensix {
 
 // `function` of `x` in plain vector instructions, to well within one unit in the last place of
 // bf16, if that is cheaper than the accurate one. Results below f32's normal range become 0.
-std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeId x);
+std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeId x, Leeway leeway);
 
 }  // namespace tilewright::tensix
 

@@ -221,10 +221,10 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
   return Add({.kind = Kind::kVector, .op = op, .operands = std::move(operands)});
 }
 
-NodeId Graph::Function(VectorFunction function, NodeList operands, bool bf16_accuracy) {
+NodeId Graph::Function(VectorFunction function, NodeList operands, Leeway leeway) {
   return Add({.kind = Kind::kFunction,
               .function = function,
-              .payload = bf16_accuracy ? 1U : 0U,
+              .payload = static_cast<uint32_t>(leeway),
               .operands = std::move(operands)});
 }
 

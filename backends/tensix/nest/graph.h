@@ -71,6 +71,13 @@ struct Lookup {
   bool operator==(const Lookup&) const = default;
 };
 
+// What a cheaper form of a function may count on.
+enum class Leeway : uint8_t {
+  kNone,
+  kRough,            // The accuracy of bf16 will do; for a quotient, a last bit may differ.
+  kRoughOfNegative,  // And the operand is not above 0.
+};
+
 using NodeId = int32_t;
 using NodeList = absl::InlinedVector<NodeId, 3>;
 
@@ -80,7 +87,7 @@ struct GraphNode {
     kLoad,      // `payload` numbers an access.
     kIndex,     // `payload` numbers an expression.
     kVector,    // `op` of the operands.
-    kFunction,  // `function` of the operands. `payload` is 1 if the accuracy of bf16 will do.
+    kFunction,  // `function` of the operands. `payload` is a Leeway.
     kReduce,    // Combines its operand by `op` over the `bound` variables.
     kContract,  // Sums over `bound` the products of its operands, taken in pairs.
     // State number `payload` after a sequential loop over `bound`. The operands are all the kState
@@ -180,7 +187,7 @@ class Graph {
   NodeId Load(Access access);
   NodeId IndexValue(const IndexExpr& expr, GraphNode::Kind kind = GraphNode::Kind::kIndex);
   NodeId Op(VectorOp op, NodeList operands);
-  NodeId Function(VectorFunction function, NodeList operands, bool bf16_accuracy = false);
+  NodeId Function(VectorFunction function, NodeList operands, Leeway leeway = Leeway::kNone);
   NodeId Select(NodeId condition, NodeId on_true, NodeId on_false);
   NodeId Reduce(VectorOp op, NodeId operand, VarSet bound, VarSet settles);
 

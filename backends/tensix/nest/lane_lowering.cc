@@ -211,9 +211,11 @@ class LaneLowering {
   }
 
   NodeId Function(GraphNode node, bool is_softmax) {
-    if (std::exchange(node.payload, 0) == 0) return g_.Add(std::move(node));
+    const auto leeway = static_cast<Leeway>(std::exchange(node.payload, 0));
+    if (leeway == Leeway::kNone) return g_.Add(std::move(node));
     const NodeId x = node.operands[0];
-    if (const std::optional<NodeId> cheap = CheapFunction(g_, node.function, x)) return *cheap;
+    if (const std::optional<NodeId> cheap = CheapFunction(g_, node.function, x, leeway))
+      return *cheap;
     if (!node.Is(VectorFunction::kDivide)) return g_.Add(std::move(node));
 
     const NodeId divisor = node.operands[1];

@@ -33,6 +33,26 @@ VarSet SharedLoops(const Graph& graph) {
   return shared;
 }
 
+// A body's length in instructions of the vector unit, to tell whether pairing pays.
+int64_t RoughSlots(const Body& body) {
+  constexpr int64_t kSlotsPerStep = 2;
+  int64_t slots = 0;
+  for (const Body::Step& step : body.steps) {
+    slots += kSlotsPerStep;
+    const VectorInstruction* previous = nullptr;
+    for (const VectorInstruction& instruction : step.routine.body) {
+      const bool waits =
+          previous != nullptr && previous->op >= VectorOp::kAdd &&
+          previous->op <= VectorOp::kMultiplyAdd &&
+          std::count(instruction.operands.begin(),
+                     instruction.operands.begin() + Arity(instruction.op), previous->result) > 0;
+      slots += waits || instruction.op == VectorOp::kConstant ? 2 : 1;
+      previous = &instruction;
+    }
+  }
+  return slots;
+}
+
 class NestBuilder {
  public:
   NestBuilder(const Graph& graph, Holding holding, bool full_sync)
@@ -148,7 +168,7 @@ class NestBuilder {
 
   // `computed` is the held node that this formula makes, if any.
   Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
-                  NodeId computed = -1) {
+                  NodeId computed = -1, int innermost = kNoVariable) {
     NaturalSides(results, 0, computed);  // Makes the operands' stages, which may add nodes.
     auto fetch = [&](NodeId id) -> std::optional<Body::Step> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
@@ -160,12 +180,19 @@ class NestBuilder {
     };
     auto compile = [&](bool at_edge) {
       std::optional<Body> body =
-          CompileBody(graph(), {results, states, sides.row, slots_, at_edge, fetch});
+          CompileBody(graph(), {results, states, sides.row, slots_, at_edge, kNoVariable, fetch});
       failed_ |= !body;
       return std::move(body).value_or(Body{});
     };
     Formula formula{compile(false)};
     if (!formula.interior.edges.empty()) formula.at_edge = compile(true);
+    if (failed_ || innermost < 0 || graph().variables[innermost].steps() < 2) return formula;
+    std::optional<Body> pair =
+        CompileBody(graph(), {results, states, sides.row, slots_, false, innermost, fetch});
+    if (pair && RoughSlots(*pair) < 2 * RoughSlots(formula.interior)) {
+      formula.pair = std::move(pair);
+      formula.paired_along = innermost;
+    }
     return formula;
   }
 
@@ -189,7 +216,8 @@ class NestBuilder {
                 .order = Ordered(loops, sides),
                 .row = sides.row,
                 .column = sides.column};
-    stage.formula = Compile({BeforePacking(result, format, computed)}, {}, sides, stage, computed);
+    stage.formula = Compile({BeforePacking(result, format, computed)}, {}, sides, stage, computed,
+                            stage.order.empty() ? kNoVariable : stage.order.back());
     return stage;
   }
 
@@ -261,7 +289,8 @@ class NestBuilder {
     stage.order = Ordered(stage.parallel, sides);
     for (const int v : Ordered(stage.reduced, sides)) stage.order.push_back(v);
     stage.initial = Compile(initial, states, sides, stage).interior;
-    stage.formula = Compile(next, states, sides, stage);
+    stage.formula = Compile(next, states, sides, stage, -1,
+                            first.kind == Kind::kReduce ? stage.order.back() : kNoVariable);
     if (first.kind == Kind::kFold && !failed_) {
       // Only the states that are wanted leave the loop.
       stage.formula.interior.result_slots.clear();
@@ -299,7 +328,10 @@ class NestBuilder {
     if (!made.contains(id)) {
       const DataFormat format =
           graph()[id].format == DataFormat::kBf16 ? DataFormat::kBf16 : DataFormat::kF32;
-      Formula formula = Compile({BeforePacking(id, format, -1)}, {}, sides, stage);
+      const auto innermost = std::ranges::find_if(stage.order.rbegin(), stage.order.rend(),
+                                                  [&](int v) { return Has(graph()[id].free, v); });
+      Formula formula = Compile({BeforePacking(id, format, -1)}, {}, sides, stage, -1,
+                                innermost == stage.order.rend() ? kNoVariable : *innermost);
       stage.prologues.push_back(
           {made[id] = AddValue(Source::kPrologue, id, sides), std::move(formula)});
       nest_.values.back().format = format;

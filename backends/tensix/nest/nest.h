@@ -44,6 +44,9 @@ struct Value {
 struct Formula {
   Body interior;
   std::optional<Body> at_edge = {};
+  // For two interior tiles at once, if DST and the registers have room and it is quicker.
+  std::optional<Body> pair = {};
+  int paired_along = kNoVariable;
 };
 
 struct Stage {

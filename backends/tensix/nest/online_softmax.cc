@@ -12,6 +12,10 @@ namespace {
 using Kind = GraphNode::Kind;
 using enum VectorOp;
 
+// Rows of scores up to this many tiles are held whole: carrying costs more than it could skip.
+constexpr int64_t kShortRow = 32;
+constexpr int64_t kShortMaskedRow = 12;
+
 // product = sum over s of exp(scores - max scores) / (sum of those) * values.
 struct Attention {
   NodeId product = 0;
@@ -73,14 +77,31 @@ std::optional<IndexExpr> SkippableMask(const Graph& g, NodeId scores, int variab
   return mask;
 }
 
-void CarryAttention(Graph& g, const Attention& attention) {
+// exp(x - maximum), as the matrix unit will take it.
+NodeId Weight(Graph& g, const Attention& attention, NodeId x, NodeId maximum) {
+  return g.Function(VectorFunction::kExp, {g.Op(kSubtract, {x, maximum})},
+                    attention.weights_are_bf16 ? Leeway::kRoughOfNegative : Leeway::kNone);
+}
+
+// The weights' sum, and their product with the values.
+std::pair<NodeId, NodeId> Totals(Graph& g, const Attention& attention, NodeId maximum,
+                                 VarSet settles) {
+  const VarSet over = g[attention.product].bound;
+  NodeId weights = Weight(g, attention, attention.scores, maximum);
+  if (attention.weights_are_bf16) weights = g.Op(kRoundToBf16, {weights});
+  const NodeId sum = g.Reduce(kAdd, weights, over, settles);
+  return {sum, g.Add({.kind = Kind::kContract,
+                      .operands = {weights, attention.values},
+                      .bound = over,
+                      .settles = settles})};
+}
+
+// The same totals, carried from block to block.
+std::pair<NodeId, NodeId> CarriedTotals(Graph& g, const Attention& attention) {
   const VarSet over = g[attention.product].bound;
   auto new_state = [&](VarSet free) {
     return g.Add(
         {.kind = Kind::kState, .payload = static_cast<uint32_t>(g.size()), .bound = free & ~over});
-  };
-  auto exp = [&](NodeId a, NodeId b, bool rough) {
-    return g.Function(VectorFunction::kExp, {g.Op(kSubtract, {a, b})}, rough);
   };
   const NodeId maximum = new_state(g[attention.scores].free);
   const NodeId sum = new_state(g[attention.scores].free);
@@ -88,24 +109,31 @@ void CarryAttention(Graph& g, const Attention& attention) {
 
   const NodeId new_maximum =
       g.Op(kMaximum, {maximum, g.Reduce(kMaximum, attention.scores, over, 0)});
-  const NodeId rescale = exp(maximum, new_maximum, attention.weights_are_bf16);
-  NodeId weights = exp(attention.scores, new_maximum, attention.weights_are_bf16);
-  if (attention.weights_are_bf16) weights = g.Op(kRoundToBf16, {weights});
-  const NodeId part =
-      g.Add({.kind = Kind::kContract, .operands = {weights, attention.values}, .bound = over});
-
+  const NodeId rescale = Weight(g, attention, maximum, new_maximum);
+  const auto [block_sum, block_output] = Totals(g, attention, new_maximum, 0);
   g.carried = std::countr_zero(over);
   // Starting from a finite maximum keeps a block of -inf from making NaNs.
-  g.carries = {
-      {maximum, g.Float(std::numeric_limits<float>::lowest()), new_maximum},
-      {sum, g.Float(0), g.Op(kMultiplyAdd, {sum, rescale, g.Reduce(kAdd, weights, over, 0)})},
-      {output, g.Float(0), g.Op(kMultiplyAdd, {output, rescale, part})}};
+  g.carries = {{maximum, g.Float(std::numeric_limits<float>::lowest()), new_maximum},
+               {sum, g.Float(0), g.Op(kMultiplyAdd, {sum, rescale, block_sum})},
+               {output, g.Float(0), g.Op(kMultiplyAdd, {output, rescale, block_output})}};
   auto last = [&](NodeId state) {
     return g.Add({.kind = Kind::kCarried, .operands = {state}, .bound = over});
   };
+  return {last(sum), last(output)};
+}
+
+void DivideLast(Graph& g, const Attention& attention, bool skip_masked_blocks) {
+  const VarSet over = g[attention.product].bound;
+  const std::optional<IndexExpr> mask =
+      skip_masked_blocks ? SkippableMask(g, attention.scores, std::countr_zero(over))
+                         : std::nullopt;
+  const bool carries = g.Steps(over) > (mask ? kShortMaskedRow : kShortRow);
+  const auto [sum, output] =
+      carries ? CarriedTotals(g, attention)
+              : Totals(g, attention, g.Reduce(kMaximum, attention.scores, over, over), over);
+  if (carries) g.carry_mask = mask;
   // The sum is at least 1, or else 0 or NaN, so its reciprocal needs no care.
-  const NodeId result =
-      g.Op(kMultiply, {last(output), g.Function(VectorFunction::kReciprocal, {last(sum)})});
+  const NodeId result = g.Op(kMultiply, {output, g.Function(VectorFunction::kReciprocal, {sum})});
   g.Transform([&](NodeId id, GraphNode node) {
     return id == attention.product ? result : g.Add(std::move(node));
   });
@@ -137,9 +165,7 @@ void CarrySoftmax(Graph& graph, bool skip_masked_blocks) {
     for (const int side : {0, 1}) {
       const std::optional<Attention> attention = Match(graph, id, side);
       if (!attention || !IsPrivate(graph, uses, *attention)) continue;
-      CarryAttention(graph, *attention);
-      if (skip_masked_blocks)
-        graph.carry_mask = SkippableMask(graph, attention->scores, graph.carried);
+      DivideLast(graph, *attention, skip_masked_blocks);
       return;
     }
   }

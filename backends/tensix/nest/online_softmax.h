@@ -10,8 +10,8 @@ namespace tilewright::tensix {
 // x, if node `id` is exp(x - max x) over the sum of the same.
 std::optional<NodeId> SoftmaxInput(const Graph& graph, NodeId id);
 
-// Where a tiled graph sums softmax(x) * v, makes it carry a running maximum, sum and output over
-// blocks of the summed variable, so that no more than a block of x is ever held. With
+// Where a tiled graph sums softmax(x) * v, makes it divide once, at the end. Over a long row it
+// carries a running maximum, sum and output, so that no more than a block of x is ever held. With
 // `skip_masked_blocks`, it also passes over blocks that a mask of indices leaves no weight in; that
 // holds only while the skipped operands are finite.
 void CarrySoftmax(Graph& graph, bool skip_masked_blocks);

@@ -4,6 +4,18 @@
 
 namespace tilewright::tensix {
 
+namespace {
+
+// Pages go round the DRAM banks. If a row of them shared a factor with the number of banks, a
+// column would lie in a few of them, and cores that read down columns would queue there.
+int64_t Pitch(int64_t pages) {
+  constexpr int64_t kFewPages = 12;
+  while (pages >= kFewPages && (pages % 2 == 0 || pages % 3 == 0)) ++pages;
+  return pages;
+}
+
+}  // namespace
+
 Storage::Storage(const Shape& shape)
     : sizes_(shape.dims()),
       tiling_(Tiling::Of(shape)),
@@ -12,7 +24,9 @@ Storage::Storage(const Shape& shape)
   if (is_tiled()) {
     rows_ = Product(Pick(sizes_, tiling_.rows()));
     columns_ = Product(Pick(sizes_, tiling_.columns()));
-    pages_across_ = CeilDivide(columns_, kTileSide);
+    pages_across_ = Pitch(CeilDivide(columns_, kTileSide));
+    pages_per_word_ =
+        Product(Pick(sizes_, tiling_.matrices())) * CeilDivide(rows_, kTileSide) * pages_across_;
   } else {
     columns_ = Product(sizes_);
     pages_across_ = pages_per_word_;

@@ -25,6 +25,7 @@ class Storage {
   // Of one matrix, without padding.
   int64_t rows() const { return rows_; }
   int64_t columns() const { return columns_; }
+  // From one row of tiles to the next. The last few may be unused.
   int64_t pages_across() const { return pages_across_; }
   int64_t pages_per_word() const { return pages_per_word_; }
   int64_t pages() const { return pages_per_word_ * words_; }

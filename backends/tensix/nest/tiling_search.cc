@@ -114,6 +114,8 @@ class TilingSearch {
     VarSet span = node.free | node.bound;
     if (node.kind == Kind::kLoad) NoteAccess(graph_.access(id), false);
     if (node.is_reduction()) roles_.insert(roles_.end(), {node.free, node.bound});
+    // A mask stays linear, so that whole blocks can be judged by it.
+    if (graph_.MaskOf(id) && std::popcount(node.free) == 2) roles_.push_back(node.free);
     if (node.kind == Kind::kFold) untileable_ |= node.bound;
     in_use_ |= span;
     if (node.kind == Kind::kContract) {

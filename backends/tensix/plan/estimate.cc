@@ -199,7 +199,7 @@ Estimator::Estimator(const PlacedNest& placed)
       costs.prologues.push_back(FormulaCycles(prologue.formula, value.loops, &value.format));
     }
     if (stage.kind != Stage::Kind::kReduce) continue;
-    costs.finish = FormulaCycles({stage.initial}, 0, &format);
+    costs.finish = FormulaCycles({stage.initial}, 0, &format).single;
     for (const std::optional<VectorOp>& combiner : stage.combiners) {
       if (Has(stage.reduced, stage.row)) costs.finish += FoldCycles(device_, *combiner, false);
       if (Has(stage.reduced, stage.column)) costs.finish += FoldCycles(device_, *combiner, true);
@@ -207,9 +207,9 @@ Estimator::Estimator(const PlacedNest& placed)
   }
 }
 
-double Estimator::FormulaCycles(const Formula& formula, VarSet loops,
-                                const DataFormat* packed) const {
-  auto cycles = [&](const Body& body) {
+Estimator::TileCycles Estimator::FormulaCycles(const Formula& formula, VarSet loops,
+                                               const DataFormat* packed) const {
+  auto cycles = [&](const Body& body, double tiles = 1) {
     UnpackAndMath total;
     std::optional<DataFormat> first_format;
     for (const Body::Step& step : body.steps) {
@@ -226,17 +226,28 @@ double Estimator::FormulaCycles(const Formula& formula, VarSet loops,
       total = {total.unpack + copy.unpack + reconfigure, total.math + copy.math + reconfigure};
     }
     const double busy = std::max(total.unpack, total.math);
-    if (packed == nullptr) return busy;
-    const double pack = PackCycles(device_, *packed, false);
-    return (placed_.nest.full_sync ? busy + pack : std::max(busy, pack)) +
-           DstHandoverCycles(device_);
+    if (packed == nullptr) return busy / tiles;
+    const double pack = PackCycles(device_, *packed, false) * tiles;
+    return ((placed_.nest.full_sync ? busy + pack : std::max(busy, pack)) +
+            DstHandoverCycles(device_)) /
+           tiles;
   };
-  if (!formula.at_edge) return cycles(formula.interior);
+  const double single = cycles(formula.interior);
+  TileCycles result{single, formula.pair ? cycles(*formula.pair, 2) : single, formula.paired_along};
+  if (!formula.at_edge) return result;
   int64_t longest = 1;
   for (const int v : Members(loops & placed_.nest.graph.tiled()))
     longest = std::max(longest, placed_.nest.graph.variables[v].steps());
   const double share_at_edge = 1 / static_cast<double>(std::min<int64_t>(longest, 8));
-  return cycles(formula.interior) * (1 - share_at_edge) + cycles(*formula.at_edge) * share_at_edge;
+  for (double* average : {&result.single, &result.paired})
+    *average += (cycles(*formula.at_edge) - *average) * share_at_edge;
+  return result;
+}
+
+double Estimator::TileCycles::In(const Schedule& schedule, int stage) const {
+  if (paired_along < 0) return single;
+  const int64_t block = schedule.Block(stage, paired_along);
+  return paired + (single - paired) * static_cast<double>(block % 2) / static_cast<double>(block);
 }
 
 Estimator::Transfer Estimator::TransferOf(const TileAccess& access, const Placement& placement,
@@ -281,7 +292,7 @@ double Estimator::ProductCycles(const Schedule& schedule, int s) const {
   double cycles = Tiles(schedule, stage.parallel) * passes * per_pass;
   for (size_t i = 0; i < stage.prologues.size(); ++i) {
     const VarSet loops = nest.values[stage.prologues[i].value].loops;
-    cycles += (stages_[s].prologues[i] * Tiles(schedule, loops) +
+    cycles += (stages_[s].prologues[i].In(schedule, s) * Tiles(schedule, loops) +
                3 * kCyclesPerBlock * Blocks(schedule, s, stage.order.size(), loops)) *
               Blocks(schedule, s, stage.order.size(), ~loops);
   }
@@ -311,7 +322,7 @@ Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
   step.load.compute = kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) +
                       (stage.kind == Stage::Kind::kContract
                            ? ProductCycles(schedule, s)
-                           : Tiles(schedule, stage.loops()) * stages_[s].formula +
+                           : Tiles(schedule, stage.loops()) * stages_[s].formula.In(schedule, s) +
                                  Tiles(schedule, stage.parallel) * stages_[s].finish);
   if (schedule.Combines(stage)) {
     const double bytes =

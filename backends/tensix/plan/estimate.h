@@ -43,10 +43,17 @@ class Estimator {
     double bytes = 0;
     bool in_l1 = false;
   };
+  struct TileCycles {
+    double In(const Schedule& schedule, int stage) const;
+
+    double single = 0;
+    double paired = 0;
+    int paired_along = kNoVariable;
+  };
   struct StageCosts {
-    double formula = 0;
+    TileCycles formula;
     double finish = 0;  // For each tile of a reduction's results.
-    std::vector<double> prologues;
+    std::vector<TileCycles> prologues;
     Transfer store;
   };
   // One run of a stage, or one arrival of a level's promoted inputs.
@@ -59,7 +66,7 @@ class Estimator {
   };
   class Batch;
 
-  double FormulaCycles(const Formula& formula, VarSet loops, const DataFormat* packed) const;
+  TileCycles FormulaCycles(const Formula& formula, VarSet loops, const DataFormat* packed) const;
   Transfer TransferOf(const TileAccess& access, const Placement& placement, bool is_store) const;
   double ProductCycles(const Schedule& schedule, int stage) const;
   void AddWrites(const Schedule& schedule, int stage, Step& step) const;

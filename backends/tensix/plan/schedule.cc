@@ -160,6 +160,8 @@ void Schedule::CutBlocks(int s) {
     } else {
       // An outer loop gets a block only once the inner ones are whole, as a sum in DST requires.
       block = CeilDivide(ranges_[v], CeilDivide(ranges_[v], budget));
+      // Tiles are computed in pairs.
+      if (block % 2 == 1 && block < std::min(budget, ranges_[v])) ++block;
       budget = block == ranges_[v] ? budget / block : 1;
     }
   }
