@@ -15,28 +15,34 @@ namespace {
 
 using enum Op;
 
-void Measure(benchmark::State& state, Simulator& simulator, const Experiment& experiment, const char* unit, int64_t count) {
+void Measure(benchmark::State& state, Simulator& simulator, const Experiment& experiment,
+             const char* unit, int64_t count) {
   for ([[maybe_unused]] auto iteration : state) {
-    const absl::Status status = simulator.Run("benchmark", experiment.kernel, experiment.arguments).status();
+    const absl::Status status =
+        simulator.Run("benchmark", experiment.kernel, experiment.arguments).status();
     if (!status.ok()) return state.SkipWithError(status.ToString().c_str());
   }
-  state.counters[unit] = {static_cast<double>(count), benchmark::Counter::kIsIterationInvariantRate};
+  state.counters[unit] = {static_cast<double>(count),
+                          benchmark::Counter::kIsIterationInvariantRate};
 }
 
 // bf16 2048 x 2048 x 2048 on 64 cores, in 2x2 sub-blocks. The argument is the host's threads.
 void Matmul2048(benchmark::State& state) {
   const Device device = LoadDevice("wormhole").value();
-  const MatmulPlan plan{.m = {8, 8, 8, 2}, .n = {8, 8, 8, 2}, .k = 64, .k_block = 8, .wide_dst = true};
+  const MatmulPlan plan{
+      .m = {8, 8, 8, 2}, .n = {8, 8, 8, 2}, .k = 64, .k_block = 8, .wide_dst = true};
   Simulator simulator(device, {.host_threads = static_cast<int>(state.range(0))});
   for (int32_t bank = 0; bank < device.dram_banks; ++bank) {
-    const absl::Span<std::byte> operands = simulator.Dram(bank, 0, DramAddress(device, plan, Matrix::kResult)).value();
+    const absl::Span<std::byte> operands =
+        simulator.Dram(bank, 0, DramAddress(device, plan, Matrix::kResult)).value();
     std::memset(operands.data(), 0x3c, operands.size());
   }
   Measure(state, simulator, MulticastMatmul(device, plan), "tile_products", 64 * 64 * 64);
 }
 BENCHMARK(Matmul2048)->Arg(1)->Arg(2)->UseRealTime()->Unit(benchmark::kMillisecond);
 
-// Each of 64 cores gathers `tiles` tiles in `pieces` reads each, applies `function`, and writes them.
+// Each of 64 cores gathers `tiles` tiles in `pieces` reads each, applies `function`, and writes
+// them.
 Experiment Stream(const Device& device, int64_t tiles, int64_t pieces, VectorFunction function) {
   Experiment experiment;
   for (int32_t i = 0; i < 64; ++i) experiment.AddCore({i % 8, i / 8}, {i * tiles});
@@ -52,7 +58,8 @@ Experiment Stream(const Device& device, int64_t tiles, int64_t pieces, VectorFun
       const Int pixel = (reader.RuntimeArgument(0) + tile) * pieces + piece;
       const Int row = pixel / 3136 * 12544 + pixel / 56 % 56 * 224 + pixel % 56 * 2;
       const Int page = row / 32;
-      reader.Emit(kReadDram, {page % 12, page / 12 * 2048 + row % pieces * bytes, to + piece * bytes, bytes});
+      reader.Emit(kReadDram,
+                  {page % 12, page / 12 * 2048 + row % pieces * bytes, to + piece * bytes, bytes});
     });
     reader.Emit(kReadBarrier);
     reader.Emit(kPushBack, {in, 1});
@@ -74,7 +81,8 @@ Experiment Stream(const Device& device, int64_t tiles, int64_t pieces, VectorFun
   writer.For(tiles, [&](Int tile) {
     const Int page = writer.RuntimeArgument(0) + tile;
     writer.Emit(kWaitFront, {out, 1});
-    writer.Emit(kWriteDram, {page % 12, page / 12 * 2048 + (1 << 29), writer.EmitWithResult(kReadPointer, {out}), 2048});
+    writer.Emit(kWriteDram, {page % 12, page / 12 * 2048 + (1 << 29),
+                             writer.EmitWithResult(kReadPointer, {out}), 2048});
     writer.Emit(kWriteBarrier);
     writer.Emit(kPopFront, {out, 1});
   });
@@ -90,7 +98,8 @@ void TimeAlone(benchmark::State& state) {
   const int64_t pieces = state.range(0);
   const int64_t tiles = 16384 / (pieces + 1);
   Simulator simulator(device, {.values = false});
-  Measure(state, simulator, Stream(device, tiles, pieces, VectorFunction::kLog), "transfers", 64 * tiles * (pieces + 1));
+  Measure(state, simulator, Stream(device, tiles, pieces, VectorFunction::kLog), "transfers",
+          64 * tiles * (pieces + 1));
 }
 BENCHMARK(TimeAlone)->Arg(1)->Arg(64)->Unit(benchmark::kMillisecond);
 

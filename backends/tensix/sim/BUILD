@@ -13,6 +13,7 @@ cc_library(
         "compute_pipeline.h",
         "execution.cc",
         "execution.h",
+        "interpreter.cc",
         "interpreter.h",
         "memory.cc",
         "memory.h",

@@ -21,6 +21,7 @@ class Decoder {
       ++statement_;
     }
     Append({});
+    RegisterOf({});  // Instructions with no result name register 0.
     if (code_.initial_registers.size() > std::numeric_limits<uint16_t>::max()) {
       return absl::InternalError("a program has more values than a core's memory for code allows");
     }

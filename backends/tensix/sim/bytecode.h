@@ -27,6 +27,12 @@ enum Code : uint8_t {
 };
 constexpr Code CodeOf(Op op) { return static_cast<Code>(op); }
 
+// Whether an instruction touches nothing but registers.
+constexpr bool IsScalar(Code code) {
+  return code < CodeOf(Op::kReserveBack) ? code != CodeOf(Op::kArgument)
+                                         : code >= kShiftCode && code != kHaltCode;
+}
+
 struct Instruction {
   Code code = kHaltCode;
   uint8_t operand_count = 0;
