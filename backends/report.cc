@@ -1,5 +1,8 @@
 #include "backends/report.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/util/json_util.h"
@@ -15,6 +18,15 @@ absl::StatusOr<std::string> ReportToJson(const Report& report) {
   const auto status = google::protobuf::util::MessageToJsonString(report, &json, options);
   if (status.ok()) return json;
   return absl::InternalError(absl::StrCat("cannot print the report: ", status.ToString()));
+}
+
+double AllowanceForLiberties(const Report& report) {
+  constexpr double kMargin = 2;
+  constexpr double kMost = 0.4;  // Beyond this a match would mean little.
+  double variance = 0;
+  for (const Report::Liberty& liberty : report.liberties())
+    variance += liberty.typical_error() * liberty.typical_error();
+  return std::min(kMargin * std::sqrt(variance), kMost);
 }
 
 }  // namespace tilewright

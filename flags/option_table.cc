@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -88,11 +89,16 @@ absl::Status ParseField(absl::string_view text, Options& options) {
   return status;
 }
 
+absl::Status CheckPattern(absl::string_view text) {
+  const RE2 pattern(std::string(text), RE2::Quiet);
+  if (pattern.ok()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("an RE2 pattern (", pattern.error(), ")"));
+}
+
 template <auto kField>
 absl::Status ParsePattern(absl::string_view text, Options& options) {
-  const RE2 pattern(std::string(text), RE2::Quiet);
-  if (pattern.ok()) return ParseField<kField>(text, options);
-  return absl::InvalidArgumentError(absl::StrCat("an RE2 pattern (", pattern.error(), ")"));
+  const absl::Status status = CheckPattern(text);
+  return status.ok() ? ParseField<kField>(text, options) : status;
 }
 
 template <auto kField>
@@ -109,6 +115,63 @@ constexpr OptionInfo PatternRow(OptionInfo::Group group, absl::string_view name,
   OptionInfo row = Row<kField>(group, name, "RE", help);
   row.parse = ParsePattern<kField>;
   return row;
+}
+
+template <typename T>
+using Word = std::pair<absl::string_view, T>;
+
+constexpr Word<Options::MathFidelity> kFidelities[] = {{"lofi", Options::MathFidelity::kLoFi},
+                                                       {"hifi2", Options::MathFidelity::kHiFi2},
+                                                       {"hifi3", Options::MathFidelity::kHiFi3},
+                                                       {"hifi4", Options::MathFidelity::kHiFi4}};
+constexpr Word<Options::Format> kWeightFormats[] = {{"typed", Options::Format::kTyped},
+                                                    {"bfp8", Options::Format::kBfp8},
+                                                    {"bfp4", Options::Format::kBfp4}};
+constexpr Word<Options::Format> kActivationFormats[] = {kWeightFormats[0], kWeightFormats[1]};
+constexpr Word<Options::F32Matmul> kF32Matmuls[] = {{"exact", Options::F32Matmul::kExact},
+                                                    {"tf32", Options::F32Matmul::kTf32}};
+
+// A list of WORD and WORD:RE, which adds up like any other.
+template <auto kField, const auto& kWords>
+absl::Status ParseSettings(absl::string_view text, Options& options) {
+  auto option = (text.empty() ? Options() : options).*kField;
+  for (const absl::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+    const std::vector<std::string> parts = absl::StrSplit(item, absl::MaxSplits(':', 1));
+    const auto* word = std::ranges::find_if(kWords, [&](const auto& known) {
+      return absl::EqualsIgnoreCase(known.first, absl::StripAsciiWhitespace(parts[0]));
+    });
+    if (word == std::end(kWords)) {
+      std::string words;
+      for (const auto& known : kWords) absl::StrAppend(&words, known.first, ", ");
+      return absl::InvalidArgumentError(absl::StrCat("one of ", words, "alone or before :PATTERN"));
+    }
+    if (parts.size() == 1) {
+      option.elsewhere = word->second;
+    } else if (absl::Status status = CheckPattern(parts[1]); status.ok()) {
+      option.where.emplace_back(word->second, parts[1]);
+    } else {
+      return status;
+    }
+  }
+  options.*kField = std::move(option);
+  return absl::OkStatus();
+}
+
+template <auto kField, const auto& kWords>
+std::string PrintSettings(const Options& options) {
+  const auto word = [](auto value) {
+    return std::ranges::find(kWords, value, [](const auto& known) { return known.second; })->first;
+  };
+  std::string text(word((options.*kField).elsewhere));
+  for (const auto& [value, pattern] : (options.*kField).where)
+    absl::StrAppend(&text, ",", word(value), ":", pattern);
+  return text;
+}
+
+template <auto kField, const auto& kWords>
+constexpr OptionInfo PerInstructionRow(absl::string_view name, absl::string_view help) {
+  return {name, OptionInfo::Group::kDevice,    "A,B:RE",
+          help, ParseSettings<kField, kWords>, PrintSettings<kField, kWords>};
 }
 
 using enum OptionInfo::Group;
@@ -141,6 +204,22 @@ constexpr std::array kOptions = {
         kDevice, "xla_tensix_poison", "",
         "Checking mode: the simulator fills unwritten memory with poison, so that a kernel which "
         "relies on it gives wrong values."),
+    PerInstructionRow<&Options::tensix_math_fidelity, kFidelities>(
+        "xla_tensix_math_fidelity",
+        "The matrix unit's fidelity: lofi, hifi2, hifi3 or hifi4. In this option and the next "
+        "three, B holds for the instructions whose name or op_name matches RE."),
+    PerInstructionRow<&Options::tensix_weight_format, kWeightFormats>(
+        "xla_tensix_weight_format",
+        "How parameters that are only weights of dots and convolutions are held: typed, bfp8 or "
+        "bfp4."),
+    PerInstructionRow<&Options::tensix_activation_format, kActivationFormats>(
+        "xla_tensix_activation_format", "How floats are held between kernels: typed or bfp8."),
+    PerInstructionRow<&Options::tensix_f32_matmul, kF32Matmuls>(
+        "xla_tensix_f32_matmul",
+        "Dots and convolutions in f32: exact, or tf32 in one pass unless they ask for highest."),
+    Row<&Options::tensix_skip_masked_blocks>(
+        kDevice, "xla_tensix_skip_masked_blocks", "",
+        "Attention skips the blocks that a mask rules out, which is right only for finite values."),
 
     Row<&Options::disable_hlo_passes>(kPasses, "xla_disable_hlo_passes", "A,B",
                                       "Skips these passes and pipelines."),
@@ -155,6 +234,9 @@ constexpr std::array kOptions = {
     Row<&Options::max_rewrites>(
         kPasses, "xla_max_rewrites", "N",
         "Makes only the first N optional rewrites. Bisect on it to find a faulty one."),
+    Row<&Options::verify_pass_results>(
+        kPasses, "xla_verify_pass_results", "",
+        "Evaluates the module after each pass, and names the first that changes a result."),
 
     Row<&Options::dump_to>(kDumps, "xla_dump_to", "DIR",
                            "Writes the module there before and after optimization. - is standard "

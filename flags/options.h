@@ -9,12 +9,37 @@
 
 namespace tilewright {
 
+// A setting that may differ between instructions. The last pattern that matches one counts.
+template <typename T>
+struct PerInstruction {
+  bool operator==(const PerInstruction&) const = default;
+
+  T elsewhere;
+  std::vector<std::pair<T, std::string>> where = {};  // RE2 patterns, for names and op_names.
+};
+
 // The options of one compilation. A field is named as its flag, without `xla_`; its row in
 // option_table.cc says what it means.
 struct Options {
   enum class Promotion : uint8_t { kCycles, kGreedy };
+  enum class MathFidelity : uint8_t { kLoFi = 1, kHiFi2, kHiFi3, kHiFi4 };
+  enum class Format : uint8_t { kTyped, kBfp8, kBfp4 };  // The widest first.
+  enum class F32Matmul : uint8_t { kExact, kTf32 };
 
   bool operator==(const Options&) const = default;
+
+  // Those of every PerInstruction option.
+  std::vector<std::string> InstructionPatterns() const {
+    std::vector<std::string> patterns;
+    const auto add = [&](const auto& option) {
+      for (const auto& setting : option.where) patterns.push_back(setting.second);
+    };
+    add(tensix_math_fidelity);
+    add(tensix_weight_format);
+    add(tensix_activation_format);
+    add(tensix_f32_matmul);
+    return patterns;
+  }
 
   bool gpu_transpose_to_bitcast = true;
 
@@ -27,12 +52,19 @@ struct Options {
   Promotion tensix_promotion = Promotion::kCycles;
   bool tensix_poison = false;
 
+  PerInstruction<MathFidelity> tensix_math_fidelity = {MathFidelity::kHiFi4};
+  PerInstruction<Format> tensix_weight_format = {Format::kTyped};
+  PerInstruction<Format> tensix_activation_format = {Format::kTyped};
+  PerInstruction<F32Matmul> tensix_f32_matmul = {F32Matmul::kExact};
+  bool tensix_skip_masked_blocks = true;
+
   bool disable_all_hlo_passes = false;
   std::vector<std::string> disable_hlo_passes;
   std::vector<std::string> enable_hlo_passes_only;
   std::vector<std::string> disable_rewrites;
   bool exact_rewrites_only = false;
   std::optional<int64_t> max_rewrites;
+  bool verify_pass_results = false;
 
   std::string dump_to;
   bool dump_hlo_as_text = false;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "backends/report.h"
+#include "hlo/annotations.h"
 #include "hlo/module_reader.h"
 #include "hlo/text/printer.h"
 #include "jit/platforms.h"
@@ -41,6 +42,19 @@ absl::Status CheckArguments(absl::Span<const Literal> arguments, absl::Span<cons
                                ", but the parameter is ", parameters[i].ToString()));
   }
   return absl::OkStatus();
+}
+
+// Passes rename instructions but keep their metadata, so that is where patterns find the names.
+void RecordWrittenNames(Module& module, const Options& options) {
+  if (options.InstructionPatterns().empty()) return;
+  for (const Computation* computation : module.PostOrder()) {
+    for (Instruction* instruction : computation->PostOrder()) {
+      Annotations annotations = instruction->annotations();
+      if (!annotations.metadata.scheduling_name.empty()) continue;
+      annotations.metadata.scheduling_name = instruction->name();
+      instruction->set_annotations(std::move(annotations));
+    }
+  }
 }
 
 }  // namespace
@@ -95,6 +109,7 @@ absl::StatusOr<Program> Compiler::Compile(std::unique_ptr<Module> module, Passes
   program.platform_ = platform_;
   program.signature_ = SignatureOf(module->entry());
   program.backend_ = backend_;
+  RecordWrittenNames(*module, options_);
   if (passes == Passes::kRun) RETURN_IF_ERROR(Optimize(*module, target(), options_));
   ASSIGN_OR_RETURN(program.executable_, backend_->Compile(std::move(module)));
   program.compile_seconds_ = stopwatch.seconds();
@@ -112,6 +127,7 @@ absl::StatusOr<std::string> Compiler::PrintStage(std::unique_ptr<Module> module,
                                                  PassStatistics* statistics) const {
   if (!absl::c_linear_search(Stages(), stage)) return Unknown("stage", stage, Stages());
   if (stage == "parsed") return Print(*module);
+  RecordWrittenNames(*module, options_);
   RETURN_IF_ERROR(Optimize(*module, target(), options_, statistics));
   if (stage == "hlo") return Print(*module);
   return backend_->PrintStage(std::move(module), stage);

@@ -79,8 +79,7 @@ class Job {
     Report report;
     ASSIGN_OR_RETURN(const Literal result, program.Run(arguments, request_.run, report));
     report.set_compile_seconds(read_seconds_ + report.compile_seconds());
-    ASSIGN_OR_RETURN(const ExitStatus status,
-                     Compare(arguments, result, *report.mutable_comparison()));
+    ASSIGN_OR_RETURN(const ExitStatus status, Compare(arguments, result, report));
     if (!request_.outputs_path.empty()) {
       ASSIGN_OR_RETURN(const std::string archive, SerializeNpz({result}, "out"));
       RETURN_IF_ERROR(WriteFileAtomically(request_.outputs_path, archive));
@@ -98,7 +97,8 @@ class Job {
   }
 
   absl::StatusOr<ExitStatus> Compare(const Arguments& arguments, const Literal& result,
-                                     Report::Comparison& comparison) const {
+                                     Report& report) const {
+    Report::Comparison& comparison = *report.mutable_comparison();
     if (request_.unchecked_because) {
       comparison.set_verdict("unchecked");
       comparison.set_detail(*request_.unchecked_because);
@@ -110,12 +110,16 @@ class Job {
       RETURN_IF_ERROR(Optimize(*optimized, nullptr, compiler_.options()));
     }
     const EvaluationOptions options = {request_.run.host_threads, request_.run.max_steps};
+    Tolerance tolerance = request_.tolerance;
+    if (!tolerance.relative_l2 && !tolerance.per_element)
+      tolerance.allowance = AllowanceForLiberties(report);
     ASSIGN_OR_RETURN(const Verdict verdict, CheckResult(optimized ? *optimized : module_, arguments,
-                                                        result, request_.tolerance, options));
+                                                        result, tolerance, options));
     comparison.set_verdict(std::string(Name(verdict.kind)));
     comparison.set_detail(verdict.detail);
     comparison.set_error(verdict.error);
     comparison.set_bound(verdict.bound);
+    comparison.set_allowance(tolerance.allowance);
     return verdict.kind == Verdict::Kind::kMismatch ? ExitStatus::kResultsDiffer
                                                     : ExitStatus::kDone;
   }

@@ -1,6 +1,8 @@
 #include "tools/hlo_run_summary.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -24,21 +26,79 @@ void AppendRow(std::string& text, absl::string_view label, absl::string_view val
   absl::StrAppendFormat(&text, "  %-13s%s\n", label, value);
 }
 
-void AppendSlowestKernels(const Report& report, std::string& text) {
+// The first few of `items`, if there are any.
+void AppendList(std::string& text, absl::string_view label, const std::vector<std::string>& items) {
+  if (items.empty()) return;
+  const int64_t more = std::max<int64_t>(std::ssize(items) - kShown, 0);
+  AppendRow(text, label,
+            absl::StrCat(absl::StrJoin(items.begin(), items.end() - more, ", "),
+                         more > 0 ? absl::StrCat(" and ", more, " more") : ""));
+}
+
+std::vector<const Report::Kernel*> SlowestFirst(const Report& report) {
   std::vector<const Report::Kernel*> kernels;
   for (const Report::Kernel& kernel : report.kernels()) kernels.push_back(&kernel);
   std::ranges::stable_sort(kernels, std::greater(), &Report::Kernel::cycles);
+  return kernels;
+}
+
+std::vector<std::string> KernelsWith(const Report& report, bool (Report::Kernel::*mark)() const) {
+  std::vector<std::string> names;
+  for (const Report::Kernel* kernel : SlowestFirst(report)) {
+    if ((kernel->*mark)()) names.push_back(kernel->name());
+  }
+  return names;
+}
+
+void AppendLiberties(const Report& report, std::string& text) {
+  std::map<std::string, std::vector<std::string>> places;
+  for (const Report::Liberty& liberty : report.liberties())
+    places[liberty.what()].push_back(liberty.place());
+  if (places.empty()) return;
+  std::vector<std::string> items;
+  items.reserve(places.size());
+  for (const auto& [what, names] : places) {
+    items.push_back(absl::StrCat(
+        what, " in ", names.size() == 1 ? names[0] : absl::StrCat(names.size(), " places")));
+  }
+  AppendRow(text, "liberties", absl::StrJoin(items, ", "));
+  if (const double allowance = report.comparison().allowance(); allowance > 0)
+    AppendRow(text, "",
+              absl::StrFormat("the error above includes theirs, and the bound allows %.2g for it",
+                              allowance));
+}
+
+void AppendLayoutChanges(const Report& report, std::string& text) {
+  std::vector<const Report::LayoutChange*> changes;
+  for (const Report::LayoutChange& change : report.layout_changes()) changes.push_back(&change);
+  if (changes.empty()) return;
+  absl::StrAppendFormat(&text, "Layout changes, of %d:\n", changes.size());
+  std::ranges::stable_sort(changes, std::greater(), &Report::LayoutChange::cycles);
+  for (const Report::LayoutChange* change : changes | std::views::take(kShown)) {
+    absl::StrAppendFormat(&text, "  %s to %s, %s %s (%.0f cycles)%s\n", change->from(),
+                          change->to(), change->fused() ? "within" : "by", change->kernel(),
+                          change->cycles(),
+                          change->transpose().empty() ? "" : ", for %" + change->transpose());
+  }
+}
+
+void AppendSlowestKernels(const Report& report, std::string& text) {
+  std::vector<const Report::Kernel*> kernels = SlowestFirst(report);
   kernels.resize(std::min(report.kernels_size(), kShown));
   if (kernels.empty()) return;
   int width = 0;
-  for (const Report::Kernel* kernel : kernels) width = std::max<int>(width, kernel->name().size());
+  int limit_width = 0;
+  for (const Report::Kernel* kernel : kernels) {
+    width = std::max<int>(width, kernel->name().size());
+    limit_width = std::max<int>(limit_width, kernel->limit().size());
+  }
   absl::StrAppendFormat(&text, "Slowest kernels, of %d:\n", report.kernels_size());
   for (const Report::Kernel* kernel : kernels) {
     const double share = report.cycles() > 0 ? kernel->cycles() / report.cycles() : 0;
-    const std::string line =
-        absl::StrFormat("  %-*s %5.1f%% %10.0f cycles %4d %-5s  %s", width, kernel->name(),
-                        100 * share, kernel->cycles(), kernel->cores(),
-                        kernel->cores() == 1 ? "core" : "cores", kernel->source());
+    const std::string line = absl::StrFormat(
+        "  %-*s %5.1f%% %10.0f cycles %4d %-5s  %-*s %3.0f%% busy  %s", width, kernel->name(),
+        100 * share, kernel->cycles(), kernel->cores(), kernel->cores() == 1 ? "core" : "cores",
+        limit_width, kernel->limit(), 100 * kernel->limit_share(), kernel->source());
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
   }
 }
@@ -54,12 +114,10 @@ void AppendDeviceRows(const Report& report, std::string& text) {
                         100 * report.roofline_seconds() / report.device_seconds()));
   }
   AppendRow(text, "peak L1", absl::StrCat(FormatBytes(report.peak_l1_bytes()), " on one core"));
-  const auto& names = report.host_instructions();
-  if (names.empty()) return;
-  std::string list =
-      absl::StrJoin(names.begin(), names.begin() + std::min(names.size(), kShown), ", ");
-  if (names.size() > kShown) absl::StrAppend(&list, " and ", names.size() - kShown, " more");
-  AppendRow(text, "on the host", list);
+  AppendList(text, "on the host",
+             {report.host_instructions().begin(), report.host_instructions().end()});
+  AppendList(text, "scalar code", KernelsWith(report, &Report::Kernel::scalar_code));
+  AppendList(text, "assumed data", KernelsWith(report, &Report::Kernel::assumed_data));
 }
 
 }  // namespace
@@ -70,12 +128,14 @@ std::string Summarize(const Report& report) {
                                   is_simulated ? report.device() : report.platform(), "\n");
   AppendRow(text, "verdict",
             absl::StrCat(report.comparison().verdict(), ": ", report.comparison().detail()));
+  AppendLiberties(report, text);
   if (is_simulated) AppendDeviceRows(report, text);
   AppendRow(text, "host time",
             absl::StrCat(FormatSeconds(report.compile_seconds()), " to compile, ",
                          FormatSeconds(report.simulate_seconds()),
                          is_simulated ? " to simulate" : " to run"));
   AppendSlowestKernels(report, text);
+  AppendLayoutChanges(report, text);
   return text;
 }
 

@@ -76,6 +76,40 @@ void DescribeLayoutChanges(const DeviceProgram& program, const Step& step,
   }
 }
 
+void AddLiberty(absl::string_view place, absl::string_view what, double typical_error,
+                Report& report) {
+  Report::Liberty& liberty = *report.add_liberties();
+  liberty.set_place(std::string(place));
+  liberty.set_what(std::string(what));
+  liberty.set_typical_error(typical_error);
+}
+
+void DescribeLiberties(const Step& step, Report& report) {
+  // By fidelity. These and the others follow from the mantissa bits that are dropped.
+  constexpr double kFidelityErrors[] = {0, 3e-2, 4e-3, 4e-4};
+  constexpr double kOnePassError = 1e-3;
+  const std::string& name = step.instruction->name();
+  const Lowered& lowered = *step.kernel->lowered;
+  const Nest& nest = step.kernel->nest();
+  if (std::ranges::count(nest.stages, Stage::Kind::kContract, &Stage::kind) > 0) {
+    if (lowered.fidelity != Fidelity::kHiFi4) {
+      AddLiberty(name, absl::StrCat(Name(lowered.fidelity), " products"),
+                 kFidelityErrors[static_cast<int>(lowered.fidelity)], report);
+    }
+    if (lowered.one_pass_products) AddLiberty(name, "tf32 products", kOnePassError, report);
+  }
+  if (nest.graph.carry_mask) AddLiberty(name, "masked blocks skipped", 0, report);
+}
+
+void DescribeLiberties(const Tensor& tensor, Report& report) {
+  const DataFormat format = tensor.placement.format;
+  if (!IsBlockFloat(format)) return;
+  AddLiberty(tensor.name,
+             absl::StrCat(Name(format),
+                          tensor.kind == Tensor::Kind::kArgument ? " weights" : " activations"),
+             format == DataFormat::kBfp8 ? 1e-2 : 0.15, report);
+}
+
 }  // namespace
 
 void Describe(const DeviceProgram& program, const Execution& execution, Report& report) {
@@ -94,6 +128,7 @@ void Describe(const DeviceProgram& program, const Execution& execution, Report& 
     Report::Kernel& kernel = *report.add_kernels();
     DescribeKernel(step, record, kernel);
     DescribeLayoutChanges(program, step, kernel, report);
+    DescribeLiberties(step, report);
     report.set_cycles(report.cycles() + kernel.cycles());
     report.set_dram_bytes(report.dram_bytes() + kernel.dram_bytes());
     report.set_noc_bytes(report.noc_bytes() + kernel.noc_bytes());
@@ -101,6 +136,7 @@ void Describe(const DeviceProgram& program, const Execution& execution, Report& 
     matrix_cycles += tile_products * device.compute.phase_cycles *
                      static_cast<int>(step.kernel->resources.fidelity) / resources.cores();
   }
+  for (const Tensor& tensor : program.tensors) DescribeLiberties(tensor, report);
   report.set_device_seconds(report.cycles() / device.clock_hz);
   report.set_roofline_seconds(
       std::max(matrix_cycles / device.clock_hz,

@@ -12,5 +12,6 @@ cc_library(
         "//flags:options",
         "//hlo/text",
         "//passes:target",
+        "@system//:re2",
     ],
 )

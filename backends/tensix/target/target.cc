@@ -46,8 +46,8 @@ Dims RealDimensions(const Shape& shape) {
 
 }  // namespace
 
-TensixTarget::TensixTarget(Options options, Device device)
-    : options_(std::move(options)), device_(std::move(device)) {
+TensixTarget::TensixTarget(Options options, Device device, PrecisionRules precision)
+    : options_(std::move(options)), device_(std::move(device)), precision_(std::move(precision)) {
   resources_.device = &device_;
   std::tie(resources_.grid_x, resources_.grid_y) =
       options_.tensix_grid.value_or(std::pair(device_.grid_x, device_.grid_y));
@@ -79,7 +79,9 @@ absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options
                                     " bytes of L1 on each core, not ", bytes),
                  absl::StrCat("choose from ", least, " to ", std::max(least, device.l1_bytes)));
   }
-  return std::unique_ptr<TensixTarget>(new TensixTarget(options, std::move(device)));
+  ASSIGN_OR_RETURN(PrecisionRules precision, PrecisionRules::Create(options));
+  return std::unique_ptr<TensixTarget>(
+      new TensixTarget(options, std::move(device), std::move(precision)));
 }
 
 bool TensixTarget::Holds(ElementType type) const { return std::ranges::count(kTypes, type) > 0; }
@@ -132,18 +134,20 @@ Resources TensixTarget::ResourcesFor(const Lowered& lowered) const {
 
 absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::Lower(const Computation& body) const {
   std::string key = Print(body, {.long_form = false, .canonical = true});
+  const ProductPrecision precision = precision_.OfProducts(body);
+  absl::StrAppend(&key, Name(precision.fidelity), precision.one_pass ? " in one pass" : "");
   {
     const std::lock_guard lock(mutex_);
     if (auto it = lowered_.find(key); it != lowered_.end()) return it->second;
   }
-  absl::StatusOr<std::shared_ptr<const Lowered>> lowered = LowerAnew(body);
+  absl::StatusOr<std::shared_ptr<const Lowered>> lowered = LowerAnew(body, precision);
   const std::lock_guard lock(mutex_);
   if (lowered_.size() == kMostRemembered) lowered_.clear();
   return lowered_.try_emplace(std::move(key), std::move(lowered)).first->second;
 }
 
 absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
-    const Computation& body) const {
+    const Computation& body, ProductPrecision precision) const {
   for (const Instruction* instruction : body.PostOrder()) {
     if (IsStructural(*instruction)) continue;
     if (const std::string objection = Objection(*instruction); !objection.empty())
@@ -152,7 +156,11 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   // No kernel runs for results without elements.
   if (body.root().shape().byte_size() == 0) return std::make_shared<Lowered>();
   auto lowered = std::make_shared<Lowered>();
-  ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, {}));
+  lowered->fidelity = precision.fidelity;
+  lowered->one_pass_products = precision.one_pass;
+  const NestOptions nest_options = {.skip_masked_blocks = options_.tensix_skip_masked_blocks,
+                                    .one_pass_products = precision.one_pass};
+  ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));
   const RankedPlan& plan = lowered->first_plan =
       SearchPlans(lowered->nests, ResourcesFor(*lowered), {.breadth = 1})[0];
   if (!plan.fits) {

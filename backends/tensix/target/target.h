@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "backends/tensix/plan/search.h"
+#include "backends/tensix/target/precision.h"
 #include "flags/options.h"
 #include "passes/target.h"
 
@@ -20,6 +21,7 @@ struct Lowered {
   Nests nests;
   RankedPlan first_plan;
   Fidelity fidelity = Fidelity::kHiFi4;
+  bool one_pass_products = false;
 };
 
 // The part of a chip that the options allow, as the passes and the planner see it.
@@ -36,17 +38,20 @@ class TensixTarget final : public Target {
 
   const Options& options() const { return options_; }
   const Device& device() const { return device_; }
+  const PrecisionRules& precision() const { return precision_; }
   // The grid, and all of the L1 above the firmware. It lists no tensors.
   const Resources& resources() const { return resources_; }
   // The same with every tensor of a kernel in DRAM, and with its fidelity.
   Resources ResourcesFor(const Lowered& lowered) const;
 
  private:
-  TensixTarget(Options options, Device device);
-  absl::StatusOr<std::shared_ptr<const Lowered>> LowerAnew(const Computation& body) const;
+  TensixTarget(Options options, Device device, PrecisionRules precision);
+  absl::StatusOr<std::shared_ptr<const Lowered>> LowerAnew(const Computation& body,
+                                                           ProductPrecision precision) const;
 
   Options options_;
   Device device_;
+  PrecisionRules precision_;
   Resources resources_;
   mutable std::mutex mutex_;
   mutable absl::flat_hash_map<std::string, absl::StatusOr<std::shared_ptr<const Lowered>>> lowered_;

@@ -1,6 +1,7 @@
 #include "hlo/evaluator/checking/check.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -74,7 +75,14 @@ Leaf CompareLeaf(int64_t number, const Literal& actual, const Literal& reference
                  double usual_bound, const Tolerance& tolerance) {
   Leaf leaf = {number, actual, reference,
                MeasureDifference(actual, reference, tolerance.per_element)};
-  leaf.l2_bound = tolerance.relative_l2.value_or(tolerance.per_element ? kNoBound : usual_bound);
+  const double allowance =
+      usual_bound > 0 || IsFloat(reference.shape().type()) ? tolerance.allowance : 0;
+  leaf.l2_bound =
+      tolerance.relative_l2.value_or(tolerance.per_element ? kNoBound : usual_bound + allowance);
+  // Such as the position of a maximum.
+  if (!IsFloat(reference.shape().type()))
+    leaf.allowed_wrong = static_cast<int64_t>(
+        std::ceil(allowance * static_cast<double>(reference.shape().element_count())));
   leaf.element_bound = kElementFactor * leaf.l2_bound;
   return leaf;
 }
@@ -89,7 +97,7 @@ void RetryAgainstPrecise(Leaf& leaf, const Literal& precise) {
   leaf.bounded_by_noise = kNoiseFactor * noise.relative_l2 > leaf.l2_bound;
   leaf.l2_bound = std::max(leaf.l2_bound, kNoiseFactor * noise.relative_l2);
   leaf.element_bound = std::max(leaf.element_bound, kNoiseFactor * noise.worst_element);
-  leaf.allowed_wrong = static_cast<int64_t>(kNoiseFactor) * noise.wrong_count;
+  leaf.allowed_wrong += static_cast<int64_t>(kNoiseFactor) * noise.wrong_count;
 }
 
 // Why agreement with these references proves nothing, if it does not.

@@ -26,6 +26,8 @@ struct Tolerance {
   // With neither, the bounds follow the types and the module's own rounding noise.
   std::optional<double> relative_l2 = {};
   std::optional<PerElement> per_element = {};
+  // What less precision, taken on purpose, adds to those usual bounds.
+  double allowance = 0;
 };
 
 struct Verdict {

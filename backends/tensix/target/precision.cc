@@ -1,0 +1,94 @@
+#include "backends/tensix/target/precision.h"
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "hlo/annotations.h"
+#include "re2/re2.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+bool InsistsOnPrecision(const Instruction& product) {
+  const PrecisionConfig& config = product.opcode() == Opcode::kDot
+                                      ? product.get<DotDimensions>().precision
+                                      : product.get<ConvolutionConfig>().precision;
+  return config.algorithm != 0 ||
+         std::ranges::count(config.operands, PrecisionConfig::Precision::kHighest) > 0;
+}
+
+bool HasFactorOf(const Instruction& product, ElementType type) {
+  return product.operand(0).type() == type || product.operand(1).type() == type;
+}
+
+bool Matches(const RE2& pattern, const Instruction& instruction) {
+  const Metadata& metadata = instruction.annotations().metadata;
+  return std::ranges::any_of(
+      std::array{&metadata.scheduling_name, &metadata.op_name},
+      [&](const std::string* name) { return !name->empty() && RE2::PartialMatch(*name, pattern); });
+}
+
+}  // namespace
+
+bool IsProduct(const Instruction& instruction) {
+  return instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution;
+}
+
+absl::StatusOr<PrecisionRules> PrecisionRules::Create(const Options& options) {
+  PrecisionRules rules(options);
+  for (const std::string& text : options.InstructionPatterns()) {
+    const auto& pattern = rules.patterns_[text] = std::make_shared<RE2>(text, RE2::Quiet);
+    if (pattern->ok()) continue;
+    return Error(absl::StatusCode::kInvalidArgument, text,
+                 absl::StrCat("is not a pattern: ", pattern->error()), "write it in RE2's syntax");
+  }
+  return rules;
+}
+
+template <typename T>
+T PrecisionRules::Choose(const PerInstruction<T>& option,
+                         absl::Span<const Instruction* const> among) const {
+  for (const auto& [value, text] : std::views::reverse(option.where)) {
+    const RE2& pattern = *patterns_.at(text);
+    if (std::ranges::any_of(among, [&](const Instruction* i) { return Matches(pattern, *i); }))
+      return value;
+  }
+  return option.elsewhere;
+}
+
+ProductPrecision PrecisionRules::OfProducts(const Computation& body) const {
+  if (options_.tensix_math_fidelity == Options().tensix_math_fidelity &&
+      options_.tensix_f32_matmul == Options().tensix_f32_matmul) {
+    return {};
+  }
+  ProductPrecision precision{.fidelity = Fidelity::kLoFi};
+  bool has_product = false;
+  for (const Instruction* product : body.PostOrder()) {
+    if (!IsProduct(*product)) continue;
+    has_product = true;
+    const auto fidelity = static_cast<Fidelity>(Choose(options_.tensix_math_fidelity, {product}));
+    const bool has_f32 = HasFactorOf(*product, ElementType::kF32);
+    const bool has_f16 = HasFactorOf(*product, ElementType::kF16);
+    const bool is_exact =
+        has_f32 ? Choose(options_.tensix_f32_matmul, {product}) == Options::F32Matmul::kExact
+                : has_f16 && fidelity == Fidelity::kHiFi4;
+    if (is_exact || !IsFloat(product->type()) || InsistsOnPrecision(*product)) return {};
+    precision = {std::max(precision.fidelity, fidelity), precision.one_pass || has_f32 || has_f16};
+  }
+  return has_product ? precision : ProductPrecision();
+}
+
+Options::Format PrecisionRules::OfWeight(const Instruction& parameter,
+                                         const Instruction& product) const {
+  return Choose(options_.tensix_weight_format, {&parameter, &product});
+}
+
+Options::Format PrecisionRules::OfResults(const Computation& body) const {
+  const std::vector<Instruction*> members = body.PostOrder();
+  return Choose(options_.tensix_activation_format, {members.data(), members.size()});
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,52 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_TARGET_PRECISION_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_TARGET_PRECISION_H_
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "backends/tensix/kernel/tile.h"
+#include "flags/options.h"
+#include "hlo/computation.h"
+
+namespace re2 {
+class RE2;
+}  // namespace re2
+
+namespace tilewright::tensix {
+
+// Whether the instruction is a dot or a convolution.
+bool IsProduct(const Instruction& instruction);
+
+// How the matrix unit multiplies in one kernel.
+struct ProductPrecision {
+  Fidelity fidelity = Fidelity::kHiFi4;
+  bool one_pass = false;  // Factors wider than bf16 are truncated, where they would be split.
+};
+
+// The precision options, applied to instructions. docs/numerics.md states the rules.
+class PrecisionRules {
+ public:
+  static absl::StatusOr<PrecisionRules> Create(const Options& options);
+
+  // A kernel has one fidelity, so the most demanding of its products decides.
+  ProductPrecision OfProducts(const Computation& body) const;
+  Options::Format OfWeight(const Instruction& parameter, const Instruction& product) const;
+  Options::Format OfResults(const Computation& body) const;
+
+ private:
+  explicit PrecisionRules(Options options) : options_(std::move(options)) {}
+
+  // The last setting whose pattern matches any of the instructions, or else the general one.
+  template <typename T>
+  T Choose(const PerInstruction<T>& option, absl::Span<const Instruction* const> among) const;
+
+  Options options_;
+  std::map<std::string, std::shared_ptr<const re2::RE2>> patterns_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_TARGET_PRECISION_H_
