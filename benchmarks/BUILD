@@ -20,3 +20,17 @@ cc_binary(
         "@system//:benchmark",
     ],
 )
+
+cc_binary(
+    name = "planner_benchmark",
+    srcs = ["planner_benchmark.cc"],
+    deps = [
+        "//backends/tensix/pins",
+        "//backends/tensix/runtime",
+        "//hlo:module_reader",
+        "//passes:pipeline",
+        "//tests/planner:modules",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
