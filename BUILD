@@ -19,7 +19,8 @@ package_group(
     )
     for layer, above in [
         ("jit", ":above_all_layers"),
-        ("backends", ":jit_and_above"),
+        ("debugging", ":jit_and_above"),
+        ("backends", ":debugging_and_above"),
         ("passes", ":backends_and_above"),
         ("hlo", ":passes_and_above"),
         ("flags", ":hlo_and_above"),

@@ -11,6 +11,7 @@ cc_binary(
     ],
     deps = [
         "//backends:report",
+        "//debugging:test_case",
         "//flags:command_line",
         "//hlo:module_reader",
         "//hlo/evaluator/checking:check",
@@ -92,6 +93,31 @@ cc_binary(
         "//backends/tensix/calibration",
         "//flags:command_line",
         "//xla:status",
+        "@system//:gflags",
+    ],
+)
+
+cc_library(
+    name = "child_process",
+    srcs = ["child_process.cc"],
+    hdrs = ["child_process.h"],
+    deps = [
+        "//debugging:test_case",
+        "@system//:absl",
+    ],
+)
+
+cc_binary(
+    name = "hlo-fuzz",
+    srcs = ["hlo_fuzz.cc"],
+    deps = [
+        ":child_process",
+        "//debugging:reducer",
+        "//debugging/fuzzing:generator",
+        "//debugging/fuzzing:trial",
+        "//flags:command_line",
+        "//jit",
+        "@system//:absl",
         "@system//:gflags",
     ],
 )

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/report.h"
+#include "debugging/test_case.h"
 #include "hlo/text/literal_printer.h"
 #include "jit/stopwatch.h"
 #include "passes/pipeline.h"
@@ -129,24 +130,6 @@ class Job {
   const Module& module_;
   double read_seconds_;
 };
-
-// A module of one instruction, whose operands are parameters.
-std::unique_ptr<Module> Isolate(const Instruction& instruction) {
-  auto module = std::make_unique<Module>(instruction.name());
-  module->set_file_name(instruction.parent().parent().file_name());
-  Computation& entry = module->AddComputation("main");
-  InstructionSpec spec = instruction.spec();
-  for (int64_t i = 0; i < instruction.operand_count(); ++i) {
-    spec.operands[i] = &entry.Add({.opcode = Opcode::kParameter,
-                                   .shape = instruction.operand(i).shape(),
-                                   .attributes = ParameterNumber{i}});
-  }
-  for (Computation*& callee : spec.callees) callee = &module->AddCopy(*callee);
-  entry.set_root(entry.Add(std::move(spec)));
-  entry.root().set_position(instruction.position());
-  module->set_entry(entry);
-  return module;
-}
 
 absl::StatusOr<ExitStatus> RunEachAlone(const RunRequest& request, const Compiler& compiler,
                                         const Module& module) {

@@ -27,11 +27,11 @@ cc_library(
     srcs = [
         "check.cc",
         "difference.cc",
-        "difference.h",
         "precision.cc",
     ],
     hdrs = [
         "check.h",
+        "difference.h",
         "precision.h",
     ],
     deps = [

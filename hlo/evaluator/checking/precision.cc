@@ -11,21 +11,6 @@ namespace {
 
 using enum ElementType;
 
-double BoundOf(ElementType type) {
-  switch (RealPartType(type)) {
-    case kF64:
-      return 1e-12;
-    case kF32:
-      return 1e-4;
-    case kF16:
-      return 2e-3;
-    case kBf16:
-      return 1e-2;
-    default:
-      return IsFloat(type) ? 1e-1 : 0;
-  }
-}
-
 // An instruction that calls a computation rounds only if that does.
 bool MayRound(const Instruction& instruction) {
   // clang-format off
@@ -49,7 +34,7 @@ double BoundAfter(const Instruction& instruction, const Bounds& bounds) {
   double bound = 0;
   if (MayRound(instruction)) {
     for (const Shape* leaf : instruction.shape().Leaves())
-      bound = std::max(bound, BoundOf(leaf->type()));
+      bound = std::max(bound, UsualErrorBound(leaf->type()));
   }
   for (const Instruction* operand : instruction.operands())
     bound = std::max(bound, bounds.at(operand));
@@ -134,6 +119,21 @@ class Widener {
 };
 
 }  // namespace
+
+double UsualErrorBound(ElementType type) {
+  switch (RealPartType(type)) {
+    case kF64:
+      return 1e-12;
+    case kF32:
+      return 1e-4;
+    case kF16:
+      return 2e-3;
+    case kBf16:
+      return 1e-2;
+    default:
+      return IsFloat(type) ? 1e-1 : 0;
+  }
+}
 
 std::vector<double> UsualErrorBounds(const Module& module) {
   Bounds bounds;

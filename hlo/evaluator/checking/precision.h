@@ -8,6 +8,9 @@
 
 namespace tilewright {
 
+// The usual bound on the relative L2 error of what has been rounded to `type`.
+double UsualErrorBound(ElementType type);
+
 // For each leaf of the result, the usual bound on its relative L2 error: that of the narrowest type
 // to which anything is rounded on the way to it, or 0 if nothing is.
 std::vector<double> UsualErrorBounds(const Module& module);

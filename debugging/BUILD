@@ -1,0 +1,34 @@
+package(default_visibility = ["//:debugging_and_above"])
+
+cc_library(
+    name = "test_case",
+    srcs = ["test_case.cc"],
+    hdrs = ["test_case.h"],
+    deps = [
+        "//flags:options",
+        "//flags:xla_flags",
+        "//hlo",
+        "//hlo/evaluator/checking:seeded_inputs",
+        "//hlo/text",
+        "//xla:file",
+        "//xla:npz",
+        "@system//:absl",
+        "@system//:re2",
+    ],
+)
+
+cc_library(
+    name = "reducer",
+    srcs = [
+        "edits.cc",
+        "edits.h",
+        "reducer.cc",
+    ],
+    hdrs = ["reducer.h"],
+    deps = [
+        ":test_case",
+        "//hlo/evaluator",
+        "//xla:literal_ops",
+        "@system//:absl",
+    ],
+)

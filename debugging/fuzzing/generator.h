@@ -1,0 +1,16 @@
+#ifndef TILEWRIGHT_DEBUGGING_FUZZING_GENERATOR_H_
+#define TILEWRIGHT_DEBUGGING_FUZZING_GENERATOR_H_
+
+#include <cstdint>
+
+#include "debugging/test_case.h"
+
+namespace tilewright::fuzzing {
+
+// A valid module that the oracle accepts, with its arguments and options. It depends only on the
+// seed and the build.
+TestCase Generate(uint64_t seed);
+
+}  // namespace tilewright::fuzzing
+
+#endif  // TILEWRIGHT_DEBUGGING_FUZZING_GENERATOR_H_

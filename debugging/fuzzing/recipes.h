@@ -1,0 +1,32 @@
+#ifndef TILEWRIGHT_DEBUGGING_FUZZING_RECIPES_H_
+#define TILEWRIGHT_DEBUGGING_FUZZING_RECIPES_H_
+
+#include "absl/types/span.h"
+#include "debugging/fuzzing/scope.h"
+
+namespace tilewright::fuzzing {
+
+struct WeightedRecipe {
+  int weight = 1;
+  Recipe recipe = nullptr;
+};
+
+absl::Span<const WeightedRecipe> ElementwiseRecipes();
+absl::Span<const WeightedRecipe> MovementRecipes();
+absl::Span<const WeightedRecipe> ReductionRecipes();
+absl::Span<const WeightedRecipe> LayerRecipes();
+absl::Span<const WeightedRecipe> ControlRecipes();
+
+Recipe ChooseRecipe(Random& random);
+
+// What several kinds of recipe need.
+Comparison::Direction AnyDirection(Random& random);
+// A true or false for each element, often a triangle or a band.
+Instruction& Mask(Scope& s, DimSpan dims);
+// An operation that may combine values of this type in any order.
+Opcode AnyCombiner(Random& random, ElementType type);
+Instruction& IdentityFor(Builder& b, Opcode combiner, ElementType type);
+
+}  // namespace tilewright::fuzzing
+
+#endif  // TILEWRIGHT_DEBUGGING_FUZZING_RECIPES_H_

@@ -1,0 +1,207 @@
+#include "debugging/fuzzing/trial.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "backends/tensix/runtime/executor.h"
+#include "debugging/fuzzing/oracle.h"
+#include "hlo/evaluator/checking/check.h"
+#include "hlo/evaluator/checking/difference.h"
+#include "hlo/module_reader.h"
+#include "hlo/proto/writer.h"
+#include "hlo/text/printer.h"
+#include "passes/pipeline.h"
+#include "passes/registry.h"
+#include "xla/status.h"
+
+namespace tilewright::fuzzing {
+namespace {
+
+using tensix::PlannedKernel;
+using Kernel = const PlannedKernel&;
+
+template <tensix::Stage::Kind kKind>
+bool HasStage(Kernel k) {
+  return std::ranges::count(k.nest().stages, kKind, &tensix::Stage::kind) > 0;
+}
+
+struct PlanKind {
+  absl::string_view name;
+  bool (*describes)(Kernel);
+};
+
+constexpr PlanKind kPlanKinds[] = {
+    {"reduction", HasStage<tensix::Stage::Kind::kReduce>},
+    {"product", HasStage<tensix::Stage::Kind::kContract>},
+    {"many-stages", [](Kernel k) { return k.nest().stages.size() > 3; }},
+    {"many-results", [](Kernel k) { return k.nest().graph.stores.size() > 1; }},
+    {"lookup", [](Kernel k) { return !k.nest().graph.lookups.empty(); }},
+    {"carried-state", [](Kernel k) { return !k.nest().graph.carries.empty(); }},
+    {"skipped-blocks", [](Kernel k) { return k.nest().graph.carry_mask.has_value(); }},
+    {"groups-of-cores", [](Kernel k) { return k.plan().members() > 1; }},
+    {"split-reduction",
+     [](Kernel k) {
+       return k.plan().members() > 1 && (k.nest().shared >> k.plan().split & 1) == 0;
+     }},
+    {"multicast-in-group", [](Kernel k) { return k.plan().multicast_in_group; }},
+    {"multicast-across-groups", [](Kernel k) { return k.plan().multicast_across_groups; }},
+    {"promoted-input", [](Kernel k) { return k.plan().promoted != 0; }},
+    {"recomputation", [](Kernel k) { return k.plan().holding != tensix::Holding::kWorthwhile; }},
+    {"single-buffers", [](Kernel k) { return k.plan().depth == 1; }},
+    {"tensor-in-l1",
+     [](Kernel k) { return std::ranges::any_of(k.resources.tensors, &tensix::Placement::in_l1); }},
+};
+
+constexpr EvaluationOptions kOneThread = {.threads = 1};
+
+absl::Status Differs(absl::string_view how) { return absl::DataLossError(how); }
+
+absl::Status SurvivesText(const Module& module) {
+  const std::string text = Print(module);
+  ASSIGN_OR_RETURN(const LoadedModule read, ReadModule(text, "text"));
+  return Print(*read.module) == text ? absl::OkStatus() : Differs("it prints differently");
+}
+
+absl::Status SurvivesProto(const Module& module) {
+  ASSIGN_OR_RETURN(const std::string bytes, WriteHloModuleProto(module, ProtoEncoding::kBinary));
+  ASSIGN_OR_RETURN(const LoadedModule read, ReadModule(bytes, "proto", ModuleFormat::kBinaryProto));
+  return Print(*read.module, {.canonical = true}) == Print(module, {.canonical = true})
+             ? absl::OkStatus()
+             : Differs("it prints differently");
+}
+
+class Trial {
+ public:
+  Trial(const TestCase& test, Facts facts, Coverage& coverage)
+      : test_(test), facts_(std::move(facts)), coverage_(coverage) {}
+
+  absl::string_view step() const { return step_; }
+
+  absl::Status Run() {
+    RETURN_IF_ERROR(RoundTrips(*test_.module));
+    step_ = "passes";
+    ASSIGN_OR_RETURN(const std::shared_ptr<const tensix::TensixTarget> target,
+                     tensix::TensixTarget::Create(test_.options));
+    std::unique_ptr<Module> module = test_.module->Clone();
+    PassStatistics statistics;
+    RETURN_IF_ERROR(Optimize(*module, target.get(), test_.options, &statistics));
+    for (const auto& [name, count] : statistics.rewrites) coverage_.Note("rewrites", name);
+    ASSIGN_OR_RETURN(const Literal evaluated,
+                     Evaluate(module->entry(), test_.arguments, kOneThread));
+    RETURN_IF_ERROR(Judge(evaluated));
+    RETURN_IF_ERROR(RoundTrips(*module));
+    step_ = "backend";
+    ASSIGN_OR_RETURN(const tensix::DeviceProgram program,
+                     tensix::CompileProgram(std::move(module), target));
+    return OnDevice(program);
+  }
+
+ private:
+  absl::Status RoundTrips(const Module& module) {
+    for (const Computation* computation : module.PostOrder()) {
+      for (const Instruction* instruction : computation->PostOrder())
+        coverage_.Note("opcodes", Name(instruction->opcode()));
+    }
+    step_ = "text";
+    RETURN_IF_ERROR(SurvivesText(module));
+    step_ = "proto";
+    return SurvivesProto(module);
+  }
+
+  absl::Status OnDevice(const tensix::DeviceProgram& program) {
+    for (const tensix::Step& step : program.steps) {
+      for (const auto& [name, describes] : kPlanKinds) {
+        if (step.kernel != nullptr && describes(*step.kernel)) coverage_.Note("plans", name);
+      }
+    }
+    step_ = "device";
+    ASSIGN_OR_RETURN(const tensix::Execution run,
+                     Execute(program, test_.arguments, {.host_threads = 1}));
+    RETURN_IF_ERROR(Judge(run.result));
+    step_ = "timing";
+    ASSIGN_OR_RETURN(const tensix::Execution timed,
+                     Execute(program, test_.arguments, {.timing_only = true, .host_threads = 1}));
+    if (std::ranges::any_of(timed.steps, &tensix::StepRecord::assumed_data))
+      return absl::OkStatus();
+    for (size_t s = 0; s < run.steps.size(); ++s) {
+      if (run.steps[s].cycles == timed.steps[s].cycles) continue;
+      return Differs(absl::StrCat("%", program.steps[s].instruction->name(), " takes ",
+                                  run.steps[s].cycles, " cycles with values, and ",
+                                  timed.steps[s].cycles, " without"));
+    }
+    return absl::OkStatus();
+  }
+
+  // What involves no rounding has to be equal, whatever its type.
+  absl::Status Judge(const Literal& result) const {
+    ASSIGN_OR_RETURN(const Verdict verdict,
+                     CheckResult(*test_.module, test_.arguments, result, {}, kOneThread));
+    if (verdict.kind == Verdict::Kind::kMismatch) return Differs(verdict.detail);
+    const std::vector<Literal> leaves = result.Leaves();
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      if (facts_[i].certainty == Certainty::kRounded) continue;
+      const Difference difference = MeasureDifference(leaves[i], facts_[i].value);
+      if (difference.wrong_count == 0 && difference.relative_l2 == 0) continue;
+      const int64_t position =
+          difference.wrong_count > 0 ? difference.first_wrong_position : difference.worst_position;
+      return Differs(absl::StrCat("nothing rounds, yet out", i,
+                                  DescribeElement(leaves[i], facts_[i].value, position)));
+    }
+    return absl::OkStatus();
+  }
+
+  const TestCase& test_;
+  Facts facts_;
+  Coverage& coverage_;
+  absl::string_view step_;
+};
+
+}  // namespace
+
+void Coverage::Note(absl::string_view topic, absl::string_view name) {
+  reached_.emplace(topic, name);
+}
+
+std::string Coverage::Gaps() const {
+  std::vector<absl::string_view> opcodes;
+  opcodes.reserve(kOpcodeCount);
+  for (int i = 0; i < kOpcodeCount; ++i) opcodes.push_back(Name(static_cast<Opcode>(i)));
+  std::vector<absl::string_view> rewrites;
+  for (const PassInfo& pass : PassTable()) {
+    if (pass.needs_target) continue;
+    for (const RewriteInfo& rewrite : pass.make(nullptr)->rewrites())
+      rewrites.push_back(rewrite.name);
+  }
+  std::vector<absl::string_view> plans;
+  for (const PlanKind& kind : kPlanKinds) plans.push_back(kind.name);
+
+  const auto line = [&](const std::string& topic, std::vector<absl::string_view> names) {
+    const size_t all = names.size();
+    const size_t reached = std::erase_if(names, [&](absl::string_view name) {
+      return reached_.contains({topic, std::string(name)});
+    });
+    return absl::StrCat(topic, ": reached ", reached, " of ", all, names.empty() ? "" : "; never ",
+                        absl::StrJoin(names, " "), "\n");
+  };
+  return line("opcodes", opcodes) + line("rewrites", rewrites) + line("plans", plans);
+}
+
+std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage) {
+  std::vector<Facts> arguments;
+  arguments.reserve(test.arguments.size());
+  for (const Literal& argument : test.arguments) arguments.push_back(Given(argument));
+  std::optional<Facts> facts = Oracle().Run(test.module->entry(), arguments);
+  coverage.NoteTrial(facts.has_value());
+  if (!facts) return std::nullopt;
+  Trial trial(test, *std::move(facts), coverage);
+  const absl::Status status = trial.Run();
+  if (status.ok()) return std::nullopt;
+  Failure failure = absl::IsDataLoss(status) ? Failure{"mismatch", std::string(status.message())}
+                                             : FailureOf(status);
+  failure.kind = absl::StrCat(trial.step(), ": ", failure.kind);
+  return failure;
+}
+
+}  // namespace tilewright::fuzzing

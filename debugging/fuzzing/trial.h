@@ -1,0 +1,34 @@
+#ifndef TILEWRIGHT_DEBUGGING_FUZZING_TRIAL_H_
+#define TILEWRIGHT_DEBUGGING_FUZZING_TRIAL_H_
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "debugging/test_case.h"
+
+namespace tilewright::fuzzing {
+
+// What the trials so far have made the compiler do.
+class Coverage {
+ public:
+  void Note(absl::string_view topic, absl::string_view name);
+  void NoteTrial(bool accepted) { trials_ += accepted ? 1 : 0; }
+  // Those that the oracle accepted.
+  int64_t trials() const { return trials_; }
+  // A line each for the opcodes, the rewrites and the kinds of plan that were never reached.
+  std::string Gaps() const;
+
+ private:
+  std::set<std::pair<std::string, std::string>> reached_;
+  int64_t trials_ = 0;
+};
+
+// Takes a case through every comparison: text and proto round trips, the evaluator before and after
+// the passes, the device against the evaluator, and cycles with and without values. A case that the
+// oracle rejects has no failure.
+std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage);
+
+}  // namespace tilewright::fuzzing
+
+#endif  // TILEWRIGHT_DEBUGGING_FUZZING_TRIAL_H_
