@@ -231,8 +231,8 @@ class Assigner {
     SetOrders(entry.root(), module_.entry_layout().result);
     for (const Instruction* product : products_) {
       // An order that suits no convolution must not spread from the entry through a whole network.
-      if (product->opcode() == Opcode::kConvolution)
-        Set(&Slot::order, SlotOf(*product), Tiling{Matrices::Of(*product, -1).PreferredOrder()});
+      if (product->opcode() != Opcode::kConvolution) continue;
+      Set(&Slot::order, SlotOf(*product, 0), Tiling{Matrices::Of(*product, 0).PreferredOrder()});
     }
     Spread(&Slot::order);
     ForEachWish([&](int slot, const Matrices& matrices) {

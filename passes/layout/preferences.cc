@@ -46,6 +46,13 @@ std::optional<Tiling> AlongSides(const Matrices& m, DimSpan order) {
   return std::nullopt;
 }
 
+// Its windows tile the input, as those that cut an image into tokens do.
+bool IsPatchwise(const ConvolutionConfig& config) {
+  return std::ranges::all_of(config.window.dims, [](const WindowDimension& w) {
+    return w.size > 1 && w.stride == w.size;
+  });
+}
+
 std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t operand,
                                        const Shape& input) {
   const ConvolutionLabels& labels = config.labels;
@@ -54,8 +61,9 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
             {labels.kernel_output_feature}};
   // With the batch innermost, a pixel is a run of rows that no stride or border cuts.
   auto pixels = [&](int64_t batch, DimSpan spatial) {
-    return input.dim(labels.input_batch) >= kLongRun ? Joined({spatial, {batch}})
-                                                     : Joined({{batch}, spatial});
+    return input.dim(labels.input_batch) >= kLongRun && !IsPatchwise(config)
+               ? Joined({spatial, {batch}})
+               : Joined({{batch}, spatial});
   };
   if (operand < 0)
     return {pixels(labels.output_batch, labels.output_spatial), {labels.output_feature}};

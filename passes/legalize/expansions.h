@@ -16,6 +16,7 @@ namespace tilewright::legalize {
 Instruction* NarrowIndices(Builder& b, Instruction& instruction);
 Instruction* ExpandBitcast(Builder& b, Instruction& bitcast);
 Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert);
+Instruction* ScatterAsSelect(Builder& b, Instruction& scatter);
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate);
 
 // convolution.cc

@@ -77,6 +77,34 @@ Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert) {
       convert.type());
 }
 
+// The gradient of picking one element from each row, as a loss does with its label, is a mask. As
+// such it fuses with what reads it, where a scatter would first need all the rows in memory.
+Instruction* ScatterAsSelect(Builder& b, Instruction& scatter) {
+  const auto& dims = scatter.get<ScatterDimensions>();
+  Instruction& rows = scatter.operand(0);
+  if (scatter.operand_count() != 3 || rows.opcode() != Opcode::kBroadcast ||
+      scatter.operand(1).type() != ElementType::kS32 ||
+      dims.scatter_dims_to_operand_dims.size() != 1 || !IsElementwiseFormula(scatter.callee())) {
+    return nullptr;
+  }
+  const Shape& shape = rows.shape();
+  const int64_t along = dims.scatter_dims_to_operand_dims[0];
+  const Dims batch = OtherDims(shape.rank(), {along});
+  const Dims sizes = Pick(shape.dims(), batch);
+  if (dims.input_batching_dims != batch ||
+      !std::ranges::is_sorted(dims.scatter_indices_batching_dims) ||
+      scatter.operand(1).shape().element_count() != Product(sizes) ||
+      scatter.operand(2).shape().element_count() != Product(sizes)) {
+    return nullptr;
+  }
+  auto spread = [&](int64_t operand) -> Instruction& {
+    return b.Broadcast(b.Reshape(scatter.operand(operand), sizes), shape.dims(), batch);
+  };
+  Instruction& is_hit = b.Compare(Comparison::Direction::kEq,
+                                  b.Iota(shape.WithType(ElementType::kS32), along), spread(1));
+  return &b.Select(is_hit, *ApplyToArrays(b, scatter.callee(), {&rows, &spread(2)})[0], rows);
+}
+
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate) {
   const int64_t count = concatenate.operand_count();
   if (count <= kMostParts) return nullptr;

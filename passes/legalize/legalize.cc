@@ -43,6 +43,7 @@ constexpr Expansion kExpansions[] = {
     {kReplicaId, legalize::ExpandDeviceId},
     {kRngBitGenerator, legalize::ExpandRandomBits},
     {kScatter, legalize::NarrowIndices},
+    {kScatter, legalize::ScatterAsSelect},
     {kSelectAndScatter, legalize::ExpandSelectAndScatter},
     {kSort, legalize::ExpandSort},
     {kTopk, legalize::ExpandTopK},
@@ -110,11 +111,14 @@ class Legalize final : public Pass {
                 .status());
         continue;
       }
-      const Expansion* row =
-          std::ranges::find(kExpansions, instruction->opcode(), &Expansion::opcode);
-      if (row == std::end(kExpansions) || !IsExpandable(*instruction, target_)) continue;
       Builder builder(*instruction);
-      Instruction* expanded = row->expand(builder, *instruction);
+      Instruction* expanded = nullptr;
+      for (const Expansion& row : kExpansions) {
+        if (expanded != nullptr || row.opcode != instruction->opcode() ||
+            !IsExpandable(*instruction, target_))
+          continue;
+        expanded = row.expand(builder, *instruction);
+      }
       RETURN_IF_ERROR(builder.status());
       if (expanded == nullptr) continue;
       RETURN_IF_ERROR(rewriter.Replace(*instruction, *expanded));

@@ -166,10 +166,11 @@ class Compute final : public Walker {
     });
   }
 
-  void Pack(absl::Span<const int> slots, int to) {
+  void Pack(absl::Span<const int> slots, int to, Packing packing = Packing::kOverwrite) {
     code().Emit(Op::kCommitDst);
     for (int tile = 0; const int slot : slots)
-      code().Emit(Op::kPackTile, {slot, to, AtTile(tile++, [&] { return TileIn(to); }), 0});
+      code().Emit(Op::kPackTile, {slot, to, AtTile(tile++, [&] { return TileIn(to); }),
+                                  static_cast<int>(packing)});
     code().Emit(Op::kReleaseDst);
   }
 
@@ -179,7 +180,7 @@ class Compute final : public Walker {
     ForBodies(formula, loops, [&](const Body& body) {
       code().Emit(Op::kAcquireDst);
       Run(body);
-      Pack(body.result_slots, to);
+      Pack(body.result_slots, to, formula.packing);
     });
     if (is_streamed) BlockCall(Op::kPushBack, to);
   }

@@ -118,7 +118,7 @@ void Walker::RunLevel(Level level) {
       RunStages(level, Phase::kInitialize);
       code_.For(schedule_.Passes(graph().carried), [&](Int pass) {
         SetPass(graph().carried, pass);
-        code_.If(HasUnmaskedElement(), [&] { RunLevel(Level::kCarriedBlock); });
+        code_.If(TrimToMask(), [&] { RunLevel(Level::kCarriedBlock); });
       });
       RunStages(level, Phase::kAfter);
       break;
@@ -160,17 +160,24 @@ void Walker::ForUnits() {
   });
 }
 
-Int Walker::HasUnmaskedElement() {
+// Shortens the carried block to the tiles that the mask leaves any weight in.
+Int Walker::TrimToMask() {
   if (!graph().carry_mask) return 1;
+  const int carried = graph().carried;
   Int largest = graph().carry_mask->constant();
   for (const IndexExpr::Term& term : graph().carry_mask->terms()) {
+    if (term.variable == carried) continue;
     const Span span = BlockOf(term.variable);
     const int64_t width = graph().variables[term.variable].tiled ? kTileSide : 1;
     largest = largest +
               (term.coefficient > 0 ? (span.begin + span.count) * width - 1 : span.begin * width) *
                   term.coefficient;
   }
-  return Int(-1) < largest;
+  const Int needed = largest / (-graph().carry_mask->Slope(carried) * kTileSide) + 1;
+  Span& span = passes_[carried];
+  span.count = Min(span.count, needed - span.begin);
+  blocks_[carried] = {0, span.count};
+  return Int(0) < span.count;
 }
 
 VarList Walker::InputsAt(int stage, size_t depth) const {

@@ -80,7 +80,7 @@ class Walker {
   void RunStages(Level level, Stage::Phase phase);
   void RunLevel(Level level);
   void ForUnits();
-  Int HasUnmaskedElement();
+  Int TrimToMask();
 
   const Schedule& schedule_;
   EmittedKernel& emitted_;

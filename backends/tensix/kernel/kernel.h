@@ -84,7 +84,7 @@ enum class Op : uint8_t {
   // slot, VectorOp (commutative, or kIntAdd), across columns (1) or down rows (0). Combines each
   // row or column on the vector unit, and leaves the result in all of its elements.
   kFoldTile,
-  kPackTile,  // slot, buffer, tile, add to what is there
+  kPackTile,  // slot, buffer, tile, Packing
 };
 
 inline constexpr int kOpCount = static_cast<int>(Op::kPackTile) + 1;
@@ -98,6 +98,9 @@ constexpr bool IsCompute(Op op) { return op >= Op::kAcquireDst; }
 
 // Which part of a tile is repeated over all of it.
 enum class Spread : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement };
+
+// What the packer does with a tile. kRelu writes the larger of each element and 0.
+enum class Packing : uint8_t { kOverwrite, kAdd, kRelu };
 
 // A register, or a number known when the kernel is built.
 struct Argument {

@@ -43,16 +43,54 @@ NodeId Logistic(Graph& g, NodeId x) {
   return y;
 }
 
-NodeId Tanh(Graph& g, NodeId x) {
-  // Minimax for tanh(a) / a, within 1.3e-3. From 3.75 on, tanh is 1 in bf16.
+// An odd function that rises to 1, given its ratio to the operand up to `end`.
+NodeId Saturating(Graph& g, NodeId x, float end, std::initializer_list<float> ratio) {
   const NodeId size = g.Op(kAbs, {x});
-  const NodeId ratio = Polynomial(g, g.Op(kMinimum, {size, g.Float(3.75F)}),
-                                  {-0.00056835241F, 0.011317611F, -0.086011291F, 0.31334564F,
-                                   -0.51182336F, 0.03681593F, 0.99876219F});
-  return g.Op(kCopySign, {g.Op(kMinimum, {g.Op(kMultiply, {ratio, size}), g.Float(1)}), x});
+  const NodeId rising =
+      g.Op(kMultiply, {Polynomial(g, g.Op(kMinimum, {size, g.Float(end)}), ratio), size});
+  return g.Op(kCopySign, {g.Op(kMinimum, {rising, g.Float(1)}), x});
+}
+
+// Minimax for tanh(a) / a, within 1.3e-3. From 3.75 on, tanh is 1 in bf16.
+NodeId Tanh(Graph& g, NodeId x) {
+  return Saturating(g, x, 3.75F,
+                    {-0.00056835241F, 0.011317611F, -0.086011291F, 0.31334564F, -0.51182336F,
+                     0.03681593F, 0.99876219F});
+}
+
+// Minimax for erf(a) / a, within 3e-4. From 2.5 on, erf is 1 in bf16.
+NodeId Erf(Graph& g, NodeId x) {
+  return Saturating(g, x, 2.5F,
+                    {0.0070484937F, -0.053562652F, 0.11619898F, 0.052816216F, -0.41688332F,
+                     0.0092184115F, 1.1280547F});
 }
 
 }  // namespace
+
+NodeId CheapGelu(Graph& g, NodeId x) {
+  // The normal distribution, less a half, within 5e-4: a polynomial in the distance to where it
+  // ends.
+  const NodeId size = g.Op(kAbs, {x});
+  const NodeId distance = g.Op(kMaximum, {g.Op(kSubtract, {g.Float(3.3F), size}), g.Float(0)});
+  const NodeId share =
+      Polynomial(g, distance,
+                 {0.0030847618F, -0.020805329F, 0.027397623F, -0.020800602F, 0.0004796703F, 0.5F});
+  return g.Op(kMultiplyAdd, {size, share, g.Op(kMultiply, {x, g.Float(0.5F)})});
+}
+
+NodeId CheapErfc(Graph& g, NodeId x) {
+  // Minimax for log erfc(a), which keeps the tail's relative accuracy down to where it underflows.
+  const NodeId size = g.Op(kMinimum, {g.Op(kAbs, {x}), g.Float(9.5F)});
+  const NodeId tail = Exp(
+      g,
+      g.Op(kMultiply, {size, Polynomial(g, size,
+                                        {-2.4832034e-06F, 9.8757773e-05F, -0.0016502787F,
+                                         0.01526344F, -0.087828659F, -0.65370023F, -1.1223571F})}),
+      1, std::nullopt);
+  const NodeId of_zero = g.Op(kCopySign, {g.Float(1), x});
+  // The tail itself above 0, and 2 less the tail below.
+  return g.Op(kMultiplyAdd, {tail, of_zero, g.Op(kSubtract, {g.Float(1), of_zero})});
+}
 
 std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeId x,
                                     Leeway leeway) {
@@ -62,6 +100,8 @@ std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeI
                  leeway == Leeway::kRoughOfNegative ? std::nullopt : std::optional(255.0F));
     case VectorFunction::kLogistic:
       return Logistic(graph, x);
+    case VectorFunction::kErf:
+      return Erf(graph, x);
     case VectorFunction::kTanh:
       return Tanh(graph, x);
     default:

@@ -11,6 +11,10 @@ namespace tilewright::tensix {
 // bf16, if that is cheaper than the accurate one. Results below f32's normal range become 0.
 std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeId x, Leeway leeway);
 
+// x * (1 + tanh(...)) / 2, with the factor of x nearer than rounding the tanh to bf16 leaves it.
+NodeId CheapGelu(Graph& graph, NodeId x);
+NodeId CheapErfc(Graph& graph, NodeId x);
+
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_CHEAP_FUNCTIONS_H_

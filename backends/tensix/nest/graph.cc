@@ -211,6 +211,13 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
     if (nodes_[x].format == DataFormat::kF16) return x;
     if (constant) return Float(F16ToFloat(FloatToF16(std::bit_cast<float>(*constant))));
   }
+  // A ReLU and then a rounding, in this form, are both left to the packer.
+  if (op == VectorOp::kMaximum && constant == 0U && !ConstantOf(operands[1]))
+    return Op(op, {operands[1], x});
+  if (op == VectorOp::kMaximum && ConstantOf(operands[1]) == 0U &&
+      nodes_[x].Is(VectorOp::kRoundToBf16)) {
+    return Op(VectorOp::kRoundToBf16, {Op(op, {nodes_[x].operands[0], operands[1]})});
+  }
   if (op == VectorOp::kSelect && (constant || operands[1] == operands[2])) {
     return operands[constant == 0U ? 2 : 1];
   }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
 #include "backends/tensix/nest/graph_builder.h"
 #include "backends/tensix/nest/grouped_reduction.h"
 #include "backends/tensix/nest/holding.h"
+#include "backends/tensix/nest/known_functions.h"
 #include "backends/tensix/nest/lane_lowering.h"
 #include "backends/tensix/nest/online_softmax.h"
 #include "backends/tensix/nest/tiling_search.h"
@@ -168,7 +170,7 @@ class NestBuilder {
 
   // `computed` is the held node that this formula makes, if any.
   Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
-                  NodeId computed = -1, int innermost = kNoVariable) {
+                  NodeId computed = -1, const VarList& pairings = {}) {
     NaturalSides(results, 0, computed);  // Makes the operands' stages, which may add nodes.
     auto fetch = [&](NodeId id) -> std::optional<Body::Step> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
@@ -186,12 +188,15 @@ class NestBuilder {
     };
     Formula formula{compile(false)};
     if (!formula.interior.edges.empty()) formula.at_edge = compile(true);
-    if (failed_ || innermost < 0 || graph().variables[innermost].steps() < 2) return formula;
-    std::optional<Body> pair =
-        CompileBody(graph(), {results, states, sides.row, slots_, false, innermost, fetch});
-    if (pair && RoughSlots(*pair) < 2 * RoughSlots(formula.interior)) {
+    int64_t fewest = 2 * RoughSlots(formula.interior);
+    for (const int v : pairings) {
+      if (failed_ || graph().variables[v].steps() < 2) continue;
+      std::optional<Body> pair =
+          CompileBody(graph(), {results, states, sides.row, slots_, false, v, fetch});
+      if (!pair || RoughSlots(*pair) >= fewest) continue;
+      fewest = RoughSlots(*pair);
       formula.pair = std::move(pair);
-      formula.paired_along = innermost;
+      formula.paired_along = v;
     }
     return formula;
   }
@@ -202,13 +207,27 @@ class NestBuilder {
     return it == phase_of_.end() ? Phase::kOutside : it->second;
   }
 
-  // The packer rounds to the format anyway.
-  NodeId BeforePacking(NodeId id, DataFormat format, NodeId computed) {
-    const GraphNode& node = graph()[id];
-    const bool rounds =
-        node.Is(format == DataFormat::kF16 ? VectorOp::kRoundToF16 : VectorOp::kRoundToBf16);
-    return rounds && node.format == format && (id == computed || !IsInL1(id)) ? node.operands[0]
-                                                                              : id;
+  // The packer rounds to the format anyway, and can apply a ReLU.
+  Formula PackedFormula(NodeId result, VarSet loops, Sides sides, DataFormat format, Stage& stage,
+                        NodeId computed) {
+    auto ends_in = [&](VectorOp op) {
+      return graph()[result].Is(op) && (result == computed || !IsInL1(result));
+    };
+    if (graph()[result].format == format &&
+        ends_in(format == DataFormat::kF16 ? VectorOp::kRoundToF16 : VectorOp::kRoundToBf16)) {
+      result = graph()[result].operands[0];
+    }
+    const bool is_relu =
+        ends_in(VectorOp::kMaximum) && graph().ConstantOf(graph()[result].operands[1]) == 0U;
+    if (is_relu) result = graph()[result].operands[0];
+    // The innermost loop is tried first, and so wins a tie.
+    VarList pairings;
+    for (const int v : std::views::reverse(stage.order)) {
+      if (Has(loops, v) && pairings.size() < 2) pairings.push_back(v);
+    }
+    Formula formula = Compile({result}, {}, sides, stage, computed, pairings);
+    if (is_relu) formula.packing = Packing::kRelu;
+    return formula;
   }
 
   Stage Map(NodeId result, VarSet loops, Sides sides, DataFormat format, NodeId computed = -1) {
@@ -216,8 +235,7 @@ class NestBuilder {
                 .order = Ordered(loops, sides),
                 .row = sides.row,
                 .column = sides.column};
-    stage.formula = Compile({BeforePacking(result, format, computed)}, {}, sides, stage, computed,
-                            stage.order.empty() ? kNoVariable : stage.order.back());
+    stage.formula = PackedFormula(result, loops, sides, format, stage, computed);
     return stage;
   }
 
@@ -290,7 +308,7 @@ class NestBuilder {
     for (const int v : Ordered(stage.reduced, sides)) stage.order.push_back(v);
     stage.initial = Compile(initial, states, sides, stage).interior;
     stage.formula = Compile(next, states, sides, stage, -1,
-                            first.kind == Kind::kReduce ? stage.order.back() : kNoVariable);
+                            first.kind == Kind::kReduce ? VarList{stage.order.back()} : VarList{});
     if (first.kind == Kind::kFold && !failed_) {
       // Only the states that are wanted leave the loop.
       stage.formula.interior.result_slots.clear();
@@ -328,10 +346,7 @@ class NestBuilder {
     if (!made.contains(id)) {
       const DataFormat format =
           graph()[id].format == DataFormat::kBf16 ? DataFormat::kBf16 : DataFormat::kF32;
-      const auto innermost = std::ranges::find_if(stage.order.rbegin(), stage.order.rend(),
-                                                  [&](int v) { return Has(graph()[id].free, v); });
-      Formula formula = Compile({BeforePacking(id, format, -1)}, {}, sides, stage, -1,
-                                innermost == stage.order.rend() ? kNoVariable : *innermost);
+      Formula formula = PackedFormula(id, graph()[id].free, sides, format, stage, -1);
       stage.prologues.push_back(
           {made[id] = AddValue(Source::kPrologue, id, sides), std::move(formula)});
       nest_.values.back().format = format;
@@ -388,6 +403,7 @@ class NestBuilder {
 
 absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions& options) {
   ASSIGN_OR_RETURN(Graph graph, BuildGraph(body));
+  RecognizeFunctions(graph);
   std::optional<Graph> masked = WithMaskedGroups(graph);
   const double cost = ChooseTiledLoops(graph);
   if (masked && ChooseTiledLoops(*masked) < cost) graph = *std::move(masked);

@@ -47,6 +47,7 @@ struct Formula {
   // For two interior tiles at once, if DST and the registers have room and it is quicker.
   std::optional<Body> pair = {};
   int paired_along = kNoVariable;
+  Packing packing = Packing::kOverwrite;
 };
 
 struct Stage {

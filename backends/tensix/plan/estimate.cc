@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "backends/tensix/device/costs.h"
+#include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -18,7 +19,11 @@ constexpr double kCyclesPerRowRun = 55;
 constexpr double kCyclesPerElementRun = 110;
 constexpr double kCyclesPerBlock = 60;
 // The share of a link's rate that each core gets when all read each other's L1 at once.
-constexpr double kCrowdedLinkShare = 0.3;
+constexpr double kCrowdedLinkShare = 0.17;
+// Writes to DRAM converge on two columns, and get less of the links than reads do.
+constexpr double kDramWritePenalty = 1.3;
+// Resources never overlap perfectly: this share of the transfers' time shows even behind computing.
+constexpr double kUnhiddenShare = 0.08;
 
 // Steps of `loops` in one pass, on the busiest core or on average.
 double Tiles(const Schedule& schedule, VarSet loops, bool average = false) {
@@ -56,18 +61,24 @@ double BusyCores(const Schedule& schedule) {
          schedule.plan().members();
 }
 
+// `cores` cores each move `bytes`; if fewer `sources` than cores hold them, those are the limit.
 void AddTraffic(const Schedule& schedule, double bytes, double cores, bool in_l1,
-                Direction direction, Load& load) {
+                Direction direction, Load& load, double sources) {
   const Resources& resources = schedule.placed().resources;
+  const Device& device = *resources.device;
+  double& noc = direction == Direction::kRead ? load.noc : load.write_noc;
   if (in_l1) {
-    load.noc += bytes * cores /
-                (LinkBytesPerCycle(*resources.device, direction) *
-                 std::max(kCrowdedLinkShare * resources.cores(), 1.0));
-  } else {
-    load.dram += bytes * cores /
-                 DramBytesPerCycle(*resources.device, direction,
-                                   std::max<int64_t>(static_cast<int64_t>(cores), 1));
+    noc += bytes * cores /
+           (LinkBytesPerCycle(device, direction) *
+            std::max(std::min(kCrowdedLinkShare * resources.cores(), sources), 1.0));
+    return;
   }
+  // The banks' rows of links are the ones that everything else has to share.
+  noc += bytes * cores /
+         DramBytesPerCycle(device, direction, std::max<int64_t>(static_cast<int64_t>(cores), 1)) *
+         (direction == Direction::kRead ? 1 : kDramWritePenalty);
+  load.dram +=
+      bytes * cores / (BankBytesPerCycle(device) * std::min<double>(device.dram_banks, sources));
 }
 
 // The share of the carried blocks that a mask leaves to compute.
@@ -75,29 +86,32 @@ double UnmaskedShare(const Schedule& schedule) {
   const Graph& graph = schedule.graph();
   if (!graph.carry_mask) return 1;
   // Exact for a causal mask on a square, and near enough to rank plans for others.
-  double blocks_on_the_edge = 1 / static_cast<double>(schedule.Passes(graph.carried));
+  double blocks_on_the_edge = 0.25 / static_cast<double>(schedule.Passes(graph.carried));
   for (const int v : Members(schedule.nest().shared)) {
     if (graph.carry_mask->Uses(v))
       blocks_on_the_edge = std::max(blocks_on_the_edge, static_cast<double>(schedule.Range(v)) /
                                                             static_cast<double>(schedule.Steps(v)));
   }
-  // The core that is dealt the last unit of each round has more than the average.
-  return std::min(
-      0.5 + blocks_on_the_edge / 2 + 0.5 / static_cast<double>(schedule.units_per_group()), 1.0);
+  // Units are dealt back and forth, which evens out the work of all but an odd round.
+  const int64_t rounds = schedule.units_per_group();
+  return std::min(0.5 + blocks_on_the_edge / 2 +
+                      0.5 * static_cast<double>(rounds % 2) / static_cast<double>(rounds),
+                  1.0);
 }
 
 }  // namespace
 
 Load& Load::operator+=(const Load& other) {
   return *this = {compute + other.compute, reader + other.reader, writer + other.writer,
-                  dram + other.dram, noc + other.noc};
+                  dram + other.dram,       noc + other.noc,       write_noc + other.write_noc};
 }
 
 Load Load::operator*(double factor) const {
-  return {compute * factor, reader * factor, writer * factor, dram * factor, noc * factor};
+  return {compute * factor, reader * factor, writer * factor,
+          dram * factor,    noc * factor,    write_noc * factor};
 }
 
-double Load::Longest() const { return std::max({compute, reader, writer, dram, noc}); }
+double Load::Longest() const { return std::max({compute, reader, writer, dram, noc, write_noc}); }
 
 absl::string_view Load::Limit() const {
   const double longest = Longest();
@@ -134,8 +148,13 @@ class Estimator::Batch {
     const int sharers = buffer.multicast == Multicast::kInGroup        ? schedule_.plan().members()
                         : buffer.multicast == Multicast::kAcrossGroups ? schedule_.groups()
                                                                        : 1;
+    // Cores that need the same block ask for it at about the same time, from the few places that
+    // hold it.
+    const double distinct = (Has(loops, schedule_.plan().split) ? schedule_.plan().members() : 1) *
+                            (schedule_.VariesByUnit(loops) ? schedule_.groups() : 1);
     AddTraffic(schedule_, Tiles(schedule_, loops, true) / parts * tile.bytes,
-               BusyCores(schedule_) / sharers, tile.in_l1, Direction::kRead, traffic_);
+               BusyCores(schedule_) / sharers, tile.in_l1, Direction::kRead, traffic_,
+               distinct * std::max(tiles / tile.pages_together, 1.0));
   }
 
   void AddTo(Step& step, double times) const {
@@ -155,10 +174,11 @@ class Estimator::Batch {
                                 MulticastCycles(device, 4, width, height, false);
       };
       // Nothing is read while the senders send.
-      load.reader = std::max(load.reader, load.dram + load.noc) + CoreLatencyCycles(device) / 2 +
+      load.reader = std::max({load.reader, load.dram, load.noc}) + CoreLatencyCycles(device) / 2 +
                     std::max({multicast(in_group.block_bytes, plan.members_x, plan.members_y),
                               multicast(across.block_bytes, 1, schedule_.groups()),
                               static_cast<double>(sent) / rate});
+      load.noc += static_cast<double>(std::max(in_group.block_bytes, across.block_bytes)) / rate;
     }
     step.AddBlocks(load, times, plan.depth > 1);
   }
@@ -185,6 +205,10 @@ Estimator::Estimator(const PlacedNest& placed)
     inputs_.push_back(value.source == Value::Source::kInput
                           ? TransferOf(placed.accesses[i], placed.PlacementOf(value), false)
                           : Transfer{});
+    if (!inputs_.back().in_l1) continue;
+    inputs_.back().pages_together = static_cast<double>(
+        CeilDivide(Storage(nest.graph.tensors[nest.graph.access(value.node).tensor]).pages(),
+                   placed.resources.cores()));
   }
   for (const Stage& stage : nest.stages) {
     StageCosts& costs = stages_.emplace_back();
@@ -238,7 +262,11 @@ Estimator::TileCycles Estimator::FormulaCycles(const Formula& formula, VarSet lo
   int64_t longest = 1;
   for (const int v : Members(loops & placed_.nest.graph.tiled()))
     longest = std::max(longest, placed_.nest.graph.variables[v].steps());
-  const double share_at_edge = 1 / static_cast<double>(std::min<int64_t>(longest, 8));
+  const Graph& graph = placed_.nest.graph;
+  const bool is_masked = std::ranges::any_of(formula.at_edge->edges,
+                                             [&](NodeId edge) { return graph[edge].bound == 0; });
+  const double share_at_edge =
+      std::max(1 / static_cast<double>(longest), is_masked && !graph.carry_mask ? 0.55 : 0);
   for (double* average : {&result.single, &result.paired})
     *average += (cycles(*formula.at_edge) - *average) * share_at_edge;
   return result;
@@ -312,7 +340,8 @@ void Estimator::AddWrites(const Schedule& schedule, int s, Step& step) const {
                          ? schedule.plan().members()
                          : 1;
   AddTraffic(schedule, Tiles(schedule, stage.loops(), true) * tile.bytes,
-             BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load);
+             BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load,
+             placed_.resources.cores());
   step.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
 }
 
@@ -393,6 +422,8 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
   if (placed_.is_serial)
     latency += static_cast<double>(schedule.units_per_group()) * DramLatencyCycles(device_);
   estimate.cycles += latency / passes + repeated.Longest() * (1 - 1 / passes);
+  const Load& total = estimate.load;
+  estimate.cycles += kUnhiddenShare * std::min(total.compute, std::max(total.reader, total.noc));
   return estimate;
 }
 

@@ -20,7 +20,8 @@ struct Load {
   double reader = 0;
   double writer = 0;
   double dram = 0;
-  double noc = 0;
+  double noc = 0;  // The one that carries reads and multicasts.
+  double write_noc = 0;
 };
 
 struct Estimate {
@@ -42,6 +43,7 @@ class Estimator {
     double issue = 0;
     double bytes = 0;
     bool in_l1 = false;
+    double pages_together = 1;  // On one core or in one bank.
   };
   struct TileCycles {
     double In(const Schedule& schedule, int stage) const;

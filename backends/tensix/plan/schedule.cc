@@ -91,6 +91,7 @@ Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed)
     const int64_t own = v == plan.split ? split_share_ : Steps(v);
     ranges_.push_back(
         std::max<int64_t>(Has(placed.inner, v) ? own : std::min(own, plan.blocks[v]), 1));
+    passes_.push_back(own > ranges_[v] ? CeilDivide(own, ranges_[v]) : 1);
   }
   DealUnits();
   for (const Value& value : nest().values) value_levels_.push_back(LevelOf(value.loops));
@@ -120,12 +121,6 @@ void Schedule::DealUnits() {
                                              : CeilDivide(units_, units_per_group_));
 }
 
-int64_t Schedule::Passes(int v) const {
-  return v < 0 ? 1
-               : std::max<int64_t>(
-                     CeilDivide(v == plan_.split ? split_share_ : Steps(v), ranges_[v]), 1);
-}
-
 Level Schedule::LevelOf(VarSet loops) const {
   if (Has(loops, graph().carried)) return Level::kCarriedBlock;
   if (Has(loops, plan_.split) && Passes(plan_.split) > 1) return Level::kSplitBlock;
@@ -152,18 +147,22 @@ int64_t Schedule::Executions(Level level) const {
 
 void Schedule::CutBlocks(int s) {
   const Stage& stage = nest().stages[s];
-  int64_t budget = plan_.stream_tiles;
+  int64_t* blocks = blocks_.data() + s * ranges_.size();
+  if (stage.kind == Stage::Kind::kContract) {
+    for (const int v : stage.order) blocks[v] = std::min(ranges_[v], plan_.blocks[v]);
+    return;
+  }
+  // Tiles are computed in pairs, so that loop gets its two steps first.
+  const int paired = stage.formula.paired_along;
+  const int64_t pair = paired < 0 ? 1 : std::min<int64_t>({2, ranges_[paired], plan_.stream_tiles});
+  int64_t budget = plan_.stream_tiles / pair;
   for (const int v : std::views::reverse(stage.order)) {
-    int64_t& block = blocks_[s * ranges_.size() + v];
-    if (stage.kind == Stage::Kind::kContract) {
-      block = std::min(ranges_[v], plan_.blocks[v]);
-    } else {
-      // An outer loop gets a block only once the inner ones are whole, as a sum in DST requires.
-      block = CeilDivide(ranges_[v], CeilDivide(ranges_[v], budget));
-      // Tiles are computed in pairs.
-      if (block % 2 == 1 && block < std::min(budget, ranges_[v])) ++block;
-      budget = block == ranges_[v] ? budget / block : 1;
-    }
+    if (v == paired) budget *= pair;
+    blocks[v] =
+        budget >= ranges_[v] ? ranges_[v] : CeilDivide(ranges_[v], CeilDivide(ranges_[v], budget));
+    if (v == paired && blocks[v] < std::min(budget, ranges_[v])) blocks[v] += blocks[v] % 2;
+    // An outer loop gets more only once the inner ones are whole, as a sum in DST requires.
+    budget = blocks[v] == ranges_[v] ? budget / blocks[v] : 1;
   }
 }
 
@@ -191,17 +190,19 @@ int64_t Schedule::Extent(const Buffer& buffer, int v) const {
 
 void Schedule::Add(Buffer buffer, VarSet loops) {
   for (; loops != 0; loops &= loops - 1) buffer.tiles *= Extent(buffer, std::countr_zero(loops));
+  if (buffer.role == Role::kWhole) whole_values_ |= Only(buffer.value);
   buffers_.push_back(buffer);
 }
 
 void Schedule::AddBuffers(int s) {
   const Stage& stage = nest().stages[s];
   const Level level = LevelOf(stage);
-  auto repeats = [&](VarSet loops) { return Executions(level) > 1 || DepthOf(s, loops) > 0; };
+  const int64_t runs = Executions(level);
+  auto repeats = [&](VarSet loops) { return runs > 1 || DepthOf(s, loops) > 0; };
 
   for (const int read : stage.reads) {
     const Value& value = nest().values[read];
-    if (value.source != Source::kInput || Find(Role::kWhole, read) >= 0) continue;
+    if (value.source != Source::kInput || Has(whole_values_, read)) continue;
     Buffer buffer{
         .value = read, .format = placed_.FormatOf(value), .multicast = MulticastOf(value)};
     if ((plan_.promoted >> read & 1) != 0) {
@@ -219,7 +220,7 @@ void Schedule::AddBuffers(int s) {
     Add({Role::kStreamed, prologue.value, s, value.format}, value.loops);
   }
   for (const int result : stage.results) {
-    if (Find(Role::kWhole, result) >= 0) continue;
+    if (Has(whole_values_, result)) continue;
     const Value& value = nest().values[result];
     value_levels_[result] = level;
     // These are replaced while the old value is still being read.
@@ -228,8 +229,7 @@ void Schedule::AddBuffers(int s) {
     if (!Combines(stage)) continue;
     Add({Role::kOutgoing, result, -1, value.format}, value.loops);
     // A partner can be one exchange ahead, and no more.
-    Add({Role::kIncoming, result, -1, value.format, 1,
-         team_rounds() * (Executions(level) > 1 ? 2 : 1)},
+    Add({Role::kIncoming, result, -1, value.format, 1, team_rounds() * (runs > 1 ? 2 : 1)},
         value.loops);
   }
   if (stage.store < 0) return;
@@ -239,7 +239,7 @@ void Schedule::AddBuffers(int s) {
                 placed_.PlacementOf(stage).format,
                 1,
                 repeats(stage.loops()) ? plan_.depth : 1};
-  if (plan_.depth > 1 && placed_.product_loops != 0 && Executions(level) > 1) {
+  if (plan_.depth > 1 && placed_.product_loops != 0 && runs > 1) {
     // Room for a whole pass lets the writer drain it behind the next product.
     int64_t blocks = 1;
     for (const int v : stage.order) blocks *= CeilDivide(Range(v), Block(s, v));

@@ -88,6 +88,7 @@ class Schedule {
   bool Combines(const Stage& stage) const { return is_team() && Has(stage.settles, plan_.split); }
 
   const VarList& unit_loops() const { return unit_loops_; }  // The slowest first.
+  bool VariesByUnit(VarSet loops) const { return (loops & varying_by_unit_) != 0; }
   int64_t units() const { return units_; }
   int64_t units_per_group() const { return units_per_group_; }
   int groups() const { return groups_; }
@@ -98,7 +99,7 @@ class Schedule {
 
   // The most steps of `v` that a stage sees in one pass, and the passes that cover a core's part.
   int64_t Range(int v) const { return ranges_[v]; }
-  int64_t Passes(int v) const;
+  int64_t Passes(int v) const { return v < 0 ? 1 : passes_[v]; }
   Level LevelOf(VarSet loops) const;
   Level LevelOf(const Stage& stage) const;
   Level LevelOfValue(int value) const { return value_levels_[value]; }
@@ -110,7 +111,8 @@ class Schedule {
   // How many of a stage's block loops enclose the point where a streamed value arrives.
   size_t DepthOf(int stage, VarSet loops) const;
 
-  const absl::InlinedVector<Buffer, 12>& buffers() const { return buffers_; }
+  using Buffers = absl::InlinedVector<Buffer, 32>;
+  const Buffers& buffers() const { return buffers_; }
   // The buffer through which a stage sees a value.
   int BufferOf(int stage, int value) const;
   int Find(Buffer::Role role, int value = -1, int stage = -1) const;
@@ -137,10 +139,12 @@ class Schedule {
   int64_t units_per_group_ = 1;
   int groups_ = 1;
   int64_t split_share_ = 1;
-  absl::InlinedVector<int64_t, 12> ranges_;
-  absl::InlinedVector<int64_t, 64> blocks_;
-  absl::InlinedVector<Level, 24> value_levels_;
-  absl::InlinedVector<Buffer, 12> buffers_;
+  absl::InlinedVector<int64_t, 16> ranges_;
+  absl::InlinedVector<int64_t, 16> passes_;
+  absl::InlinedVector<int64_t, 160> blocks_;
+  absl::InlinedVector<Level, 64> value_levels_;
+  uint64_t whole_values_ = 0;  // Those that already have their buffer.
+  Buffers buffers_;
 };
 
 }  // namespace tilewright::tensix

@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kMostValues = 64;
 constexpr int64_t kFirstProductBlock = 8;
+constexpr int64_t kFirstResultTiles = 128;
 constexpr int kMostRounds = 4;
 
 bool Precedes(const RankedPlan& a, const RankedPlan& b) {
@@ -35,8 +36,9 @@ class BlockSearch {
       : placed_(nest, resources), estimator_(placed_), holding_(holding), options_(options) {
     const Graph& graph = nest.graph;
     for (const int v : Members(nest.shared | placed_.product_loops | Only(graph.carried))) {
-      if (graph.variables[v].steps() > 1 && !graph.variables[v].serial) blocked_.push_back(v);
+      if (graph.variables[v].steps() > 1 && !graph.variables[v].serial) free_loops_ |= Only(v);
     }
+    blocked_ = Members(free_loops_);
     for (int i = 0; i < std::ssize(nest.values); ++i) {
       if (nest.values[i].source == Value::Source::kInput && (placed_.must_promote >> i & 1) == 0)
         optional_.push_back(i);
@@ -60,11 +62,19 @@ class BlockSearch {
       }
       plan.blocks[v] = CeilDivide(steps, passes);
     }
+    // Saves Shrunk() its first steps.
+    while (placed_.product_loops != 0) {
+      const VarList shared = Members(nest.shared & free_loops_);
+      const Dims blocks = Pick(plan.blocks, Dims(shared.begin(), shared.end()));
+      if (Product(blocks) <= kFirstResultTiles) break;
+      const int longest = shared[std::ranges::max_element(blocks) - blocks.begin()];
+      plan.blocks[longest] = Balanced(plan, longest, CeilDivide(plan.blocks[longest], 2));
+    }
     int64_t depth_wanted = kFirstProductBlock;
     for (const int v : std::views::reverse(blocked_)) {
       if (Has(nest.shared, v)) continue;
       plan.blocks[v] =
-          Balanced(plan, v, v == nest.graph.carried ? 2 * kFirstProductBlock : depth_wanted);
+          Balanced(plan, v, v == nest.graph.carried ? 4 * kFirstProductBlock : depth_wanted);
       if (v != nest.graph.carried)
         depth_wanted = std::max<int64_t>(depth_wanted / plan.blocks[v], 1);
     }
@@ -86,6 +96,17 @@ class BlockSearch {
       for (const int v : blocked_) {
         for (const int64_t block : Neighbours(best.plan, v))
           attempt([&](Plan& p) { p.blocks[v] = block; });
+      }
+      // The same tiles in another shape: neither half of such a move helps by itself.
+      for (const int wider :
+           Members(placed_.product_loops == 0 ? 0 : placed_.nest.shared & free_loops_)) {
+        for (const int narrower : Members(free_loops_ & ~Only(wider))) {
+          if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) continue;
+          attempt([&](Plan& p) {
+            p.blocks[wider] = Balanced(p, wider, 2 * p.blocks[wider]);
+            p.blocks[narrower] = Balanced(p, narrower, CeilDivide(p.blocks[narrower], 2));
+          });
+        }
       }
       for (const int i : options_.greedy_promotion ? VarList{} : optional_) {
         attempt([&](Plan& p) {
@@ -209,8 +230,9 @@ class BlockSearch {
   Estimator estimator_;
   Holding holding_;
   SearchOptions options_;
-  VarList blocked_;   // The loops whose blocks are ours to choose.
-  VarList optional_;  // The inputs that may be promoted or streamed.
+  VarSet free_loops_ = 0;  // Those whose blocks are ours to choose.
+  VarList blocked_;        // The same, as a list.
+  VarList optional_;       // The inputs that may be promoted or streamed.
 };
 
 // Rectangles of at most `most` cores, of which none wastes cores that a smaller one would not.
@@ -238,6 +260,13 @@ std::vector<std::pair<int, int>> Rectangles(const Resources& resources, int64_t 
     }
   }
   return rectangles;
+}
+
+// The most cores that a geometry could keep busy.
+int64_t UsefulCores(const Nest& nest, const Plan& plan) {
+  const int64_t steps = std::max<int64_t>(nest.graph.Steps(Only(plan.split)), 1);
+  return steps / CeilDivide(steps, plan.members()) *
+         std::min<int64_t>(plan.most_groups, nest.graph.Steps(nest.shared & ~Only(plan.split)));
 }
 
 }  // namespace
@@ -362,8 +391,21 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
   std::vector<std::pair<RankedPlan, const BlockSearch*>> starts;
   for (const auto& [holding, nest] : nests.variants) {
     const BlockSearch& search = searches.emplace_back(nest, holding, resources, options);
+    std::vector<std::pair<int64_t, Plan>> geometries;
     for (Plan& plan : Geometries(search.placed()))
-      starts.emplace_back(search.Start(std::move(plan)), &search);
+      geometries.emplace_back(UsefulCores(nest, plan), std::move(plan));
+    std::ranges::stable_sort(geometries, std::greater(),
+                             [](const auto& geometry) { return geometry.first; });
+    double work = 0;  // Cycles of computing on all cores together, in the best plan so far.
+    double least = 0;
+    for (auto& [cores, plan] : geometries) {
+      if (work > least * static_cast<double>(cores)) break;
+      const RankedPlan& start = starts.emplace_back(search.Start(std::move(plan)), &search).first;
+      if (!start.fits || (least > 0 && start.estimate.cycles >= least)) continue;
+      least = start.estimate.cycles;
+      work =
+          start.estimate.load.compute * static_cast<double>(std::min<int64_t>(cores, start.cores));
+    }
   }
   std::ranges::stable_sort(starts, Precedes,
                            [](const auto& start) -> const RankedPlan& { return start.first; });

@@ -28,7 +28,7 @@ struct RankedPlan {
 
 struct SearchOptions {
   // How many ways of using the grid have their blocks refined.
-  int breadth = 6;
+  int breadth = 10;
   // Promotes inputs that are reused, smallest first, while they fit, and not by estimated cycles.
   bool greedy_promotion = false;
 };

@@ -239,12 +239,16 @@ void ComputeEngine::Fold(int64_t slot, VectorOp op, bool across_columns) {
   RoundToDst(tile);
 }
 
-void ComputeEngine::PackTile(int64_t slot, StoredTile tile, bool accumulate) {
-  if (!accumulate) return Pack(Slot(slot), tile.format, tile.bytes);
-  Tile sum;
-  Unpack(tile.format, tile.bytes, sum);
-  Combine(IsFloat(tile.format) ? VectorOp::kAdd : VectorOp::kIntAdd, sum, Slot(slot), sum);
-  Pack(sum, tile.format, tile.bytes);
+void ComputeEngine::PackTile(int64_t slot, StoredTile tile, Packing packing) {
+  if (packing == Packing::kOverwrite) return Pack(Slot(slot), tile.format, tile.bytes);
+  Tile result;
+  if (packing == Packing::kRelu) {
+    Combine(VectorOp::kMaximum, Slot(slot), kZeros, result);
+  } else {
+    Unpack(tile.format, tile.bytes, result);
+    Combine(IsFloat(tile.format) ? VectorOp::kAdd : VectorOp::kIntAdd, result, Slot(slot), result);
+  }
+  Pack(result, tile.format, tile.bytes);
 }
 
 }  // namespace tilewright::tensix

@@ -33,7 +33,7 @@ class ComputeEngine {
   void RunRoutine(const VectorRoutine& routine, absl::Span<const uint32_t> scalars);
   void ApplyFunction(VectorFunction function, int64_t slot, int64_t second);
   void Fold(int64_t slot, VectorOp op, bool across_columns);
-  void PackTile(int64_t slot, StoredTile tile, bool accumulate);
+  void PackTile(int64_t slot, StoredTile tile, Packing packing);
 
  private:
   // Slots are zeroed when they are first read, as most are overwritten or never used.

@@ -304,12 +304,13 @@ class Statements {
   bool PackTile(Thread& thread, Operands x) {
     if (!rules_.AreSlots(thread, x[0], 1) || !rules_.IsBuffer(thread, x[1])) return false;
     const Buffer& buffer = thread.buffers[x[1]];
-    const bool accumulate = x[3] != 0;
-    if (accumulate && IsBlockFloat(buffer.format))
+    if (x[3] < 0 || x[3] > static_cast<int>(Packing::kRelu))
+      return thread.Fault("the packer has no such mode");
+    const auto packing = static_cast<Packing>(x[3]);
+    if (packing == Packing::kAdd && IsBlockFloat(buffer.format))
       return thread.Fault("the packer cannot add to block floats");
     return Rules::Holds(thread, buffer, buffer.back, x[2], 1) &&
-           machine_.PackTile(thread, x[0], {&buffer, buffer.AddressOf(buffer.back, x[2])},
-                             accumulate);
+           machine_.PackTile(thread, x[0], {&buffer, buffer.AddressOf(buffer.back, x[2])}, packing);
   }
 
   Execution& execution_;

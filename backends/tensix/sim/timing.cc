@@ -265,11 +265,11 @@ class TimingMachine {
     return RunVectorUnit(thread, FoldCycles(device_, op, across_columns));
   }
 
-  bool PackTile(Thread& thread, int64_t /*slot*/, TileRef tile, bool accumulate) {
+  bool PackTile(Thread& thread, int64_t /*slot*/, TileRef tile, Packing packing) {
     const DataFormat format = tile.buffer->format;
     Pipeline(thread).Pack(Scalar(thread),
-                          Setting(Op::kPackTile, format, format, accumulate ? 1 : 0),
-                          PackCycles(device_, format, accumulate));
+                          Setting(Op::kPackTile, format, format, static_cast<int>(packing)),
+                          PackCycles(device_, format, packing == Packing::kAdd));
     return true;
   }
 

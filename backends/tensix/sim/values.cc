@@ -177,13 +177,13 @@ class ValueMachine {
     return true;
   }
 
-  bool PackTile(Thread& thread, int64_t slot, TileRef tile, bool accumulate) {
+  bool PackTile(Thread& thread, int64_t slot, TileRef tile, Packing packing) {
     const int64_t bytes = tile.buffer->page_bytes;
-    if (checker_ && ((accumulate && !checker_->Use(thread, tile.address, bytes)) ||
+    if (checker_ && ((packing == Packing::kAdd && !checker_->Use(thread, tile.address, bytes)) ||
                      !checker_->Store(thread, tile.address, bytes))) {
       return false;
     }
-    Engine(thread).PackTile(slot, Stored(thread, tile), accumulate);
+    Engine(thread).PackTile(slot, Stored(thread, tile), packing);
     return true;
   }
 
