@@ -85,8 +85,13 @@ class StepLister {
             NewTensor(absl::StrCat("result", i), *results[i], Tensor::Kind::kResult);
       }
     }
-    for (size_t i = 0; i < results.size(); ++i)
-      Stretch(Copy(values[i], program_.results[i], entry.root())).last = Lifetime::kAfterAll;
+    // A donated argument is overwritten last, since another result may be its old value.
+    for (const Tensor::Kind kind : {Tensor::Kind::kResult, Tensor::Kind::kArgument}) {
+      for (size_t i = 0; i < results.size(); ++i) {
+        if (program_.tensors[program_.results[i]].kind != kind) continue;
+        Stretch(Copy(values[i], program_.results[i], entry.root())).last = Lifetime::kAfterAll;
+      }
+    }
     return std::move(lifetimes_);
   }
 
