@@ -172,8 +172,8 @@ class GraphBuilder {
         if (instruction.shape().element_count() != 1) return Fail("it holds a table of constants");
         return {ScalarConstant(graph_, instruction.get<ConstantValue>().literal)};
       case Opcode::kIota:
-        return {Convert(graph_, {graph_.IndexValue(index[instruction.dimensions()[0]])},
-                        ElementType::kS32, instruction.type())};
+        return {Convert(graph_, {IndexValue(index[instruction.dimensions()[0]])}, ElementType::kS32,
+                        instruction.type())};
       case Opcode::kGetTupleElement:
         if (instruction.operand(0).opcode() == Opcode::kParameter) return Fail("it takes a tuple");
         return {Visit(instruction.operand(0), index)[instruction.get<TupleIndex>().index]};
@@ -218,13 +218,22 @@ class GraphBuilder {
     return {IsSignedInteger(type) ? Normalize(graph_, low, type) : low};
   }
 
+  // Only the reader and the writer see what they have looked up.
+  NodeId IndexValue(const IndexExpr& expr) {
+    bool is_looked_up = false;
+    expr.ForEachTerm(
+        [&](const IndexExpr::Term& t) { is_looked_up |= t.variable >= kMaxVariables; });
+    return is_looked_up ? Fail("it computes with an address that it has looked up")[0].low
+                        : graph_.IndexValue(expr);
+  }
+
   NodeId Holds(const std::vector<Constraint>& constraints) {
     NodeId all = -1;
     for (const Constraint& constraint : constraints) {
       if (constraint.NeverHolds()) return graph_.Int(0);
       if (constraint.AlwaysHolds()) continue;
-      const NodeId holds = graph_.Op(
-          VectorOp::kUintLess, {graph_.IndexValue(constraint.value), graph_.Int(constraint.size)});
+      const NodeId holds = graph_.Op(VectorOp::kUintLess,
+                                     {IndexValue(constraint.value), graph_.Int(constraint.size)});
       all = all < 0 ? holds : graph_.Op(VectorOp::kAnd, {all, holds});
     }
     return all < 0 ? graph_.Int(1) : all;
