@@ -33,6 +33,13 @@ class Features {
     return sums;
   }
 
+  template <typename F>
+  Values Mean(F f) const {
+    Values means = Sum(f);
+    for (double& mean : means) mean /= elements_in_each();
+    return means;
+  }
+
   double elements_in_each() const {
     return static_cast<double>(size_) / static_cast<double>(count_);
   }
@@ -67,8 +74,8 @@ Result EvaluateBatchNorm(const Step& step) {
   Values mean;
   Values variance;
   if (opcode == Opcode::kBatchNormTraining) {
-    mean = features.Sum([&](int64_t i, int64_t) { return x[i] / n; });
-    variance = features.Sum([&](int64_t i, int64_t f) { return std::pow(x[i] - mean[f], 2) / n; });
+    mean = features.Mean([&](int64_t i, int64_t) { return x[i]; });
+    variance = features.Mean([&](int64_t i, int64_t f) { return std::pow(x[i] - mean[f], 2); });
   } else {
     mean = operand(opcode == Opcode::kBatchNormGrad ? 2 : 3);
     variance = operand(opcode == Opcode::kBatchNormGrad ? 3 : 4);
