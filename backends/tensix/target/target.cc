@@ -44,6 +44,30 @@ Dims RealDimensions(const Shape& shape) {
   return dims;
 }
 
+// The operands that say where a slice, a gather or a scatter goes.
+absl::Span<Instruction* const> IndicesOf(const Instruction& instruction) {
+  const absl::Span<Instruction* const> operands = instruction.operands();
+  switch (instruction.opcode()) {
+    case kGather:
+    case kDynamicSlice:
+      return operands.subspan(1);
+    case kDynamicUpdateSlice:
+      return operands.subspan(2);
+    case kScatter:
+      return operands.subspan(operands.size() / 2, 1);
+    default:
+      return {};
+  }
+}
+
+// An update in place writes only its updates.
+bool WritesNothing(const Instruction& root) {
+  const Instruction& written = root.opcode() == kDynamicUpdateSlice ? root.operand(1)
+                               : root.opcode() == kScatter          ? *root.operands().back()
+                                                                    : root;
+  return written.shape().byte_size() == 0 || root.shape().byte_size() == 0;
+}
+
 }  // namespace
 
 TensixTarget::TensixTarget(Options options, Device device, PrecisionRules precision)
@@ -108,6 +132,9 @@ std::string TensixTarget::Objection(const Instruction& instruction) const {
                                                 RealDimensions(instruction.operand(0).shape())))) {
     return absl::StrCat("no kernel can do this ", Name(opcode), " with a dynamic dimension");
   }
+  for (const Instruction* indices : IndicesOf(instruction)) {
+    if (indices->type() != ElementType::kS32) return "a kernel takes only s32 indices";
+  }
   for (const Computation* callee : instruction.callees()) {
     const bool has_own_types = std::ranges::all_of(callee->PostOrder(), [&](const Instruction* i) {
       return i->shape().is_tuple() || Holds(i->type());
@@ -153,8 +180,7 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
     if (const std::string objection = Objection(*instruction); !objection.empty())
       return absl::UnimplementedError(objection);
   }
-  // No kernel runs for results without elements.
-  if (body.root().shape().byte_size() == 0) return std::make_shared<Lowered>();
+  if (WritesNothing(body.root())) return std::make_shared<Lowered>();
   auto lowered = std::make_shared<Lowered>();
   lowered->fidelity = precision.fidelity;
   lowered->one_pass_products = precision.one_pass;
