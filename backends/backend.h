@@ -2,10 +2,12 @@
 #define TILEWRIGHT_BACKENDS_BACKEND_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -19,12 +21,23 @@ class Report;
 class Target;
 struct Options;
 
+// One launch of a kernel, with values.
+struct KernelRun {
+  const Instruction& instruction;
+  absl::Span<const Literal> operands;
+  const Literal& result;
+  // Names the core that wrote an element of a leaf of the result. Empty if that is not known.
+  absl::FunctionRef<std::string(int64_t leaf, int64_t position)> writer_of;
+};
+
 struct RunOptions {
   // Keeps time without values: no tensor is allocated, and the result is the empty tuple.
   bool timing_only = false;
   int host_threads = 0;  // 0 is one for each of the host's cores.
   // The most instructions that the host executes, which ends a loop that would not end by itself.
   int64_t max_steps = kDefaultMaxSteps;
+  // Sees each launch. An error ends the run.
+  std::function<absl::Status(const KernelRun&)> after_kernel = {};
 };
 
 class Executable {

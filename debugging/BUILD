@@ -8,6 +8,7 @@ cc_library(
         "//flags:options",
         "//flags:xla_flags",
         "//hlo",
+        "//hlo/evaluator/checking:check",
         "//hlo/evaluator/checking:seeded_inputs",
         "//hlo/text",
         "//xla:file",
@@ -29,6 +30,20 @@ cc_library(
         ":test_case",
         "//hlo/evaluator",
         "//xla:literal_ops",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "blame",
+    srcs = ["blame.cc"],
+    hdrs = ["blame.h"],
+    deps = [
+        ":test_case",
+        "//backends:backend",
+        "//backends:report",
+        "//hlo/evaluator/checking:check",
+        "//passes:pass_manager",
         "@system//:absl",
     ],
 )

@@ -7,7 +7,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "hlo/annotations.h"
 #include "hlo/builder.h"
-#include "hlo/evaluator/evaluator.h"
 #include "hlo/shape_inference.h"
 #include "xla/literal_ops.h"
 
@@ -23,25 +22,6 @@ Operands ResultsOf(const Computation& entry) {
 
 void SetResults(Computation& entry, const Operands& results) {
   entry.set_root(results.size() == 1 ? *results[0] : Builder(entry).Tuple(results));
-}
-
-// By id, the values of `wanted` and of all that they depend on.
-std::optional<std::vector<Literal>> ValuesOf(const TestCase& test, const Operands& wanted) {
-  const Computation& entry = test.module->entry();
-  std::vector<Literal> values(entry.id_bound());
-  for (const Instruction* instruction : entry.PostOrderFrom(wanted)) {
-    if (const auto* parameter = instruction->attributes_if<ParameterNumber>()) {
-      values[instruction->id()] = test.arguments[parameter->number];
-      continue;
-    }
-    std::vector<Literal> operands;
-    for (const Instruction* operand : instruction->operands())
-      operands.push_back(values[operand->id()]);
-    absl::StatusOr<Literal> value = Evaluate(*instruction, operands, {.threads = 1});
-    if (!value.ok()) return std::nullopt;
-    values[instruction->id()] = *std::move(value);
-  }
-  return values;
 }
 
 // A parameter for each leaf, so that those which are not used can go.
@@ -176,12 +156,13 @@ bool CutOut(TestCase& test, absl::Span<Instruction* const> operations, bool keep
   // Otherwise a tuple would be traded for the same tuple, without end.
   const auto is_tuple = [](const Instruction* i) { return i->opcode() == kTuple; };
   if (results.empty() || std::ranges::any_of(inputs, is_tuple)) return false;
-  std::optional<std::vector<Literal>> values;
-  if (keeps_values && !(values = ValuesOf(test, inputs))) return false;
+  const absl::StatusOr<std::vector<Literal>> values =
+      EvaluateEach(test, keeps_values ? entry.PostOrderFrom(inputs) : std::vector<Instruction*>());
+  if (!values.ok()) return false;
   SetResults(entry, results);
   for (Instruction* input : inputs) {
-    entry.ReplaceUses(
-        *input, AddParameters(test, input->shape(), values ? &(*values)[input->id()] : nullptr));
+    entry.ReplaceUses(*input, AddParameters(test, input->shape(),
+                                            keeps_values ? &(*values)[input->id()] : nullptr));
   }
   return true;
 }

@@ -16,10 +16,15 @@ namespace {
 // Bypassing tries this many operands, and opening this many branches.
 constexpr int64_t kMostChoices = 3;
 
+// Not those of reducers and comparators, which an edit could leave without a defined result.
 std::vector<Instruction*> AllInstructions(const Module& module) {
   std::vector<Instruction*> all;
-  for (const Computation* computation : module.PostOrder())
-    std::ranges::copy(computation->PostOrder(), std::back_inserter(all));
+  for (const Computation* computation : module.PostOrder()) {
+    const auto is_scalar = [](const Instruction* i) { return i->shape().is_scalar(); };
+    if (computation == &module.entry() ||
+        !std::ranges::all_of(computation->parameters(), is_scalar))
+      std::ranges::copy(computation->PostOrder(), std::back_inserter(all));
+  }
   return all;
 }
 
@@ -78,9 +83,9 @@ class Reducer {
   }
 
   void EditEach(bool (*edit)(Instruction&, int64_t choice)) {
-    for (int64_t i = best_.module->instruction_count(); i-- > 0;) {
-      for (int64_t choice = 0; choice < kMostChoices; ++choice) {
-        if (i >= best_.module->instruction_count()) break;
+    const auto count = [&] { return std::ssize(AllInstructions(*best_.module)); };
+    for (int64_t i = count(); i-- > 0;) {
+      for (int64_t choice = 0; choice < kMostChoices && i < count(); ++choice) {
         Try([&](TestCase& test) { return edit(*AllInstructions(*test.module)[i], choice); });
       }
     }
@@ -124,7 +129,16 @@ class Reducer {
 
 }  // namespace
 
-TestCase Reduce(TestCase test, absl::FunctionRef<bool(const TestCase&)> fails) {
+TestCase Reduce(TestCase test, Failure& failure, Trial trial) {
+  const auto fails = [&](const TestCase& candidate) {
+    std::optional<Failure> found = trial(candidate);
+    if (!found) return false;
+    const bool is_clearer =
+        failure.kind == Failure::kSlightMismatch && found->kind == Failure::kMismatch;
+    if (found->kind != failure.kind && !is_clearer) return false;
+    failure = *std::move(found);
+    return true;
+  };
   return Reducer(std::move(test), fails).Run();
 }
 

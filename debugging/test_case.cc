@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "flags/option_table.h"
@@ -16,39 +17,77 @@
 namespace tilewright {
 namespace {
 
-std::string ShellWord(const std::string& word) {
-  if (RE2::FullMatch(word, R"([\w.,/=-]+)")) return word;
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}, {"%", "%%"}}), "'");
+// Small arrays can miss a bound by rounding alone, so a clear mismatch must not shrink to a slight
+// one.
+constexpr double kClearMargin = 5;
+
+// What hlo-run needs in order to repeat the case. It may write the inputs.
+absl::StatusOr<std::string> FlagsFor(const TestCase& test, const std::string& path) {
+  std::string flags;
+  if (const auto seeded = MakeSeededInputs(*test.module);
+      !test.arguments.empty() && (!seeded.ok() || *seeded != test.arguments)) {
+    ASSIGN_OR_RETURN(const std::string archive, SerializeNpz(test.arguments, "arg"));
+    RETURN_IF_ERROR(WriteFileAtomically(path + ".npz", archive));
+    flags += " --inputs=%s.npz";
+  }
+  for (const OptionInfo* option : ChangedOptions(test.options)) {
+    if (option->group == OptionInfo::Group::kDumps) continue;
+    absl::StrAppend(&flags, " --", option->name, "=",
+                    absl::StrReplaceAll(ShellWord(option->print(test.options)), {{"%", "%%"}}));
+  }
+  return flags;
 }
 
 }  // namespace
 
 Failure FailureOf(const absl::Status& error) {
-  const absl::string_view message = error.message();
-  std::string kind(message.substr(0, message.find('\n')));
-  RE2::GlobalReplace(&kind, R"(\([^)]*\)|\[[^\]]*\]|\S*[%\d]\S*|\S+:)", "");
-  RE2::GlobalReplace(&kind, " +", " ");
-  return {absl::StrCat(absl::IsInternal(error) ? "internal error" : "refusal", kind),
-          std::string(message)};
+  const std::string message(error.message());
+  if (absl::IsDataLoss(error)) return {std::string(Failure::kMismatch), message};
+  std::string kind = message.substr(0, message.find('\n'));
+  RE2::GlobalReplace(&kind, R"(\([^)]*\)|\[[^\]]*\]|\S*[%\d]\S*|^\S+: )", "");
+  return {absl::StrCat(absl::IsInternal(error) ? "internal error: " : "refusal: ",
+                       absl::StrJoin(absl::StrSplit(kind, ' ', absl::SkipEmpty()), " ")),
+          message};
+}
+
+std::optional<Failure> FailureOf(const absl::StatusOr<Verdict>& verdict) {
+  if (!verdict.ok()) return FailureOf(verdict.status());
+  if (verdict->kind != Verdict::Kind::kMismatch) return std::nullopt;
+  const bool is_slight =
+      verdict->error > verdict->bound && verdict->error < kClearMargin * verdict->bound;
+  return Failure{std::string(is_slight ? Failure::kSlightMismatch : Failure::kMismatch),
+                 verdict->detail};
+}
+
+absl::StatusOr<std::vector<Literal>> EvaluateEach(const TestCase& test,
+                                                  absl::Span<Instruction* const> instructions) {
+  std::vector<Literal> values(test.module->entry().id_bound());
+  for (const Instruction* instruction : instructions) {
+    if (const auto* parameter = instruction->attributes_if<ParameterNumber>()) {
+      values[instruction->id()] = test.arguments[parameter->number];
+      continue;
+    }
+    std::vector<Literal> operands;
+    for (const Instruction* operand : instruction->operands())
+      operands.push_back(values[operand->id()]);
+    ASSIGN_OR_RETURN(values[instruction->id()], Evaluate(*instruction, operands, {.threads = 1}));
+  }
+  return values;
 }
 
 absl::Status WriteGoldenTest(const TestCase& test, absl::string_view comment,
-                             absl::string_view flags, const std::string& path) {
-  std::string text = absl::StrCat("// RUN: hlo-run %s", flags);
-  if (const auto seeded = MakeSeededInputs(*test.module);
-      !test.arguments.empty() && (!seeded.ok() || *seeded != test.arguments)) {
-    ASSIGN_OR_RETURN(const std::string archive, SerializeNpz(test.arguments, "arg"));
-    RETURN_IF_ERROR(WriteFileAtomically(path + ".npz", archive));
-    text += " --inputs=%s.npz";
-  }
-  for (const OptionInfo* option : ChangedOptions(test.options)) {
-    if (option->group != OptionInfo::Group::kDumps)
-      absl::StrAppend(&text, " --", option->name, "=", ShellWord(option->print(test.options)));
-  }
+                             const std::string& path, absl::string_view command, bool adds_flags) {
+  ASSIGN_OR_RETURN(const std::string flags, adds_flags ? FlagsFor(test, path) : "");
+  std::string text = absl::StrCat("// RUN: ", command, flags);
   for (const absl::string_view line : absl::StrSplit(comment, '\n', absl::SkipEmpty()))
     absl::StrAppend(&text, "\n// ", line);
   absl::StrAppend(&text, "\n", Print(*test.module, {.long_form = false, .metadata = false}));
   return WriteFileAtomically(path, text);
+}
+
+std::string ShellWord(const std::string& word) {
+  if (RE2::FullMatch(word, R"([\w.,/=-]+)")) return word;
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'");
 }
 
 std::unique_ptr<Module> Isolate(const Instruction& instruction) {

@@ -2,12 +2,14 @@
 #define TILEWRIGHT_DEBUGGING_TEST_CASE_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "flags/options.h"
+#include "hlo/evaluator/checking/check.h"
 #include "hlo/module.h"
 #include "xla/literal.h"
 
@@ -23,17 +25,31 @@ struct TestCase {
 };
 
 struct Failure {
+  static constexpr absl::string_view kMismatch = "mismatch";
+  static constexpr absl::string_view kSlightMismatch = "slight mismatch";
+
   std::string kind;  // Equal for failures that seem to have one cause.
   std::string detail;
 };
 
-// Its kind is the error's first line, without places, names and numbers.
+// The kind of an error is its first line, without places, names and numbers.
 Failure FailureOf(const absl::Status& error);
 
-// Writes a golden file that runs the case with hlo-run and `flags`, and so fails until the fault
-// is mended. Arguments other than hlo-run's seeded ones go to PATH.npz.
+// Nothing, unless it is an error or a mismatch.
+std::optional<Failure> FailureOf(const absl::StatusOr<Verdict>& verdict);
+
+// The values of `instructions` of the entry, by id. Each must come after its operands.
+absl::StatusOr<std::vector<Literal>> EvaluateEach(const TestCase& test,
+                                                  absl::Span<Instruction* const> instructions);
+
+// Writes a golden file whose RUN line is `command`, and so fails until the fault is mended. With
+// `adds_flags` the options are appended, and arguments that are not the seeded ones go to PATH.npz.
 absl::Status WriteGoldenTest(const TestCase& test, absl::string_view comment,
-                             absl::string_view flags, const std::string& path);
+                             const std::string& path, absl::string_view command = "hlo-run %s",
+                             bool adds_flags = true);
+
+// Quoted, if a shell needs that.
+std::string ShellWord(const std::string& word);
 
 // A module of one instruction, whose operands are parameters.
 std::unique_ptr<Module> Isolate(const Instruction& instruction);

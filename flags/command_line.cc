@@ -189,8 +189,11 @@ int RunTool(const Tool& tool, int argc, char** argv,
   }
   if (outcome.ok()) return static_cast<int>(*outcome);
   std::cerr << outcome.status().message() << '\n';
+  if (absl::IsDataLoss(outcome.status())) return static_cast<int>(ExitStatus::kResultsDiffer);
   if (!absl::IsInternal(outcome.status())) return static_cast<int>(ExitStatus::kRefused);
-  std::cerr << "This is a bug in Tilewright. Please report it, with the input and the flags.\n";
+  std::cerr
+      << "This is a bug in Tilewright. Please report it, with the input and the flags.\n"
+         "`hlo-reduce FILE`, with the same --inputs and --xla_* flags, shrinks it to a test.\n";
   return static_cast<int>(ExitStatus::kOurBug);
 }
 

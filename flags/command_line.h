@@ -41,8 +41,8 @@ absl::StatusOr<CommandLine> ParseCommandLine(absl::Span<const std::string> words
 bool FlagWasGiven(const char* name);
 
 // Parses the command line, answers --help and --version, and otherwise calls `body`. Prints
-// warnings and errors, and returns the exit status: 3 for kInternal, 2 for any other error. Neither
-// a closed pipe nor a lack of memory ends in a signal.
+// warnings and errors, and returns the exit status: 3 for kInternal, 1 for kDataLoss, else 2.
+// Neither a closed pipe nor a lack of memory ends in a signal.
 int RunTool(const Tool& tool, int argc, char** argv,
             absl::FunctionRef<absl::StatusOr<ExitStatus>(const CommandLine&)> body);
 

@@ -26,6 +26,7 @@ cc_library(
         ":platforms",
         "//backends:backend",
         "//backends:report",
+        "//debugging:blame",
         "//flags:options",
         "//hlo",
         "//hlo:module_reader",

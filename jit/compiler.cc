@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "backends/report.h"
+#include "debugging/blame.h"
 #include "hlo/annotations.h"
 #include "hlo/module_reader.h"
 #include "hlo/text/printer.h"
@@ -59,6 +60,17 @@ void RecordWrittenNames(Module& module, const Options& options) {
 
 }  // namespace
 
+// What --xla_verify_pass_results keeps of a compilation.
+struct Program::Verification {
+  TestCase On(absl::Span<const Literal> arguments) const {
+    return {module->Clone(), {arguments.begin(), arguments.end()}, options};
+  }
+
+  std::unique_ptr<Module> module;
+  Options options;
+  Stage pipeline;
+};
+
 absl::StatusOr<Literal> Program::Run(absl::Span<const Literal> arguments, const RunOptions& options,
                                      Report& report) const {
   if (!options.timing_only || !arguments.empty()) {
@@ -69,9 +81,17 @@ absl::StatusOr<Literal> Program::Run(absl::Span<const Literal> arguments, const 
   report.set_module(name_);
   report.set_platform(platform_);
   report.set_compile_seconds(compile_seconds_);
+  if (verification_ != nullptr) {
+    RETURN_IF_ERROR(BlamePasses(verification_->On(arguments), verification_->pipeline,
+                                {options.host_threads, options.max_steps}));
+  }
   const Stopwatch stopwatch;
-  absl::StatusOr<Literal> result = executable_->Run(arguments, options, report);
+  ASSIGN_OR_RETURN(Literal result, executable_->Run(arguments, options, report));
   report.set_simulate_seconds(stopwatch.seconds());
+  if (verification_ != nullptr && !options.timing_only) {
+    RETURN_IF_ERROR(BlameKernels(verification_->On(arguments), *executable_, result,
+                                 {.allowance = AllowanceForLiberties(report)}, options));
+  }
   return result;
 }
 
@@ -110,6 +130,10 @@ absl::StatusOr<Program> Compiler::Compile(std::unique_ptr<Module> module, Passes
   program.signature_ = SignatureOf(module->entry());
   program.backend_ = backend_;
   RecordWrittenNames(*module, options_);
+  if (options_.verify_pass_results) {
+    program.verification_ = std::make_shared<Program::Verification>(Program::Verification{
+        module->Clone(), options_, passes == Passes::kRun ? WholePipeline(target()) : Stage()});
+  }
   if (passes == Passes::kRun) RETURN_IF_ERROR(Optimize(*module, target(), options_));
   ASSIGN_OR_RETURN(program.executable_, backend_->Compile(std::move(module)));
   program.compile_seconds_ = stopwatch.seconds();

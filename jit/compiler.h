@@ -29,12 +29,14 @@ class Program {
  public:
   const ProgramShape& signature() const { return signature_; }
 
-  // Takes a value for each parameter; for time alone, none will do. Replaces `report`.
+  // Takes a value for each parameter; for time alone, none will do. Replaces `report`. With
+  // --xla_verify_pass_results, a wrong result is a kDataLoss error that names the pass or kernel.
   absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
                               Report& report) const;
 
  private:
   friend class Compiler;
+  struct Verification;
   Program() = default;
 
   std::string name_;
@@ -43,6 +45,7 @@ class Program {
   double compile_seconds_ = 0;
   std::shared_ptr<const Backend> backend_;
   std::shared_ptr<const Executable> executable_;
+  std::shared_ptr<const Verification> verification_;  // Null unless the options ask.
 };
 
 // One platform, with one set of options. The modules that it is given must have been verified.

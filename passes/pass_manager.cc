@@ -45,8 +45,13 @@ bool KeepChosen(Stage& stage, const Options& options, bool enabled) {
 
 class PassManager {
  public:
-  PassManager(Module& module, const Options& options, Dumper& dumper, PassStatistics& statistics)
-      : module_(module), rewriter_(options), dumper_(dumper), statistics_(statistics) {}
+  PassManager(Module& module, const Options& options, Dumper& dumper, PassStatistics& statistics,
+              const PassObserver& observer)
+      : module_(module),
+        rewriter_(options),
+        dumper_(dumper),
+        statistics_(statistics),
+        observer_(observer) {}
 
   absl::Status Run(const Stage& stage) {
     return stage.pass != nullptr ? RunPass(*stage.pass) : RunStages(stage);
@@ -96,14 +101,15 @@ class PassManager {
       run.verify_seconds = stopwatch.Lap();
     }
     run.instructions_after = module_.instruction_count();
-    statistics_.runs.push_back(std::move(run));
-    return absl::OkStatus();
+    statistics_.runs.push_back(run);
+    return observer_ ? observer_(pass, run.changed, rewriter_) : absl::OkStatus();
   }
 
   Module& module_;
   Rewriter rewriter_;
   Dumper& dumper_;
   PassStatistics& statistics_;
+  const PassObserver& observer_;
 };
 
 }  // namespace
@@ -122,14 +128,15 @@ Stage Stage::FixedPoint(std::string name, std::vector<Stage> stages) {
 }
 
 absl::Status RunPipeline(Module& module, const Stage& pipeline, const Options& options,
-                         PassStatistics* statistics, DumpLabels labels) {
+                         PassStatistics* statistics, DumpLabels labels,
+                         const PassObserver& observer) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Dumper> dumper, Dumper::Open(module, options));
   RETURN_IF_ERROR(dumper->Dump(module, labels.before));
   Stage chosen = pipeline;
   if (KeepChosen(chosen, options, options.enable_hlo_passes_only.empty())) {
     PassStatistics unwanted;
     PassStatistics& record = statistics != nullptr ? *statistics : unwanted;
-    PassManager manager(module, options, *dumper, record);
+    PassManager manager(module, options, *dumper, record, observer);
     RETURN_IF_ERROR(manager.Run(chosen));
     record.rewrites = manager.rewriter().permitted_by_name();
     record.last_rewrite = manager.rewriter().last_permitted();

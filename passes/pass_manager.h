@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_PASSES_PASS_MANAGER_H_
 #define TILEWRIGHT_PASSES_PASS_MANAGER_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,11 +33,15 @@ struct DumpLabels {
   absl::string_view after = "after_optimizations";
 };
 
+// Called after each pass, once the module is verified. An error ends the pipeline.
+using PassObserver = std::function<absl::Status(const Pass&, bool changed, const Rewriter&)>;
+
 // Runs those passes of `pipeline` that `options` choose, and writes the dumps that they ask for.
 // The module is verified after each pass that changed it; a failure is kInternal and names the
 // pass.
 absl::Status RunPipeline(Module& module, const Stage& pipeline, const Options& options,
-                         PassStatistics* statistics = nullptr, DumpLabels labels = {});
+                         PassStatistics* statistics = nullptr, DumpLabels labels = {},
+                         const PassObserver& observer = {});
 
 }  // namespace tilewright
 

@@ -18,7 +18,8 @@ Stage Registered(absl::string_view name, const Target* target) {
   return Stage::Of(info.make(target));
 }
 
-// The way of a module, from parsed to optimized.
+}  // namespace
+
 Stage WholePipeline(const Target* target) {
   const auto pass = [target](absl::string_view name) { return Registered(name, target); };
   const Stage simplification = Stage::FixedPoint(
@@ -55,6 +56,8 @@ Stage WholePipeline(const Target* target) {
           pass("legalize"),
       });
 }
+
+namespace {
 
 // The pipelines within `outer`, however deep.
 void CollectPipelines(const Stage& outer, std::vector<const Stage*>& found) {
@@ -149,15 +152,20 @@ absl::Status Optimize(Module& module, const Target* target, const Options& optio
       {.after = target != nullptr ? "tensix_after_optimizations" : "after_optimizations"});
 }
 
-absl::Status RunPasses(Module& module, absl::Span<const std::string> names, const Target* target,
-                       const Options& options, PassStatistics* statistics) {
+absl::StatusOr<Stage> PipelineOf(absl::Span<const std::string> names, const Target* target) {
   const Stage whole = WholePipeline(target);
-  RETURN_IF_ERROR(CheckOptions(options, whole, target));
   RETURN_IF_ERROR(CheckPassNames("--passes", names, whole));
   Stage pipeline = {.name = "transforms_pipeline"};
   for (const std::string& name : names) {
     ASSIGN_OR_RETURN(pipeline.stages.emplace_back(), StageNamed(name, whole, target));
   }
+  return pipeline;
+}
+
+absl::Status RunPasses(Module& module, absl::Span<const std::string> names, const Target* target,
+                       const Options& options, PassStatistics* statistics) {
+  RETURN_IF_ERROR(CheckOptions(options, WholePipeline(target), target));
+  ASSIGN_OR_RETURN(const Stage pipeline, PipelineOf(names, target));
   return RunPipeline(module, pipeline, options, statistics,
                      {.before = "before_optimization", .after = "after_optimization"});
 }

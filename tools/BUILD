@@ -59,6 +59,7 @@ cc_binary(
     ],
     deps = [
         ":module_formats",
+        "//debugging:blame",
         "//flags:command_line",
         "//hlo/evaluator/checking:check",
         "//hlo/evaluator/checking:seeded_inputs",
@@ -117,6 +118,23 @@ cc_binary(
         "//debugging/fuzzing:trial",
         "//flags:command_line",
         "//jit",
+        "@system//:absl",
+        "@system//:gflags",
+    ],
+)
+
+cc_binary(
+    name = "hlo-reduce",
+    srcs = ["hlo_reduce.cc"],
+    deps = [
+        ":child_process",
+        "//backends:report",
+        "//debugging:reducer",
+        "//flags:command_line",
+        "//hlo:module_reader",
+        "//jit",
+        "//xla:file",
+        "//xla:npz",
         "@system//:absl",
         "@system//:gflags",
     ],

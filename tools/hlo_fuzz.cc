@@ -74,14 +74,8 @@ std::optional<Failure> TryInChild(const TestCase& test) {
 }
 
 absl::Status ReduceAndWrite(const TestCase& test, Failure failure) {
-  const TestCase reduced = Reduce(test.Clone(), [&](const TestCase& candidate) {
-    std::optional<Failure> found = TryInChild(candidate);
-    if (!found || found->kind != failure.kind) return false;
-    failure = *std::move(found);
-    return true;
-  });
-  return WriteGoldenTest(reduced, absl::StrCat(failure.kind, "\n", failure.detail), "",
-                         PathIn(FLAGS_reduce_to, test));
+  const TestCase reduced = Reduce(test.Clone(), failure, TryInChild);
+  return WriteGoldenTest(reduced, failure.detail, PathIn(FLAGS_reduce_to, test));
 }
 
 // An exception must end the process here, where the seed is known.
@@ -112,7 +106,7 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
     if (const absl::Status valid = Verify(*test.module); !valid.ok())
       return absl::InternalError(absl::StrCat("seed ", seed, " is invalid: ", valid.message()));
     if (!FLAGS_write_to.empty()) {
-      RETURN_IF_ERROR(WriteGoldenTest(test, "", "", PathIn(FLAGS_write_to, test)));
+      RETURN_IF_ERROR(WriteGoldenTest(test, "", PathIn(FLAGS_write_to, test)));
       continue;
     }
     const std::optional<Failure> failure = reduces ? TryInChild(test) : TryHere(test, coverage);

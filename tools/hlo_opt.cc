@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "debugging/blame.h"
 #include "flags/command_line.h"
 #include "gflags/gflags.h"
 #include "hlo/evaluator/checking/check.h"
@@ -93,12 +94,22 @@ absl::StatusOr<Job> MakeJob(Compiler compiler) {
   return job;
 }
 
+std::vector<std::string> NamedPasses() {
+  return absl::StrSplit(FLAGS_passes, ',', absl::SkipEmpty());
+}
+
+absl::Status VerifyPassResults(const LoadedModule& input, const Compiler& compiler) {
+  ASSIGN_OR_RETURN(const Stage pipeline, FlagWasGiven("passes")
+                                             ? PipelineOf(NamedPasses(), compiler.target())
+                                             : WholePipeline(compiler.target()));
+  return BlamePasses({input.module->Clone(), input.arguments, compiler.options()}, pipeline);
+}
+
 absl::Status Transform(Module& module, const Compiler& compiler, PassStatistics& statistics) {
   if (!FlagWasGiven("passes")) {
     return Optimize(module, compiler.target(), compiler.options(), &statistics);
   }
-  const std::vector<std::string> names = absl::StrSplit(FLAGS_passes, ',', absl::SkipEmpty());
-  return RunPasses(module, names, compiler.target(), compiler.options(), &statistics);
+  return RunPasses(module, NamedPasses(), compiler.target(), compiler.options(), &statistics);
 }
 
 // On a snapshot's own arguments, or else on seeded ones.
@@ -113,6 +124,8 @@ absl::StatusOr<Verdict> CompareResults(const Module& original, const LoadedModul
 
 absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStatistics& statistics,
                                     ExitStatus& exit_status) {
+  if (job.compiler.options().verify_pass_results && job.stage != "parsed")
+    RETURN_IF_ERROR(VerifyPassResults(input, job.compiler));
   if (!job.prints_module()) {
     return job.compiler.PrintStage(std::move(input.module), job.stage, &statistics);
   }

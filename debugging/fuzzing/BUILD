@@ -32,6 +32,7 @@ cc_library(
     deps = [
         ":generator",
         "//backends/tensix/runtime",
+        "//debugging:blame",
         "//debugging:test_case",
         "//hlo:module_reader",
         "//hlo/evaluator/checking:check",

@@ -59,6 +59,7 @@ Options AnyOptions(Random& r) {
                                             "layout-assignment", "constant_folding", "legalize"})};
   }
   options.disable_all_hlo_passes = r.OneIn(40);
+  options.verify_pass_results = r.OneIn(3);
   return options;
 }
 

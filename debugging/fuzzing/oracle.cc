@@ -146,11 +146,6 @@ bool SumsExactly(const Instruction& twin, const Facts& operands, ElementType typ
          });
 }
 
-bool AreEqual(const Literal& a, const Literal& b) {
-  const Difference difference = MeasureDifference(a, b);
-  return difference.wrong_count == 0 && difference.relative_l2 == 0;
-}
-
 // A few elements say less about the noise than many do, so they get less room.
 bool IsWellConditioned(const Fact& fact) {
   const double room = fact.tolerance * (fact.value.shape().element_count() < 32 ? 0.4 : 0.7);
@@ -276,7 +271,7 @@ std::optional<Facts> Oracle::Compute(const Instruction& instruction, const Facts
     const absl::StatusOr<Literal> wide = Evaluate(twin->entry().root(), values, kOneThread);
     if (!wide.ok()) return std::nullopt;
     if (trial == 0 && given != kRounded && effect != Effect::kApproximates &&
-        AreEqual(Widened(*result), *wide) &&
+        !FindInequality(Widened(*result), *wide) &&
         (effect == Effect::kRoundsOnce || SumsExactly(twin->entry().root(), operands, type))) {
       facts[0].certainty = kValue;
       return facts;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "backends/tensix/runtime/executor.h"
+#include "debugging/blame.h"
 #include "debugging/fuzzing/oracle.h"
 #include "hlo/evaluator/checking/check.h"
 #include "hlo/evaluator/checking/difference.h"
@@ -91,6 +92,8 @@ class Trial {
     ASSIGN_OR_RETURN(const Literal evaluated,
                      Evaluate(module->entry(), test_.arguments, kOneThread));
     RETURN_IF_ERROR(Judge(evaluated));
+    if (test_.options.verify_pass_results)
+      RETURN_IF_ERROR(BlamePasses(test_, WholePipeline(target.get()), kOneThread));
     RETURN_IF_ERROR(RoundTrips(*module));
     step_ = "backend";
     ASSIGN_OR_RETURN(const tensix::DeviceProgram program,
@@ -142,12 +145,8 @@ class Trial {
     const std::vector<Literal> leaves = result.Leaves();
     for (size_t i = 0; i < leaves.size(); ++i) {
       if (facts_[i].certainty == Certainty::kRounded) continue;
-      const Difference difference = MeasureDifference(leaves[i], facts_[i].value);
-      if (difference.wrong_count == 0 && difference.relative_l2 == 0) continue;
-      const int64_t position =
-          difference.wrong_count > 0 ? difference.first_wrong_position : difference.worst_position;
-      return Differs(absl::StrCat("nothing rounds, yet out", i,
-                                  DescribeElement(leaves[i], facts_[i].value, position)));
+      if (const std::optional<std::string> how = FindInequality(leaves[i], facts_[i].value, i))
+        return Differs(absl::StrCat("nothing rounds, yet ", *how));
     }
     return absl::OkStatus();
   }
@@ -198,8 +197,7 @@ std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage) {
   Trial trial(test, *std::move(facts), coverage);
   const absl::Status status = trial.Run();
   if (status.ok()) return std::nullopt;
-  Failure failure = absl::IsDataLoss(status) ? Failure{"mismatch", std::string(status.message())}
-                                             : FailureOf(status);
+  Failure failure = FailureOf(status);
   failure.kind = absl::StrCat(trial.step(), ": ", failure.kind);
   return failure;
 }

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/runtime/authorship.h"
 #include "backends/tensix/runtime/tensor_io.h"
 #include "hlo/evaluator/evaluator.h"
 #include "xla/literal_ops.h"
 #include "xla/parallel.h"
 #include "xla/status.h"
+#include "xla/strided_copy.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -121,7 +123,7 @@ class Executor {
       case Step::Kind::kBranch:
         return Branch(s);
       case Step::Kind::kKernel:
-        RETURN_IF_ERROR(Launch(s));
+        RETURN_IF_ERROR(IsObserved(step) ? LaunchObserved(s) : Launch(s));
         break;
       case Step::Kind::kGetSize:
         RETURN_IF_ERROR(
@@ -175,6 +177,16 @@ class Executor {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<std::vector<Literal>> OperandsOf(const Step& step) {
+    std::vector<Literal> operands;
+    const int* next = step.inputs.data();
+    for (const Instruction* operand : step.instruction->operands()) {
+      ASSIGN_OR_RETURN(operands.emplace_back(),
+                       Assemble(operand->shape(), [&] { return Get(*next++); }));
+    }
+    return operands;
+  }
+
   absl::Status OnHost(const Step& step) {
     const Instruction& instruction = *step.instruction;
     if (!std::ranges::all_of(step.inputs, [&](int tensor) { return IsKnown(tensor); }) ||
@@ -186,12 +198,7 @@ class Executor {
       ASSIGN_OR_RETURN(const Literal value, Get(step.inputs[0]));
       return Put(step.outputs[0], value);
     }
-    std::vector<Literal> operands;
-    const int* next = step.inputs.data();
-    for (const Instruction* operand : instruction.operands()) {
-      ASSIGN_OR_RETURN(operands.emplace_back(),
-                       Assemble(operand->shape(), [&] { return Get(*next++); }));
-    }
+    ASSIGN_OR_RETURN(const std::vector<Literal> operands, OperandsOf(step));
     ASSIGN_OR_RETURN(const Literal result,
                      Evaluate(instruction, operands, {options_.host_threads, options_.max_steps}));
     for (size_t leaf = 0; const Literal& value : result.Leaves())
@@ -211,6 +218,27 @@ class Executor {
       default:
         return known_[tensor] ? known_[tensor]->GetInteger(symbol.position) : 0;
     }
+  }
+
+  bool IsObserved(const Step& step) const {
+    return options_.after_kernel && !options_.timing_only && step.kernel != nullptr &&
+           !step.is_copy;
+  }
+
+  absl::Status LaunchObserved(int s) {
+    const Step& step = program_.steps[s];
+    ASSIGN_OR_RETURN(const std::vector<Literal> operands, OperandsOf(step));
+    RETURN_IF_ERROR(Launch(s));
+    const int* next = step.outputs.data();
+    ASSIGN_OR_RETURN(const Literal result,
+                     Assemble(step.instruction->shape(), [&] { return Get(*next++); }));
+    const auto writer_of = [&](int64_t leaf, int64_t position) {
+      const std::optional<Core> core =
+          CoreThatWrites(*step.kernel, static_cast<int>(std::ssize(step.inputs) + leaf),
+                         IndexAt(position, sizes_[step.outputs[leaf]]));
+      return core ? absl::StrCat("(", core->x, ",", core->y, ")") : "";
+    };
+    return options_.after_kernel({*step.instruction, operands, result, writer_of});
   }
 
   absl::Status Launch(int s) {

@@ -129,6 +129,10 @@ Verdict Judge(const std::vector<Leaf>& leaves) {
   const Leaf& worst = *std::ranges::max_element(leaves, {}, &Leaf::Severity);
   verdict.error = worst.difference.relative_l2;
   verdict.bound = worst.l2_bound;
+  verdict.leaf = worst.number;
+  verdict.position = worst.difference.wrong_count > worst.allowed_wrong
+                         ? worst.difference.first_wrong_position
+                         : worst.difference.worst_position;
   if (!worst.IsEqual()) verdict.detail = worst.Describe();
   if (!worst.Passes()) {
     verdict.kind = Verdict::Kind::kMismatch;

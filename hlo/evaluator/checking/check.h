@@ -38,6 +38,9 @@ struct Verdict {
   // The relative L2 error of the leaf that comes off worst, and its bound.
   double error = 0;
   double bound = 0;
+  // That leaf, and the element of it that `detail` names.
+  int64_t leaf = 0;
+  int64_t position = 0;
 };
 
 absl::string_view Name(Verdict::Kind kind);

@@ -96,6 +96,21 @@ Difference MeasureDifference(const Literal& actual, const Literal& reference,
   return difference;
 }
 
+std::optional<std::string> FindInequality(const Literal& actual, const Literal& reference,
+                                          int64_t first_leaf) {
+  const std::vector<Literal> got = actual.Leaves();
+  const std::vector<Literal> wanted = reference.Leaves();
+  for (int64_t i = 0; i < std::ssize(wanted); ++i) {
+    if (got[i] == wanted[i]) continue;
+    const Difference difference = MeasureDifference(got[i], wanted[i]);
+    if (difference.wrong_count == 0 && difference.relative_l2 == 0) continue;
+    const int64_t position =
+        difference.wrong_count > 0 ? difference.first_wrong_position : difference.worst_position;
+    return absl::StrCat("out", first_leaf + i, DescribeElement(got[i], wanted[i], position));
+  }
+  return std::nullopt;
+}
+
 std::string DescribeElement(const Literal& actual, const Literal& reference, int64_t position) {
   return absl::StrCat("[", absl::StrJoin(IndexAt(position, reference.shape().dims()), ","), "] is ",
                       ElementText(actual, position), ", not ", ElementText(reference, position));

@@ -29,6 +29,10 @@ struct Difference {
 Difference MeasureDifference(const Literal& actual, const Literal& reference,
                              const std::optional<Tolerance::PerElement>& bounds = std::nullopt);
 
+// "out1[2,7] is 1.5, not 1.25", unless all is equal but for signs of zeros and payloads of NaNs.
+std::optional<std::string> FindInequality(const Literal& actual, const Literal& reference,
+                                          int64_t first_leaf = 0);
+
 // "[2,7] is 1.5, not 1.25".
 std::string DescribeElement(const Literal& actual, const Literal& reference, int64_t position);
 
