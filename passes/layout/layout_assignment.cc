@@ -302,11 +302,21 @@ class Assigner {
     }
     if (!is_tuple && (!from.may_tile || !layout::PadsLittle(*wanted, from.sizes)))
       wanted = layout::OrderOf(*wanted);
-    const Instruction* cause = tie.user->opcode() == Opcode::kTranspose ? tie.user
-                               : from.transpose != nullptr              ? from.transpose
-                                                                        : to.transpose;
     rewriter_.SetOperand(*tie.user, tie.operand,
-                         InLayout(tie.user->operand(tie.operand), *wanted, cause));
+                         InLayout(tie.user->operand(tie.operand), *wanted, CauseOfConflict(tie)));
+  }
+
+  // The transpose that gave its order to either end of the tie, or to another operand of its user.
+  const Instruction* CauseOfConflict(const Tie& tie) const {
+    if (tie.user->opcode() == Opcode::kTranspose) return tie.user;
+    for (const int slot : {tie.operand_slot, tie.result_slot}) {
+      if (slots_[slot].transpose != nullptr) return slots_[slot].transpose;
+    }
+    if (tie.user->opcode() == Opcode::kTuple) return nullptr;
+    for (const Instruction* operand : tie.user->operands()) {
+      if (operand->opcode() == Opcode::kTranspose) return operand;
+    }
+    return nullptr;
   }
 
   void CopyUnsuitableFactors(Instruction& product) {
