@@ -17,9 +17,9 @@
 namespace tilewright::tensix {
 namespace {
 
-// Without values, tensors up to this size are still followed, if they are cheap to compute.
+// Without values, tensors up to this size are still followed, through values up to the second.
 constexpr int64_t kSteeringBytes = 256;
-constexpr int64_t kSteeringCycles = 100'000;
+constexpr int64_t kMostIntermediateBytes = 1 << 20;
 
 // Builds a value of `shape` from the leaves that `next` gives, depth first.
 absl::StatusOr<Literal> Assemble(const Shape& shape,
@@ -277,9 +277,44 @@ class Executor {
       }
       sizes_[step.outputs[store.access.tensor - step.inputs.size()]] = std::move(sizes);
     }
-    if (options_.timing_only && profile->cycles <= kSteeringCycles) return OnHost(step);
-    for (const int tensor : step.outputs) known_[tensor].reset();
+    if (!options_.timing_only) return absl::OkStatus();
+    return step.is_copy ? OnHost(step) : FollowSmallResults(step);
+  }
+
+  // Result by result, since a loop's counter may share its kernel with work on unknown data.
+  absl::Status FollowSmallResults(const Step& step) {
+    const Computation& body = step.instruction->callee();
+    std::vector<std::optional<Literal>> values(body.id_bound());
+    if (std::ranges::any_of(step.outputs, [&](int t) {
+          return program_.tensors[t].shape.byte_size() <= kSteeringBytes;
+        })) {
+      for (const Instruction* instruction : body.PostOrder()) {
+        ASSIGN_OR_RETURN(values[instruction->id()], ValueIfKnown(step, *instruction, values));
+      }
+    }
+    const Instruction& root = body.root();
+    const bool is_tuple = root.opcode() == Opcode::kTuple;
+    for (int64_t i = 0; i < std::ssize(step.outputs); ++i) {
+      const std::optional<Literal>& value = values[(is_tuple ? root.operand(i) : root).id()];
+      known_[step.outputs[i]].reset();
+      if (value) RETURN_IF_ERROR(Put(step.outputs[i], value->Leaves()[is_tuple ? 0 : i]));
+    }
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::optional<Literal>> ValueIfKnown(
+      const Step& step, const Instruction& instruction,
+      const std::vector<std::optional<Literal>>& values) const {
+    if (const auto* parameter = instruction.attributes_if<ParameterNumber>())
+      return known_[step.inputs[parameter->number]];
+    if (instruction.shape().byte_size() > kMostIntermediateBytes) return std::nullopt;
+    std::vector<Literal> operands;
+    for (const Instruction* operand : instruction.operands()) {
+      const std::optional<Literal>& value = values[operand->id()];
+      if (!value) return std::nullopt;
+      operands.push_back(*value);
+    }
+    return Evaluate(instruction, operands, {options_.host_threads, options_.max_steps});
   }
 
   // Addresses do not change a kernel's time, so equal layers are timed once.
