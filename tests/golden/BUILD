@@ -1,3 +1,9 @@
+filegroup(
+    name = "device_modules",
+    srcs = glob(["device/*.hlo"]),
+    visibility = ["//tests/e2e:__pkg__"],
+)
+
 # Every .hlo file below this folder is a test.
 sh_test(
     name = "golden_test",

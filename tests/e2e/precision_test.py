@@ -1,0 +1,122 @@
+#!/usr/bin/env python3
+"""Less precision comes only by flag, applies where it may, and shows in the report."""
+
+import unittest
+
+from harness import DeviceTest, modules, run
+
+CONTRACTED = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+# The barrier keeps the layers in two kernels.
+LAYERS = f"""ENTRY main {{
+  x = bf16[70,100] parameter(0)
+  w1 = bf16[100,96] parameter(1)
+  w2 = bf16[96,50] parameter(2)
+  dot.7 = bf16[70,96] dot(x, w1), {CONTRACTED}, metadata={{op_name="model/up/dot_general"}}
+  hidden = bf16[70,96] opt-barrier(dot.7)
+  ROOT dot.8 = bf16[70,50] dot(hidden, w2), {CONTRACTED}, metadata={{op_name="model/down/dot"}}
+}}"""
+F32_LAYERS = LAYERS.replace("bf16", "f32")
+WEIGHTS = "--xla_tensix_weight_format=bfp8"
+ACTIVATIONS = "--xla_tensix_activation_format=bfp8"
+LOFI = "--xla_tensix_math_fidelity=lofi"
+TF32 = "--xla_tensix_f32_matmul=tf32"
+
+
+def places(done, what):
+    """The tensors, and the op_names of the kernels, to which a liberty applied."""
+    op_names = {kernel["name"]: kernel["op_name"] for kernel in done.report["kernels"]}
+    return sorted(op_names.get(liberty["place"], liberty["place"])
+                  for liberty in done.report["liberties"] if liberty["what"] == what)
+
+
+def error(done):
+    return done.report["comparison"]["error"]
+
+
+class PrecisionTest(DeviceTest):
+    def test_each_step_down_in_fidelity_costs_accuracy(self):
+        runs = [self.matching(LAYERS, f"--xla_tensix_math_fidelity={name}")
+                for name in ("hifi4", "hifi2", "lofi")]
+        self.assertEqual(runs[0].report["liberties"], [])
+        self.assertTrue(error(runs[0]) < error(runs[1]) < error(runs[2]))
+        self.assertRegex(runs[2].summary, "liberties +lofi products in 2 places\n.*bound allows")
+
+    def test_a_given_tolerance_makes_no_allowance(self):
+        self.assertEqual(run(LAYERS, LOFI, "--tolerance=0.01").status, 1)
+
+    def test_a_pattern_finds_the_name_as_written_or_the_op_name(self):
+        for setting in (r"lofi:^dot\.7$", "lofi:/up/", "hifi4:down,lofi", "lofi:model,hifi4:down"):
+            with self.subTest(setting):
+                done = self.matching(LAYERS, f"--xla_tensix_math_fidelity={setting}")
+                self.assertEqual(places(done, "lofi products"), ["model/up/dot_general"])
+
+    def test_f32_stays_exact_unless_tf32_is_asked_for(self):
+        self.assertEqual(self.matching(F32_LAYERS, LOFI).report["liberties"], [])
+        done = self.matching(F32_LAYERS, TF32)
+        self.assertEqual(len(places(done, "tf32 products")), 2)
+        self.assertGreater(error(done), 1e-4)
+
+    def test_highest_precision_is_kept(self):
+        for module in (LAYERS, F32_LAYERS):
+            module = module.replace("metadata", "operand_precision={highest,highest}, metadata")
+            self.assertEqual(self.matching(module, TF32, LOFI).report["liberties"], [])
+
+    def test_weights_are_narrowed(self):
+        typed, bfp8, mixed = (self.matching(LAYERS, f"--xla_tensix_weight_format={setting}")
+                              for setting in ("typed", "bfp8", "bfp8,bfp4:w2"))
+        self.assertEqual(places(bfp8, "bfp8 weights"), ["w1", "w2"])
+        self.assertEqual(places(mixed, "bfp4 weights"), ["w2"])
+        self.assertTrue(error(typed) < error(bfp8) < error(mixed))
+        self.assertEqual(places(self.matching(LAYERS, f"{WEIGHTS}:down"), "bfp8 weights"), ["w2"])
+
+    def test_a_weight_may_be_on_the_left_of_a_computed_factor(self):
+        module = LAYERS.replace(f"[70,50] dot(hidden, w2), {CONTRACTED}",
+                                "[50,70] dot(w2, hidden), lhs_contracting_dims={0},"
+                                " rhs_contracting_dims={1}")
+        self.assertEqual(places(self.matching(module, WEIGHTS), "bfp8 weights"), ["w1", "w2"])
+
+    def test_a_parameter_with_another_use_is_no_weight(self):
+        module = LAYERS.replace("ROOT ", "")[:-1] + "n = negate(w1) ROOT r = tuple(dot.8, n) }"
+        self.assertEqual(places(self.matching(module, WEIGHTS), "bfp8 weights"), ["w2"])
+
+    def test_narrow_weights_fit_where_typed_ones_do_not(self):
+        module = f"""ENTRY main {{
+          x = bf16[32,65536] parameter(0)
+          w = bf16[65536,131072] parameter(1)
+          ROOT r = bf16[32,131072] dot(x, w), {CONTRACTED}
+        }}"""
+        self.assertIn(WEIGHTS, run(module, "--timing_only").errors)
+        self.assertEqual(run(module, "--timing_only", WEIGHTS).status, 0)
+
+    def test_activations_are_narrowed_unless_padding_would_share_their_exponents(self):
+        done = self.matching(LAYERS, ACTIVATIONS)
+        self.assertEqual(places(done, "bfp8 activations"), ["model/up/dot_general"])
+        ragged = self.matching(LAYERS.replace("96", "90"), ACTIVATIONS)
+        self.assertEqual(ragged.report["liberties"], [])
+
+    def test_masked_values_keep_their_type(self):
+        done = self.matching("""ENTRY main {
+          x = f32[64,64] parameter(0)
+          keeps = pred[64,64] parameter(1)
+          lowest = f32[] constant(-1e30)
+          masks = f32[64,64] broadcast(lowest), dimensions={}
+          masked = select(keeps, x, masks)
+          stored = f32[64,64] opt-barrier(masked)
+          ROOT r = exponential(stored)
+        }""", ACTIVATIONS)
+        self.assertEqual(done.report["liberties"], [])
+
+    def test_skipping_masked_blocks_is_declared_and_can_be_turned_off(self):
+        module = modules("e2e/models/attention.hlo")["attention"]
+        module = module.replace("[2,100,", "[2,700,").replace("100", "700")
+        self.assertTrue(places(self.matching(module), "masked blocks skipped"))
+        done = self.matching(module, "--xla_tensix_skip_masked_blocks=false")
+        self.assertEqual(done.report["liberties"], [])
+
+    def test_whole_programs_stay_within_the_allowance(self):
+        self.for_each(modules("e2e/models/*.hlo", "e2e/operations/*.hlo"), lambda module: self.matching(
+            module, WEIGHTS, ACTIVATIONS, TF32, "--xla_tensix_math_fidelity=hifi2"))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""Simulated time is repeatable, and the report says what it rests on."""
+
+import re
+import unittest
+from pathlib import Path
+
+from harness import DeviceTest, modules, run
+
+ALL = modules("e2e/*/*.hlo")
+REPEATED = {name: ALL[name] for name in (
+    "dot_over_many_cores", "dot_that_is_mostly_contraction", "attention", "unet_block",
+    "loop_that_swaps_its_state", "lstm_f32", "branch_out_of_range_takes_the_last")}
+KEPT = "--xla_gpu_transpose_to_bitcast=false"
+
+
+def cycles(done):
+    return [(kernel["name"], kernel["launches"], kernel["cycles"])
+            for kernel in done.report["kernels"]]
+
+
+class TimingTest(DeviceTest):
+    def test_neither_threads_nor_values_change_the_cycles(self):
+        def check(module):
+            one, two = (self.matching(module, f"--host_threads={count}") for count in (1, 2))
+            self.assertGreater(one.report["cycles"], 0)
+            self.assertEqual(one.results, two.results)
+            self.assertEqual(cycles(one), cycles(two))
+            self.assertEqual(cycles(one), cycles(run(module, "--timing_only")))
+
+        self.for_each(REPEATED, check)
+
+    def test_time_alone_marks_what_it_assumes(self):
+        module = ALL["loop_that_swaps_its_state"]
+        self.assertNotIn("assumed data", run(module, "--timing_only").summary)
+        from_argument = module.replace("zero = s32[] constant(0)", "zero = s32[] parameter(2)")
+        done = run(from_argument, "--timing_only")
+        self.assertRegex(done.summary, r"assumed data +\w+")
+        guessed = [kernel for kernel in done.report["kernels"] if kernel["assumed_data"]]
+        self.assertEqual({kernel["launches"] for kernel in guessed}, {1})
+
+    def test_a_large_product_fills_the_grid_and_nears_its_roofline(self):
+        report = run("""ENTRY main {
+          a = bf16[2048,2048] parameter(0)
+          b = bf16[2048,2048] parameter(1)
+          ROOT r = bf16[2048,2048] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+        }""", "--timing_only").report
+        self.assertEqual([kernel["cores"] for kernel in report["kernels"]], [64])
+        self.assertTrue(1 <= report["device_seconds"] / report["roofline_seconds"] <= 3)
+
+    def test_the_summary_names_limits_and_scalar_code(self):
+        done = run("ENTRY main { x = f32[40,50] parameter(0) ROOT r = reverse(x), dimensions={1} }")
+        kernel = done.report["kernels"][0]
+        self.assertRegex(done.summary, f"{kernel['name']} .* {kernel['limit']} +[0-9]+% busy")
+        self.assertRegex(done.summary, f"scalar code +{kernel['name']}")
+        self.assertNotIn("scalar code", run(ALL["dot_over_many_cores"]).summary)
+
+    def test_a_transpose_by_hand_is_undone_or_kept(self):
+        module = Path("examples/transposed_input.hlo").read_text()
+        self.assertIsNone(re.search(r"\]\{", module.partition("ENTRY")[2]), "it has layouts")
+        undone, kept = self.matching(module).report, self.matching(module, KEPT).report
+        self.assertEqual([change["transpose"] for change in kept["layout_changes"]], ["by_hand"])
+        self.assertNotEqual(undone["layout_changes"], kept["layout_changes"])
+        self.assertNotEqual(undone["cycles"], kept["cycles"])
+        self.assertRegex(run(module, KEPT).summary, "Layout changes.*\n.* cycles.*%by_hand")
+
+
+if __name__ == "__main__":
+    unittest.main()
