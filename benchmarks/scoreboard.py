@@ -1,0 +1,231 @@
+#!/usr/bin/env python3
+"""Measures every speed target, with real XLA (from $XLA_ENV) timed in the same run.
+
+Device times are simulated. The status is 1 if a target is missed or could not be measured.
+"""
+
+import argparse
+import functools
+import json
+import re
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from measuring import Failure, Run, float_arrays, hlo_run, with_xla, xla_seconds
+
+# A Wormhole's peaks at the default precision: 64 cores at 1 GHz, and 64 cycles a tile product.
+TILE_PRODUCT_FLOPS = 2 * 32**3
+PEAK_FLOPS = 64 * 1e9 / 64 * TILE_PRODUCT_FLOPS
+PEAK_BYTES_PER_SECOND = 288e9
+DRAM_BYTES = 12 << 30
+
+NARROW_WEIGHTS = "--xla_tensix_weight_format=bfp8"
+NARROW = (NARROW_WEIGHTS, "--xla_tensix_activation_format=bfp8")
+LEAST_CORRELATION = 0.98
+
+
+class Silicon(NamedTuple):
+    """A figure for hand-tuned kernels on an n150, from tt-metal's models/README.md at 02068156."""
+
+    rate: float
+    unit: str
+    items_per_run: int
+    small_case: str
+
+
+SILICON = {
+    "resnet50": Silicon(4700, "images/s", 16, "resnet"),
+    "vit_base": Silicon(1370, "images/s", 8, "vit"),
+    "bert_large": Silicon(270, "sentences/s", 8, "bert"),
+    "llama_8b_decode": Silicon(26, "tokens/s/user", 1, "llama_decode"),
+    "llama_1b_decode": Silicon(80.5, "tokens/s/user", 1, "llama_decode"),
+}
+
+
+class Scoreboard:
+    """Each part of PARTS is a method, whose docstring is its heading."""
+
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.folder: Path = options.folder
+        self.small: Path = options.small or options.folder.parent / "small"
+        self.layers: int = options.layers
+        self.scratch = scratch
+        work = json.loads((self.folder / "work.json").read_text())
+        self.work = {name: row for name, row in work.items() if re.search(options.only, name)}
+        self.misses = 0
+
+    def row(self, name: str, figures: str, meets_target: bool = True) -> None:
+        self.misses += not meets_target
+        print(f"  {name:22}{figures}{'' if meets_target else '  MISSED'}", flush=True)
+
+    def for_each(self, names: list[str], measure: Callable[[str], None]) -> None:
+        for name in filter(self.work.__contains__, names):
+            try:
+                measure(name)
+            except Failure as failure:
+                self.row(name, str(failure), meets_target=False)
+
+    def module(self, name: str) -> Path:
+        return self.folder / f"{name}.hlo"
+
+    def fits(self, name: str) -> bool:
+        return bool(self.work[name]["argument_bytes"] <= DRAM_BYTES)
+
+    @functools.cache
+    def time_alone(self, name: str) -> Run:
+        flags = [] if self.fits(name) else [NARROW_WEIGHTS]
+        return hlo_run(self.module(name), "--timing_only", *flags)
+
+    def roofline(self) -> None:
+        """Share of the roofline: a mean of 45%, 20% at worst, and 60% for square products"""
+        shares = []
+
+        def measure(name: str) -> None:
+            work = self.work[name]
+            least = max(work["matrix_flops"] / PEAK_FLOPS,
+                        (work["argument_bytes"] + work["result_bytes"]) / PEAK_BYTES_PER_SECOND)
+            seconds = self.time_alone(name).report["device_seconds"]
+            shares.append(least / seconds)
+            self.row(name, f"{shares[-1]:6.1%}  {1e3 * seconds:.3f} ms, roofline {1e3 * least:.3f}",
+                     shares[-1] >= (0.6 if name in ("matmul_2048", "matmul_4096") else 0.2))
+
+        self.for_each(list(filter(self.fits, self.work)), measure)
+        if shares:
+            mean = statistics.geometric_mean(shares)
+            self.row("geometric mean", f"{mean:6.1%}", mean >= 0.45)
+
+    def correlation(self, case: Path, *flags: str) -> float:
+        """Of the result that agrees least with XLA's."""
+        outputs = self.scratch / "small.npz"
+        hlo_run(case / "module.hlo", f"--inputs={case / 'inputs.npz'}", f"--outputs={outputs}",
+                "--reference=none", *flags)
+        ours = float_arrays(outputs)
+        return min(statistics.correlation(ours[key], expected)
+                   for key, expected in float_arrays(case / "expected.npz").items())
+
+    def silicon(self) -> None:
+        """Throughput against hand-tuned silicon: 0.7 times"""
+        print(f"  With {' '.join(NARROW)}, and the lowest\n  --xla_tensix_math_fidelity at which "
+              f"the small model keeps a correlation of {LEAST_CORRELATION}.\n"
+              "  Our Llamas hold 256 cached tokens, and the vendor's 128.")
+
+        def measure(name: str) -> None:
+            vendor = SILICON[name]
+            for fidelity in ("lofi", "hifi2", "hifi3", "hifi4"):
+                flags = (*NARROW, f"--xla_tensix_math_fidelity={fidelity}")
+                correlation = self.correlation(self.small / vendor.small_case, *flags)
+                if correlation >= LEAST_CORRELATION:
+                    break
+            report = hlo_run(self.module(name), "--timing_only", *flags).report
+            rate = vendor.items_per_run / report["device_seconds"]
+            self.row(name, f"{rate / vendor.rate:5.2f}x  {rate:.1f} of {vendor.rate} {vendor.unit}"
+                     f", {fidelity}, correlation {correlation:.4f}",
+                     rate >= 0.7 * vendor.rate and correlation >= LEAST_CORRELATION)
+
+        self.for_each(list(SILICON), measure)
+
+    def compile(self) -> None:
+        """Text to executable, for over 1,000 instructions: 10 times as fast as XLA:CPU"""
+        def measure(name: str) -> None:
+            ours = self.time_alone(name).report["compile_seconds"]
+            xla = xla_seconds("compile", self.module(name))
+            self.row(name, f"{xla / ours:5.1f}x  {ours:.3f} s, XLA {xla:.3f} s", xla >= 10 * ours)
+
+        self.for_each([name for name in self.work if self.work[name]["instructions"] > 1000],
+                      measure)
+
+    def against_xla(self, name: str) -> tuple[float, float]:
+        ours = hlo_run(self.module(name), "--reference=none").report["simulate_seconds"]
+        return ours, xla_seconds("run", self.module(name))
+
+    def simulate(self) -> None:
+        """Simulating with values: at most 3 times as long as XLA:CPU's run"""
+        def measure(name: str) -> None:
+            ours, xla = self.against_xla(name)
+            self.row(name, f"{ours / xla:5.1f}x  {ours:.2f} s, XLA {xla:.2f} s", ours <= 3 * xla)
+
+        self.for_each(["resnet50", "bert_large"], measure)
+
+    def products(self) -> None:
+        """Tile products simulated in a second of the host's: a tenth of what XLA:CPU computes"""
+        def measure(name: str) -> None:
+            millions = self.work[name]["matrix_flops"] / TILE_PRODUCT_FLOPS / 1e6
+            ours, xla = (millions / seconds for seconds in self.against_xla(name))
+            self.row(name, f"{ours / xla:5.2f}x  {ours:.2f} million, XLA {xla:.2f} million",
+                     10 * ours >= xla)
+
+        self.for_each(["matmul_2048", "matmul_4096"], measure)
+
+    def timing(self) -> None:
+        """--timing_only, with compilation: 3 s and 1 GB"""
+        def measure(name: str) -> None:
+            _, seconds, peak = self.time_alone(name)
+            self.row(name, f"{seconds:5.2f} s  {peak / 1e6:.0f} MB", seconds <= 3 and peak <= 1e9)
+
+        self.for_each(list(self.work), measure)
+
+    def scaling(self) -> None:
+        """An encoder with 10 times the layers: 12 times the compile time and memory"""
+        counts = [str(self.layers), str(10 * self.layers)]
+        with_xla("models/generate.py", str(self.scratch), "--layers", *counts)
+        few, many = (hlo_run(self.scratch / f"layers_{n}.hlo", "--timing_only") for n in counts)
+        for name, unit, before, after in [
+            ("compile time", "s", few.report["compile_seconds"], many.report["compile_seconds"]),
+            ("peak memory", "MB", few.peak_bytes / 1e6, many.peak_bytes / 1e6),
+        ]:
+            self.row(name, f"{after / before:5.1f}x  {before:.3g} {unit} for {counts[0]} layers, "
+                     f"{after:.3g} for {counts[1]}", after <= 12 * before)
+
+    def accuracy(self) -> None:
+        """Relative L2 error at full size, from a finite reference that is not constant: 0.05"""
+        def measure(name: str) -> None:
+            outputs = self.scratch / "full.npz"
+            comparison = hlo_run(self.module(name), "--tolerance=0.05",
+                                 f"--outputs={outputs}").report["comparison"]
+            varies = all(min(values) < max(values) for values in float_arrays(outputs).values())
+            self.row(name, f"{comparison['error']:.4f}  {comparison['verdict']}"
+                     f"{'' if varies else ', but constant'}",
+                     varies and comparison["verdict"] == "match")
+
+        self.for_each(["resnet50", "vit_base", "unet_block", "attention_4096", "group_norm_vae"],
+                      measure)
+
+
+# Those that read large arrays come after those that measure memory.
+PARTS = ["roofline", "timing", "scaling", "silicon", "compile", "products", "simulate", "accuracy"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds NAME.hlo files and their work.json")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART",
+                        help=f"some of: {', '.join(PARTS)}")
+    parser.add_argument("--only", default="", metavar="RE", help="the modules whose names match")
+    parser.add_argument("--small", type=Path, help="holds the small models, each a folder with "
+                        "module.hlo, inputs.npz and expected.npz; by default FOLDER/../small")
+    parser.add_argument("--layers", type=int, default=12, help="of the shallower model in scaling")
+    options = parser.parse_args()
+    if not (options.folder / "work.json").is_file():
+        parser.error(f"{options.folder} has no work.json; benchmarks/models/generate.py writes one")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        board = Scoreboard(options, Path(scratch))
+        if not board.work:
+            parser.error(f"no module's name matches {options.only}")
+        for part in filter(options.parts.__contains__, PARTS):
+            measure = getattr(board, part)
+            print(measure.__doc__, flush=True)
+            try:
+                measure()
+            except Failure as failure:
+                board.row(part, str(failure), meets_target=False)
+    print(f"Targets missed: {board.misses}")
+    return 1 if board.misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
