@@ -235,7 +235,7 @@ def attention(e: Entry, row: Row) -> str:
     x = e.apply("multiply", x, e.constant(depth**-0.5, x))
     if row["causal"] == "1":
         query, key = (e.add(dims, f"iota(), iota_dimension={d}", "s32") for d in (3, 4))
-        x = e.apply("select", compared(e, query, key, "GE"), x, e.constant(-1e30, x))
+        x = e.apply("select", compared(e, query, key, "GE"), x, e.constant(-math.inf, x))
     weights = e.apply("convert", softmax_of(e, x, [4]), element="bf16")
     return e.add([*dims[:4], width],
                  f"dot({weights}, {v}), {contraction}, rhs_contracting_dims={{2}}")

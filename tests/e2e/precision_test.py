@@ -114,8 +114,9 @@ class PrecisionTest(DeviceTest):
         self.assertEqual(done.report["liberties"], [])
 
     def test_whole_programs_stay_within_the_allowance(self):
-        self.for_each(modules("e2e/models/*.hlo", "e2e/operations/*.hlo"), lambda module: self.matching(
-            module, WEIGHTS, ACTIVATIONS, TF32, "--xla_tensix_math_fidelity=hifi2"))
+        flags = (WEIGHTS, ACTIVATIONS, TF32, "--xla_tensix_math_fidelity=hifi2")
+        self.for_each(modules("e2e/models/*.hlo", "e2e/operations/*.hlo"),
+                      lambda module: self.matching(module, *flags))
 
 
 if __name__ == "__main__":
