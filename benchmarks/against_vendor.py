@@ -43,7 +43,8 @@ def our_seconds(row: Row) -> float:
 
 def compare(file: Path) -> bool:
     """Returns whether every row that HLO can express ran."""
-    print(f"{file.name}\n line {'operation':14}{'first input':44}cores  vendor us    ours us  speed")
+    print(f"{file.name}\n line {'operation':14}{'first input':44}"
+          "cores  vendor us    ours us  speed")
     speedups, failures = [], 0
     left_out: Counter[str] = Counter()
     for line, row in enumerate(rows_of(file), start=2):
@@ -60,7 +61,7 @@ def compare(file: Path) -> bool:
             print(f"{label}{1e6 * vendor:11.1f}{1e6 * ours:11.1f}{speedups[-1]:6.2f}x"
                   f"{'  explain this' if speedups[-1] > SUSPICIOUS_SPEEDUP else ''}", flush=True)
     if speedups:
-        print(f"{len(speedups)} rows: {statistics.median(speedups):.2f} times as fast at the median")
+        print(f"{len(speedups)} rows: {statistics.median(speedups):.2f} times as fast (median)")
     if left_out:
         print("Not in HLO:", ", ".join(f"{name} ({count})" for name, count in left_out.items()))
     return failures == 0

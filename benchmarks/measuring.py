@@ -37,7 +37,8 @@ def hlo_run(module: Path, *flags: str) -> Run:
         command = [str(HLO_RUN), str(module), f"--report={report}",
                    "--xla_tensix_host_fallback=false", *flags]
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env={}) as child:
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors,
+                              env={"XLA_FLAGS": ""}) as child:
             _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         if not report.exists():

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
+from jax import Array
 
-Array = jax.Array
 Weight = Callable[..., Array]  # Takes the dimensions.
 
 

@@ -33,7 +33,8 @@ def run(module: str, *flags: str) -> Run:
                    "--xla_tensix_host_fallback=false", *flags]
         if "--timing_only" not in flags:
             command.append(f"--outputs={outputs}")
-        done = subprocess.run(command, cwd=scratch, env={}, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=scratch, env={"XLA_FLAGS": ""}, capture_output=True,
+                              text=True)
         results = {}
         if outputs.exists():
             with zipfile.ZipFile(outputs) as archive:
