@@ -189,6 +189,10 @@ int64_t Schedule::Extent(const Buffer& buffer, int v) const {
 }
 
 void Schedule::Add(Buffer buffer, VarSet loops) {
+  // A 16-bit DST could not take an f32 back.
+  if (!plan_.wide_dst && buffer.format == DataFormat::kF32 && buffer.value >= 0 &&
+      nest().values[buffer.value].source != Source::kInput)
+    buffer.format = DataFormat::kBf16;
   for (; loops != 0; loops &= loops - 1) buffer.tiles *= Extent(buffer, std::countr_zero(loops));
   if (buffer.role == Role::kWhole) whole_values_ |= Only(buffer.value);
   buffers_.push_back(buffer);
