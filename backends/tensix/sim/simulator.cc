@@ -64,7 +64,7 @@ struct Simulator::State {
 
   absl::StatusOr<LoadedValues> RunValues(const Launch& launch) {
     RETURN_IF_ERROR(MapMemory());
-    return MoveValues(launch, *memory, shadow.get(), pool);
+    return MoveValues(launch, *memory, shadow.get(), pool, options.dram_observer);
   }
 
   // Values come first, because what a program loads can steer it.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,12 +17,17 @@
 
 namespace tilewright::tensix {
 
+// Sees each transfer to or from DRAM, on whichever host thread makes it.
+using DramObserver =
+    std::function<void(bool is_write, int32_t bank, int64_t address, int64_t bytes)>;
+
 struct SimulatorOptions {
   bool values = true;  // If false, only time is kept, and no memory is allocated.
   // Free memory reads as NaNs, and each access is checked against what is unwritten or in flight.
   // It takes one host thread.
   bool poison = false;
-  int host_threads = 1;  // 0 for all.
+  int host_threads = 1;             // 0 for all.
+  DramObserver dram_observer = {};  // Only with values.
 };
 
 // One chip. Memory lasts from kernel to kernel; nothing else does, so a kernel's cycles depend only

@@ -25,10 +25,11 @@ void CopyStrided(std::byte* l1, const ElementCopy& copy) {
 // semaphore updates that were sent are then applied in a fixed order. Data moves when it is issued.
 class ValueMachine {
  public:
-  ValueMachine(const Launch& launch, Memory& memory, Memory* shadow)
+  ValueMachine(const Launch& launch, Memory& memory, Memory* shadow, const DramObserver& observer)
       : device_(launch.device),
         kernel_(launch.kernel),
         memory_(memory),
+        observer_(observer),
         execution_(launch),
         statements_(execution_, *this),
         dst_(std::make_unique_for_overwrite<Tile[]>(kernel_.cores.size() * DstSlots(kernel_))),
@@ -223,6 +224,12 @@ class ValueMachine {
   bool Transfer(Thread& thread, Place to, Place from, int64_t bytes) {
     if (checker_ && !checker_->Copy(thread, to, from, bytes)) return false;
     std::memmove(memory_.At(to), memory_.At(from), bytes);
+    if (observer_) {
+      const bool is_write = IsBank(device_, to.memory);
+      const Place far = is_write ? to : from;
+      if (IsBank(device_, far.memory))
+        observer_(is_write, far.memory - BankMemory(device_, 0), far.address, bytes);
+    }
     return true;
   }
 
@@ -242,6 +249,7 @@ class ValueMachine {
   const Device& device_;
   const Kernel& kernel_;
   Memory& memory_;
+  const DramObserver& observer_;
   Execution execution_;
   Statements<ValueMachine> statements_;
   std::optional<AccessChecker> checker_;
@@ -253,8 +261,8 @@ class ValueMachine {
 }  // namespace
 
 absl::StatusOr<LoadedValues> MoveValues(const Launch& launch, Memory& memory, Memory* shadow,
-                                        WorkerPool& pool) {
-  return ValueMachine(launch, memory, shadow).Run(pool);
+                                        WorkerPool& pool, const DramObserver& observer) {
+  return ValueMachine(launch, memory, shadow, observer).Run(pool);
 }
 
 }  // namespace tilewright::tensix

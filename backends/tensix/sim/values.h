@@ -4,6 +4,7 @@
 #include "absl/status/statusor.h"
 #include "backends/tensix/sim/execution.h"
 #include "backends/tensix/sim/memory.h"
+#include "backends/tensix/sim/simulator.h"
 #include "backends/tensix/sim/worker_pool.h"
 
 namespace tilewright::tensix {
@@ -11,7 +12,7 @@ namespace tilewright::tensix {
 // Runs a kernel for its values alone. Accesses are checked if there is a `shadow`, in which case
 // the pool must have one thread.
 absl::StatusOr<LoadedValues> MoveValues(const Launch& launch, Memory& memory, Memory* shadow,
-                                        WorkerPool& pool);
+                                        WorkerPool& pool, const DramObserver& observer);
 
 }  // namespace tilewright::tensix
 
