@@ -10,6 +10,8 @@ cc_library(
     deps = [
         "//backends:backend",
         "//backends/tensix/listings",
+        "//backends/tensix/pins",
         "//backends/tensix/runtime",
+        "//xla:file",
     ],
 )

@@ -5,6 +5,7 @@
 
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/runtime/reporting.h"
+#include "xla/file.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -12,12 +13,18 @@ namespace {
 
 using tensix::DeviceProgram;
 
+constexpr int64_t kLargestPinFile = 256 << 20;
+
 struct Listing {
   absl::string_view stage;
   absl::StatusOr<std::string> (*print)(const DeviceProgram&);
 };
 
 constexpr Listing kListings[] = {
+    {"access", tensix::ListAccesses},
+    {"plan", tensix::ListPlans},
+    {"buffer-assignment", tensix::ListBufferAssignment},
+    {"launch-config", tensix::ListLaunchConfig},
     {"kernels", tensix::ListKernels},
 };
 
@@ -38,14 +45,15 @@ class TensixExecutable final : public Executable {
 
 class TensixBackend final : public Backend {
  public:
-  explicit TensixBackend(std::shared_ptr<const tensix::TensixTarget> target)
-      : target_(std::move(target)) {}
+  TensixBackend(std::shared_ptr<const tensix::TensixTarget> target, tensix::Pins pins)
+      : target_(std::move(target)), pins_(std::move(pins)) {}
 
   const Target* target() const override { return target_.get(); }
 
   absl::StatusOr<std::unique_ptr<Executable>> Compile(
       std::unique_ptr<Module> optimized) const override {
-    ASSIGN_OR_RETURN(DeviceProgram program, tensix::CompileProgram(std::move(optimized), target_));
+    ASSIGN_OR_RETURN(DeviceProgram program,
+                     tensix::CompileProgram(std::move(optimized), target_, pins_));
     return std::make_unique<TensixExecutable>(std::move(program));
   }
 
@@ -60,12 +68,13 @@ class TensixBackend final : public Backend {
     const Listing* listing = std::ranges::find(kListings, stage, &Listing::stage);
     if (listing == std::end(kListings)) return absl::NotFoundError("there is no such stage");
     ASSIGN_OR_RETURN(const DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_));
+                     tensix::CompileProgram(std::move(optimized), target_, pins_));
     return listing->print(program);
   }
 
  private:
   std::shared_ptr<const tensix::TensixTarget> target_;
+  tensix::Pins pins_;
 };
 
 }  // namespace
@@ -73,7 +82,12 @@ class TensixBackend final : public Backend {
 absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& options) {
   ASSIGN_OR_RETURN(std::unique_ptr<tensix::TensixTarget> target,
                    tensix::TensixTarget::Create(options));
-  return std::make_unique<TensixBackend>(std::move(target));
+  tensix::Pins pins;
+  if (!options.tensix_pin_file.empty()) {
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(options.tensix_pin_file, kLargestPinFile));
+    ASSIGN_OR_RETURN(pins, tensix::ParsePins(text, options.tensix_pin_file));
+  }
+  return std::make_unique<TensixBackend>(std::move(target), std::move(pins));
 }
 
 }  // namespace tilewright

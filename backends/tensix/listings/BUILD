@@ -8,6 +8,8 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = ["//:backends_and_above"],
     deps = [
+        "//backends/tensix/access",
+        "//backends/tensix/pins",
         "//backends/tensix/program",
     ],
 )

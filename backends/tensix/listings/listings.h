@@ -10,6 +10,18 @@
 
 namespace tilewright::tensix {
 
+// Each kernel's read and write relations, and their footprints at each depth of its loops.
+absl::StatusOr<std::string> ListAccesses(const DeviceProgram& program);
+
+// A pin file that holds every choice, with the reasons as comments.
+absl::StatusOr<std::string> ListPlans(const DeviceProgram& program);
+
+// Each tensor's address and lifetime, and the peak of each memory.
+absl::StatusOr<std::string> ListBufferAssignment(const DeviceProgram& program);
+
+// As JSON.
+absl::StatusOr<std::string> ListLaunchConfig(const DeviceProgram& program);
+
 // Each distinct kernel's buffers and programs.
 absl::StatusOr<std::string> ListKernels(const DeviceProgram& program);
 

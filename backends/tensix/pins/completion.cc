@@ -54,7 +54,7 @@ std::string Completion::Fault(const Plan& plan) const {
   if (placed_.product_loops == 0 && (plan.multicast_in_group || plan.multicast_across_groups))
     return "only the factors of a product with loops of its own can be multicast";
   if (!plan.wide_dst && !tolerates_narrow_dst_)
-    return "integers or bit patterns pass through its DST, and 16 bits would change them";
+    return "f32 tensors, integers or bit patterns pass through its DST, which 16 bits cannot hold";
   return "";
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 using enum VectorOp;
 
+bool IsNarrowFloat(DataFormat format) { return IsFloat(format) && format != DataFormat::kF32; }
+
 bool IsComparison(VectorOp op) { return op == kLess || op == kLessEqual || op == kEqual; }
 bool IsFloatArithmetic(VectorOp op) { return op >= kAdd && op <= kRoundToF16; }
 bool TakesFloats(VectorOp op) {
@@ -74,7 +76,7 @@ bool Tolerates(const Formula& formula) {
 }
 
 bool Tolerates(const PlacedNest& placed, const Stage& stage) {
-  return (stage.store < 0 || IsFloat(placed.PlacementOf(stage).format)) &&
+  return (stage.store < 0 || IsNarrowFloat(placed.PlacementOf(stage).format)) &&
          Tolerates(stage.formula) && Tolerates(stage.initial) &&
          std::ranges::all_of(stage.prologues,
                              [](const Stage::Prologue& p) { return Tolerates(p.formula); }) &&
@@ -85,8 +87,11 @@ bool Tolerates(const PlacedNest& placed, const Stage& stage) {
 }  // namespace
 
 bool ToleratesNarrowDst(const PlacedNest& placed) {
-  return std::ranges::all_of(placed.nest.values,
-                             [&](const Value& value) { return IsFloat(placed.FormatOf(value)); }) &&
+  auto fits = [&](const Value& value) {
+    const DataFormat format = placed.FormatOf(value);
+    return value.source == Value::Source::kInput ? IsNarrowFloat(format) : IsFloat(format);
+  };
+  return std::ranges::all_of(placed.nest.values, fits) &&
          std::ranges::all_of(placed.nest.stages,
                              [&](const Stage& stage) { return Tolerates(placed, stage); });
 }

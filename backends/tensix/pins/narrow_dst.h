@@ -6,7 +6,7 @@
 namespace tilewright::tensix {
 
 // Whether a 16-bit DST, which rounds all that it holds to bf16, would cost nothing but precision:
-// only floats pass through it, and nothing looks at their bits.
+// no tensor is f32, only floats pass through it, and nothing looks at their bits.
 bool ToleratesNarrowDst(const PlacedNest& placed);
 
 }  // namespace tilewright::tensix

@@ -91,11 +91,14 @@ absl::StatusOr<std::vector<RankedPlan>> PlansFor(const Nest& nest, Holding holdi
     changes.push_back(ToString(nest, fixed[i].choice, value));
   }
   if (nearest.fits && changes.empty()) return std::vector{nearest};
-  return Error(absl::StatusCode::kInvalidArgument, place,
-               absl::StrCat(pin.name, " cannot run as pinned: ", completion.WhyNot(plans[0].plan)),
-               nearest.fits
-                   ? absl::StrCat("the nearest that works is ", absl::StrJoin(changes, " "))
-                   : "leave its holding open, and pin fewer tensors to L1");
+  const std::string cause =
+      absl::StrCat(pin.name, " cannot run as pinned: ", completion.WhyNot(plans[0].plan));
+  if (!nearest.fits) {
+    return Error(absl::StatusCode::kResourceExhausted, place, cause,
+                 "leave its holding open, and pin fewer tensors to L1");
+  }
+  return Error(absl::StatusCode::kInvalidArgument, place, cause,
+               absl::StrCat("the nearest that works is ", absl::StrJoin(changes, " ")));
 }
 
 }  // namespace
@@ -111,7 +114,8 @@ absl::StatusOr<std::vector<RankedPlan>> PinnedPlans(const Nests& nests, const Re
     if (pin.holding && &nests.For(*pin.holding) != &nest) continue;
     absl::StatusOr<std::vector<RankedPlan>> found =
         PlansFor(nest, holding, resources, options, pin);
-    refusal.Update(found.status());
+    // A refusal that can name a way out is the better one.
+    if (refusal.ok() || absl::IsResourceExhausted(refusal)) refusal = found.status();
     if (found.ok()) plans.insert(plans.end(), found->begin(), found->end());
   }
   if (plans.empty()) return refusal;

@@ -9,6 +9,7 @@ cc_library(
     visibility = ["//:backends_and_above"],
     deps = [
         "//backends/tensix/emit",
+        "//backends/tensix/pins",
         "//backends/tensix/target",
         "//passes/fusion",
         "//passes/legalize",

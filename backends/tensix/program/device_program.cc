@@ -7,6 +7,7 @@
 
 #include "backends/tensix/nest/storage.h"
 #include "backends/tensix/program/phases.h"
+#include "backends/tensix/program/pinning.h"
 #include "passes/fusion/fusion.h"
 #include "passes/legalize/legalize.h"
 #include "xla/status.h"
@@ -39,8 +40,11 @@ absl::Status MakeLegal(Module& module, const TensixTarget& target) {
 
 class KernelPlanner {
  public:
-  explicit KernelPlanner(DeviceProgram& program)
-      : program_(program), target_(*program.target), lowered_(program.steps.size()) {}
+  KernelPlanner(DeviceProgram& program, StepPins pins)
+      : program_(program),
+        target_(*program.target),
+        pins_(std::move(pins)),
+        lowered_(program.steps.size()) {}
 
   absl::Status Run() {
     std::vector<int64_t> reserved(program_.steps.size());
@@ -52,21 +56,22 @@ class KernelPlanner {
       if (lowered->nests.variants.empty()) continue;
       reserved[s] = Reservation(*lowered);
       lowered_[s] = std::move(lowered);
+      if (pins_[s] == nullptr) continue;
+      ASSIGN_OR_RETURN(reserved[s], PinnedReservation(s, reserved[s]));
     }
     const std::vector<int64_t> available = PlaceInL1(program_, reserved);
+    RETURN_IF_ERROR(CheckPinnedToL1(program_, pins_));
     const int64_t all = target_.resources().l1_bytes;
     for (size_t s = 0; s < program_.steps.size(); ++s) {
       if (lowered_[s] == nullptr) continue;
       Step& step = program_.steps[s];
-      step.kernel =
-          Planned(s, std::max(reserved[s], all - RoundUp(all - available[s], kRoomGranule)));
-      if (!step.kernel->plans[0].fits) {
-        return step.instruction->Error(absl::StatusCode::kInternal, "no longer fits in L1",
-                                       "split it with --xla_tensix_split_fusions");
-      }
+      const int64_t room = std::max(reserved[s], all - RoundUp(all - available[s], kRoomGranule));
+      ASSIGN_OR_RETURN(step.kernel, Planned(s, std::min(room, available[s])));
+      const RankedPlan& chosen = step.kernel->plans[0];
+      if (!chosen.fits) return CrowdedOut(program_, pins_, s, chosen.l1_bytes, available[s]);
       program_.peak_l1_bytes =
           std::max(program_.peak_l1_bytes, RoundUp(target_.device().l1_reserved_bytes, kL1Granule) +
-                                               step.kernel->plans[0].l1_bytes + all - available[s]);
+                                               chosen.l1_bytes + all - available[s]);
     }
     return absl::OkStatus();
   }
@@ -88,24 +93,51 @@ class KernelPlanner {
     return std::max(it->second, kLeastBufferBytes);
   }
 
-  std::shared_ptr<const PlannedKernel> Planned(size_t s, int64_t l1_bytes) {
+  // A pin may ask for more than the usual.
+  absl::StatusOr<int64_t> PinnedReservation(size_t s, int64_t usual) const {
+    const absl::StatusOr<std::vector<RankedPlan>> modest = Search(s, ResourcesAt(s, usual));
+    if (modest.ok()) return usual;
+    ASSIGN_OR_RETURN(const std::vector<RankedPlan> plans,
+                     Search(s, ResourcesAt(s, target_.resources().l1_bytes)));
+    return plans[0].l1_bytes;
+  }
+
+  Resources ResourcesAt(size_t s, int64_t l1_bytes) const {
     const Step& step = program_.steps[s];
     Resources resources = target_.resources();
     resources.l1_bytes = l1_bytes;
     resources.fidelity = lowered_[s]->fidelity;
     for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
-      for (const int tensor : *tensors)
-        resources.tensors.push_back(program_.tensors[tensor].placement);
+      for (const int number : *tensors) {
+        const Tensor& tensor = program_.tensors[number];
+        resources.tensors.emplace_back(tensor.placement).in_l1 |=
+            tensor.pinned == Tensor::Pinned::kToL1;
+      }
     }
+    if (pins_[s] != nullptr) {
+      resources.grid_x = pins_[s]->grid_x.value_or(resources.grid_x);
+      resources.grid_y = pins_[s]->grid_y.value_or(resources.grid_y);
+    }
+    return resources;
+  }
+
+  absl::StatusOr<std::vector<RankedPlan>> Search(size_t s, const Resources& resources) const {
+    const SearchOptions options{.greedy_promotion = target_.options().tensix_promotion ==
+                                                    Options::Promotion::kGreedy};
+    if (pins_[s] == nullptr) return SearchPlans(lowered_[s]->nests, resources, options);
+    return PinnedPlans(lowered_[s]->nests, resources, options, *pins_[s]);
+  }
+
+  absl::StatusOr<std::shared_ptr<const PlannedKernel>> Planned(size_t s, int64_t l1_bytes) {
+    Resources resources = ResourcesAt(s, l1_bytes);
     std::shared_ptr<const PlannedKernel>& known =
-        planned_[{lowered_[s].get(), l1_bytes, resources.tensors}];
+        planned_[{lowered_[s].get(), l1_bytes, resources.tensors,
+                  pins_[s] == nullptr ? "" : pins_[s]->fingerprint}];
     if (known != nullptr) return known;
 
     auto kernel =
         std::make_shared<PlannedKernel>(PlannedKernel{lowered_[s], std::move(resources), {}, {}});
-    const bool greedy = target_.options().tensix_promotion == Options::Promotion::kGreedy;
-    kernel->plans =
-        SearchPlans(kernel->lowered->nests, kernel->resources, {.greedy_promotion = greedy});
+    ASSIGN_OR_RETURN(kernel->plans, Search(s, kernel->resources));
     if (kernel->plans[0].fits) {
       const PlacedNest placed(kernel->nest(), kernel->resources);
       kernel->emitted = Emit(Schedule(placed, kernel->plan()));
@@ -115,9 +147,10 @@ class KernelPlanner {
 
   DeviceProgram& program_;
   const TensixTarget& target_;
+  StepPins pins_;
   std::vector<std::shared_ptr<const Lowered>> lowered_;  // By step.
   std::map<const Lowered*, int64_t> reservations_;
-  std::map<std::tuple<const Lowered*, int64_t, std::vector<Placement>>,
+  std::map<std::tuple<const Lowered*, int64_t, std::vector<Placement>, std::string>,
            std::shared_ptr<const PlannedKernel>>
       planned_;
 };
@@ -131,7 +164,8 @@ int64_t Tensor::BytesInEach(int64_t places) const {
 }
 
 absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
-                                             std::shared_ptr<const TensixTarget> target) {
+                                             std::shared_ptr<const TensixTarget> target,
+                                             const Pins& pins) {
   RETURN_IF_ERROR(MakeLegal(*module, *target));
   DeviceProgram program;
   program.target = std::move(target);
@@ -139,7 +173,8 @@ absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
   ASSIGN_OR_RETURN(Lifetimes lifetimes, ListSteps(program));
   RETURN_IF_ERROR(CoalesceCopies(program, std::move(lifetimes)));
   ChooseFormats(program);
-  RETURN_IF_ERROR(KernelPlanner(program).Run());
+  ASSIGN_OR_RETURN(StepPins by_step, AttachPins(program, pins));
+  RETURN_IF_ERROR(KernelPlanner(program, std::move(by_step)).Run());
   RETURN_IF_ERROR(PlaceInDram(program));
   RETURN_IF_ERROR(CheckAddresses(program));
   return program;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/tensix/emit/emitter.h"
+#include "backends/tensix/pins/pins.h"
 #include "backends/tensix/target/target.h"
 #include "hlo/module.h"
 
@@ -29,6 +30,7 @@ struct Lifetime {
 struct Tensor {
   // Arguments, results and constants have DRAM of their own, so that they could outlive a run.
   enum class Kind : uint8_t { kScratch, kArgument, kResult, kConstant };
+  enum class Pinned : uint8_t { kNo, kToL1, kToDram };
 
   int64_t pages() const;
   // In each DRAM bank, or in the L1 of each core of the grid.
@@ -41,6 +43,7 @@ struct Tensor {
   Placement placement = {};
   int64_t address = 0;
   std::optional<Literal> constant = {};
+  Pinned pinned = Pinned::kNo;
 };
 
 // A kernel as it was planned and emitted. Equal fusions in equal surroundings share one.
@@ -95,7 +98,8 @@ struct DeviceProgram {
 // Takes a module that has been through the pipeline; whatever of that is missing and necessary, it
 // does itself.
 absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
-                                             std::shared_ptr<const TensixTarget> target);
+                                             std::shared_ptr<const TensixTarget> target,
+                                             const Pins& pins = {});
 
 }  // namespace tilewright::tensix
 

@@ -27,7 +27,7 @@ absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
 void ChooseFormats(DeviceProgram& program);
 
 // Keeps in L1 what it can, leaving each step at least `reserved` bytes for its circular buffers.
-// Returns the bytes that each step really has.
+// Only pinned tensors may leave less. Returns the bytes that each step really has.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved);
 
 absl::Status PlaceInDram(DeviceProgram& program);

@@ -124,16 +124,19 @@ std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t
         lifetime.first / 2,
         std::max(std::min(lifetime.last / 2 + 1, std::ssize(program.steps)), lifetime.first / 2));
   };
+  auto is_pinned = [&](int i) { return program.tensors[i].pinned == Tensor::Pinned::kToL1; };
   std::vector<int> candidates;
   for (int i = 0; i < std::ssize(program.tensors); ++i) {
     const Tensor& tensor = program.tensors[i];
     if (tensor.kind != Tensor::Kind::kScratch || host_touches[i] || transfers[i] == 0 ||
         tensor.pages() == 0)
       continue;
-    if (std::ssize(steps_of(i)) <= kLongestStayInL1) candidates.push_back(i);
+    if (is_pinned(i) ||
+        (tensor.pinned == Tensor::Pinned::kNo && std::ssize(steps_of(i)) <= kLongestStayInL1))
+      candidates.push_back(i);
   }
   std::ranges::stable_sort(candidates, std::greater(), [&](int i) {
-    return transfers[i] / static_cast<double>(steps_of(i).size());
+    return std::pair(is_pinned(i), transfers[i] / static_cast<double>(steps_of(i).size()));
   });
 
   std::vector<std::vector<Range>> taken(program.steps.size());  // Counted down from the top.
@@ -145,7 +148,7 @@ std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t
     int64_t room = resources.l1_bytes;
     for (const int64_t step : steps_of(i)) {
       others.insert(others.end(), taken[step].begin(), taken[step].end());
-      room = std::min(room, resources.l1_bytes - reserved[step]);
+      if (!is_pinned(i)) room = std::min(room, resources.l1_bytes - reserved[step]);
     }
     std::ranges::sort(others, {}, &Range::begin);
     int64_t depth = 0;

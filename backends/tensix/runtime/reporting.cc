@@ -88,6 +88,7 @@ void DescribeLiberties(const Step& step, Report& report) {
   // By fidelity. These and the others follow from the mantissa bits that are dropped.
   constexpr double kFidelityErrors[] = {0, 3e-2, 4e-3, 4e-4};
   constexpr double kOnePassError = 1e-3;
+  constexpr double kNarrowDstError = 1e-2;
   const std::string& name = step.instruction->name();
   const Lowered& lowered = *step.kernel->lowered;
   const Nest& nest = step.kernel->nest();
@@ -98,6 +99,7 @@ void DescribeLiberties(const Step& step, Report& report) {
     }
     if (lowered.one_pass_products) AddLiberty(name, "tf32 products", kOnePassError, report);
   }
+  if (!step.kernel->plan().wide_dst) AddLiberty(name, "16-bit DST", kNarrowDstError, report);
   if (nest.graph.carry_mask) AddLiberty(name, "masked blocks skipped", 0, report);
 }
 

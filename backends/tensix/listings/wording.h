@@ -1,0 +1,31 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_LISTINGS_WORDING_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_LISTINGS_WORDING_H_
+
+#include <string>
+#include <vector>
+
+#include "backends/tensix/program/device_program.h"
+
+// What several listings say in the same way.
+
+namespace tilewright::tensix {
+
+struct NamedKernel {
+  std::string name;
+  const Step* step = nullptr;
+  std::string same_as;  // An earlier kernel with the same plan and code, if there is one.
+};
+std::vector<NamedKernel> KernelsOf(const DeviceProgram& program);
+
+// "%x f32[2,3]".
+std::string Describe(const Tensor& tensor);
+absl::string_view MemoryName(const Tensor& tensor);
+
+// A line for each loop, such as "i0: 100 in 4 tiles, parallel".
+std::vector<std::string> DescribeLoops(const PlacedNest& placed);
+// "product over i2 for each i0 i1".
+std::string Describe(const Stage& stage);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_LISTINGS_WORDING_H_

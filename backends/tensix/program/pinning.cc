@@ -1,0 +1,164 @@
+#include "backends/tensix/program/pinning.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "xla/status.h"
+#include "xla/suggest.h"
+
+namespace tilewright::tensix {
+namespace {
+
+constexpr absl::StatusCode kRefused = absl::StatusCode::kInvalidArgument;
+constexpr absl::string_view kUseDram = "the nearest that works is memory: DRAM";
+
+const std::vector<int>& TensorsOf(const Step& step, const KernelPin::Memory& memory) {
+  return memory.is_result ? step.outputs : step.inputs;
+}
+
+absl::Status UnknownKernel(const KernelPin& pin, std::vector<std::string> names) {
+  std::erase(names, "");
+  const std::optional<std::string> nearest = NearestName(pin.name, names, INT_MAX);
+  return Error(kRefused, pin.place, absl::StrCat("there is no kernel named '", pin.name, "'"),
+               nearest ? absl::StrCat("did you mean ", *nearest, "? --stage=plan lists them all")
+                       : "remove the pin, since this module has no kernels");
+}
+
+// The cores outside a smaller grid would hold parts of any tensor in L1.
+absl::Status PinGrid(DeviceProgram& program, const Step& step, const KernelPin& pin) {
+  const Resources& all = program.target->resources();
+  const int x = pin.grid_x.value_or(all.grid_x);
+  const int y = pin.grid_y.value_or(all.grid_y);
+  if (x > all.grid_x || y > all.grid_y) {
+    return Error(kRefused, pin.place,
+                 absl::StrCat(pin.name, " is pinned to ", x, "x", y, " cores, and the grid is ",
+                              all.grid_x, "x", all.grid_y),
+                 absl::StrCat("the nearest that works is grid_x: ", std::min(x, all.grid_x),
+                              " grid_y: ", std::min(y, all.grid_y)));
+  }
+  if (x * y == all.cores()) return absl::OkStatus();
+  for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
+    for (const int tensor : *tensors) program.tensors[tensor].pinned = Tensor::Pinned::kToDram;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PinMemory(DeviceProgram& program, const Step& step, const KernelPin& pin,
+                       const KernelPin::Memory& memory) {
+  const std::vector<int>& tensors = TensorsOf(step, memory);
+  if (memory.number < 0 || memory.number >= std::ssize(tensors)) {
+    return Error(kRefused, memory.place,
+                 absl::StrCat(pin.name, " has no ", memory.is_result ? "result " : "operand ",
+                              memory.number),
+                 tensors.empty() ? "remove the line"
+                                 : absl::StrCat("give a number from 0 to ", tensors.size() - 1));
+  }
+  Tensor& tensor = program.tensors[tensors[memory.number]];
+  const Tensor::Pinned wanted = memory.in_l1 ? Tensor::Pinned::kToL1 : Tensor::Pinned::kToDram;
+  if (tensor.pinned != Tensor::Pinned::kNo && tensor.pinned != wanted) {
+    return Error(
+        kRefused, memory.place,
+        absl::StrCat("%", tensor.name, " is already pinned to ",
+                     memory.in_l1 ? "DRAM, by name or by a kernel on a part of the grid" : "L1"),
+        "give it one memory in every kernel that writes or reads it");
+  }
+  tensor.pinned = wanted;
+  return absl::OkStatus();
+}
+
+std::string WhyNotInL1(const DeviceProgram& program, int number) {
+  const Tensor& tensor = program.tensors[number];
+  if (tensor.kind != Tensor::Kind::kScratch) return "arguments, constants and results are in DRAM";
+  if (tensor.pages() == 0) return "it has no elements";
+  for (const Step& step : program.steps) {
+    if (step.kind != Step::Kind::kKernel &&
+        std::ranges::count(step.inputs, number) + std::ranges::count(step.outputs, number) > 0)
+      return absl::StrCat("the host needs it for %", step.instruction->name());
+  }
+  const Resources& resources = program.target->resources();
+  const int64_t bytes = tensor.BytesInEach(resources.cores());
+  return absl::StrCat("it takes ", bytes, " bytes of each core's ", resources.l1_bytes,
+                      bytes > resources.l1_bytes ? "" : ", and other pinned tensors leave less");
+}
+
+// Calls `visit` with each pin to L1 and its tensor, up to the first error.
+absl::Status ForEachPinToL1(const DeviceProgram& program, const StepPins& pins,
+                            absl::FunctionRef<absl::Status(const KernelPin::Memory&, int)> visit) {
+  for (size_t s = 0; s < pins.size(); ++s) {
+    if (pins[s] == nullptr) continue;
+    for (const KernelPin::Memory& memory : pins[s]->memories) {
+      if (memory.in_l1)
+        RETURN_IF_ERROR(visit(memory, TensorsOf(program.steps[s], memory)[memory.number]));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<std::string> KernelNames(const DeviceProgram& program) {
+  std::vector<std::string> names;
+  absl::flat_hash_map<absl::string_view, int> counts;
+  for (const Step& step : program.steps) {
+    std::string& name = names.emplace_back();
+    if (step.kind != Step::Kind::kKernel) continue;
+    name = step.instruction->name();
+    if (const int count = ++counts[step.instruction->name()]; count > 1)
+      absl::StrAppend(&name, "@", count);
+  }
+  return names;
+}
+
+absl::StatusOr<StepPins> AttachPins(DeviceProgram& program, const Pins& pins) {
+  StepPins attached(program.steps.size());
+  if (pins.empty()) return attached;
+  const std::vector<std::string> names = KernelNames(program);
+  absl::flat_hash_map<absl::string_view, size_t> steps;
+  for (size_t s = 0; s < names.size(); ++s) {
+    if (!names[s].empty()) steps[names[s]] = s;
+  }
+  for (const KernelPin& pin : pins) {
+    const auto step = steps.find(pin.name);
+    if (step == steps.end()) return UnknownKernel(pin, names);
+    attached[step->second] = &pin;
+    RETURN_IF_ERROR(PinGrid(program, program.steps[step->second], pin));
+  }
+  for (const KernelPin& pin : pins) {
+    for (const KernelPin::Memory& memory : pin.memories)
+      RETURN_IF_ERROR(PinMemory(program, program.steps[steps[pin.name]], pin, memory));
+  }
+  return attached;
+}
+
+absl::Status CheckPinnedToL1(const DeviceProgram& program, const StepPins& pins) {
+  return ForEachPinToL1(program, pins, [&](const KernelPin::Memory& memory, int number) {
+    const Tensor& tensor = program.tensors[number];
+    if (tensor.placement.in_l1) return absl::OkStatus();
+    return Error(
+        kRefused, memory.place,
+        absl::StrCat("%", tensor.name, " cannot stay in L1: ", WhyNotInL1(program, number)),
+        kUseDram);
+  });
+}
+
+absl::Status CrowdedOut(const DeviceProgram& program, const StepPins& pins, size_t step,
+                        int64_t needed, int64_t available) {
+  const Instruction& fusion = *program.steps[step].instruction;
+  const auto now = 2 * static_cast<int64_t>(step);
+  RETURN_IF_ERROR(ForEachPinToL1(program, pins, [&](const KernelPin::Memory& memory, int number) {
+    const Tensor& tensor = program.tensors[number];
+    if (!tensor.lifetime.Overlaps({now, now + 1})) return absl::OkStatus();
+    return Error(kRefused, memory.place,
+                 absl::StrCat("%", tensor.name, " cannot stay in L1: it takes ",
+                              tensor.BytesInEach(program.target->resources().cores()),
+                              " bytes on each core, and ", fusion.name(), " needs ", needed,
+                              " where ", available, " are left"),
+                 kUseDram);
+  }));
+  return fusion.Error(absl::StatusCode::kInternal, "no longer fits in L1",
+                      "split it with --xla_tensix_split_fusions");
+}
+
+}  // namespace tilewright::tensix
