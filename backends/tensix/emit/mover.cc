@@ -50,7 +50,9 @@ class Mover {
   }
 
   void Clear(Int local) {
-    for (const int v : Members(placed().cleared[buffer_.value])) {
+    for (bool is_first = true; const int v : Members(placed().cleared[buffer_.value])) {
+      // The two edges meet in a corner, which must not be filled by two reads at once.
+      if (!std::exchange(is_first, false)) code_.Emit(Op::kReadBarrier);
       const Span span = walker_.BlockOf(v);
       const Int last = walker_.Size(v) / kTileSide - span.begin;
       const Int valid = walker_.Size(v) % kTileSide;
