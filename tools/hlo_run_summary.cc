@@ -62,10 +62,13 @@ void AppendLiberties(const Report& report, std::string& text) {
         what, " in ", names.size() == 1 ? names[0] : absl::StrCat(names.size(), " places")));
   }
   AppendRow(text, "liberties", absl::StrJoin(items, ", "));
-  if (const double allowance = report.comparison().allowance(); allowance > 0)
-    AppendRow(text, "",
-              absl::StrFormat("the error above includes theirs, and the bound allows %.2g for it",
-                              allowance));
+  const Report::Comparison& comparison = report.comparison();
+  if (comparison.allowance() == 0) return;
+  AppendRow(text, "",
+            absl::StrFormat("the error above includes theirs, and the bound allows %.2g for it",
+                            comparison.allowance()));
+  if (comparison.verdict() == "mismatch")
+    AppendRow(text, "", "this module may amplify their error: run it without them to be sure");
 }
 
 void AppendLayoutChanges(const Report& report, std::string& text) {

@@ -86,7 +86,7 @@ void AddLiberty(absl::string_view place, absl::string_view what, double typical_
 
 void DescribeLiberties(const Step& step, Report& report) {
   // By fidelity. These and the others follow from the mantissa bits that are dropped.
-  constexpr double kFidelityErrors[] = {0, 3e-2, 4e-3, 4e-4};
+  constexpr double kFidelityErrors[] = {0, 3e-2, 6e-3, 4e-4};
   constexpr double kOnePassError = 1e-3;
   constexpr double kNarrowDstError = 1e-2;
   const std::string& name = step.instruction->name();
