@@ -62,7 +62,8 @@ class Executor {
     int64_t repeats = 0;
     for (int s = 0; s < std::ssize(program_.steps);) {
       ASSIGN_OR_RETURN(const int next, Take(s));
-      if (next <= s && (repeats += kStepsPerLaunch * (s - next + 1)) > options_.max_steps) {
+      if (next <= s) repeats += kStepsPerLaunch * (s - next + 1);
+      if (repeats > options_.max_steps) {
         return program_.steps[s].instruction->Error(
             absl::StatusCode::kResourceExhausted,
             absl::StrCat("has not ended within the limit of ", options_.max_steps, " steps"),
