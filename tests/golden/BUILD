@@ -16,5 +16,9 @@ sh_test(
     data = glob([
         "**/*.hlo",
         "**/*.golden",
-    ]) + ["//tools:hlo-opt"],
+        "**/*.npz",
+    ]) + [
+        "//tools:hlo-opt",
+        "//tools:hlo-run",
+    ],
 )

@@ -124,8 +124,12 @@ class KernelPlanner {
   absl::StatusOr<std::vector<RankedPlan>> Search(size_t s, const Resources& resources) const {
     const SearchOptions options{.greedy_promotion = target_.options().tensix_promotion ==
                                                     Options::Promotion::kGreedy};
-    if (pins_[s] == nullptr) return SearchPlans(lowered_[s]->nests, resources, options);
-    return PinnedPlans(lowered_[s]->nests, resources, options, *pins_[s]);
+    const Nests& nests = lowered_[s]->nests;
+    if (pins_[s] != nullptr) return PinnedPlans(nests, resources, options, *pins_[s]);
+    std::vector<RankedPlan> plans = SearchPlans(nests, resources, options);
+    // The room was reserved for a plan that promotes what it likes.
+    if (options.greedy_promotion && !plans[0].fits) return SearchPlans(nests, resources, {});
+    return plans;
   }
 
   absl::StatusOr<std::shared_ptr<const PlannedKernel>> Planned(size_t s, int64_t l1_bytes) {
