@@ -404,7 +404,7 @@ class NestBuilder {
 absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions& options) {
   ASSIGN_OR_RETURN(Graph graph, BuildGraph(body));
   RecognizeFunctions(graph);
-  std::optional<Graph> masked = WithMaskedGroups(graph);
+  std::optional<Graph> masked = options.masks_groups ? WithMaskedGroups(graph) : std::nullopt;
   const double cost = ChooseTiledLoops(graph);
   if (masked && ChooseTiledLoops(*masked) < cost) graph = *std::move(masked);
   CarrySoftmax(graph, options.skip_masked_blocks);
@@ -413,6 +413,13 @@ absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions
 }
 
 absl::StatusOr<Nest> BuildNest(const Graph& tiled, Holding holding) {
+  // Only between the steps of a shared loop does the reader wait for the writer.
+  for (const Store& store : tiled.stores) {
+    for (const int v : Members(tiled.VariablesOf(store.access) & ~SharedLoops(tiled))) {
+      if (tiled.variables[v].serial)
+        return absl::UnimplementedError("it scatters one reduction to several places");
+    }
+  }
   for (const bool full_sync : {false, true}) {
     if (std::optional<Nest> nest = NestBuilder(tiled, holding, full_sync).Build())
       return *std::move(nest);

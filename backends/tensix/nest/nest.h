@@ -107,6 +107,7 @@ enum class Holding : uint8_t { kWorthwhile, kExpensive, kTiny };
 struct NestOptions {
   bool skip_masked_blocks = true;
   bool one_pass_products = false;
+  bool masks_groups = true;
 };
 
 // A fusion's formulas, tiled and ready for BuildNest().

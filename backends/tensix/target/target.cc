@@ -184,11 +184,16 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   auto lowered = std::make_shared<Lowered>();
   lowered->fidelity = precision.fidelity;
   lowered->one_pass_products = precision.one_pass;
-  const NestOptions nest_options = {.skip_masked_blocks = options_.tensix_skip_masked_blocks,
-                                    .one_pass_products = precision.one_pass};
-  ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));
-  const RankedPlan& plan = lowered->first_plan =
-      SearchPlans(lowered->nests, ResourcesFor(*lowered), {.breadth = 1})[0];
+  RankedPlan& plan = lowered->first_plan;
+  // Summing groups under a mask holds a value for every channel, which may be more than fits.
+  for (const bool masks_groups : {true, false}) {
+    const NestOptions nest_options = {.skip_masked_blocks = options_.tensix_skip_masked_blocks,
+                                      .one_pass_products = precision.one_pass,
+                                      .masks_groups = masks_groups};
+    ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));
+    plan = SearchPlans(lowered->nests, ResourcesFor(*lowered), {.breadth = 1})[0];
+    if (plan.fits) break;
+  }
   if (!plan.fits) {
     return absl::ResourceExhaustedError(
         plan.l1_bytes > resources_.l1_bytes
