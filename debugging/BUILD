@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:debugging_and_above"])
 
 cc_library(
@@ -45,5 +47,17 @@ cc_library(
         "//hlo/evaluator/checking:check",
         "//passes:pass_manager",
         "@system//:absl",
+    ],
+)
+
+unit_test(
+    name = "debugging_test",
+    srcs = ["planted_faults_test.cc"],
+    deps = [
+        ":blame",
+        ":reducer",
+        "//backends/tensix",
+        "//hlo:module_reader",
+        "//passes:pipeline",
     ],
 )

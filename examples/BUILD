@@ -1,1 +1,1 @@
-exports_files(["transposed_input.hlo"])
+exports_files(glob(["*.hlo"]))

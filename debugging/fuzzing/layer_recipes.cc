@@ -31,8 +31,8 @@ Dims RowDims(Random& r, int64_t rank) {
 
 Instruction& Masked(Scope& s, Instruction& x, Instruction& mask) {
   Builder& b = s.builder();
-  Instruction& lowest = s.random().OneIn(2) ? b.Constant(Extreme(x.type(), false))
-                                            : b.Full(Shape(x.type(), {}), -16384);
+  Instruction& lowest = !s.random().OneIn(4) ? b.Constant(Extreme(x.type(), false))
+                                             : b.Full(Shape(x.type(), {}), -16384);
   return b.Select(mask, x, b.Broadcast(lowest, x.shape().dims(), {}));
 }
 
@@ -108,7 +108,7 @@ Instruction& AttentionMask(Scope& s, DimSpan dims) {
   const Shape plane(kS32, dims.subspan(1));
   Instruction& key = b.Iota(plane, 1);
   Instruction& offset = r.OneIn(3) ? b.Broadcast(s.Indices(kS32, {}, dims[2]), plane.dims(), {})
-                                   : b.FullInteger(plane, r.Choose({0, 0, 0, 5, 32, -1}));
+                                   : b.FullInteger(plane, r.Choose({0, 0, 0, 5, 32, -1, 300}));
   Instruction& query = r.OneIn(5) ? offset : b.Binary(kAdd, b.Iota(plane, 0), offset);
   Instruction* mask = &b.Compare(r.Choose({kGe, kGe, kGe, kGt, kLe}), query, key);
   if (r.OneIn(4)) {
@@ -122,10 +122,13 @@ Instruction* Attention(Scope& s) {
   Random& r = s.random();
   Builder& b = s.builder();
   const ElementType type = s.FloatType();
-  const int64_t heads = r.Between(1, 3);
-  const int64_t queries = s.Sizes(1, 200)[0];
-  const int64_t keys = r.OneIn(2) ? queries : s.Sizes(1, 1100)[0];
-  const int64_t width = r.Choose({4, 16, 17, 32, 40, 64});
+  // Only a long row of scores is worked through in blocks.
+  const bool is_long = s.theme().most_elements > 10'000 && r.OneIn(3);
+  const int64_t heads = r.Between(1, is_long ? 2 : 3);
+  int64_t keys = is_long ? r.Choose({400, 417, 512, 1025, 1120}) : s.Sizes(1, 300)[0];
+  const int64_t queries = s.Sizes(1, 4 * s.theme().most_elements / heads / (keys + 1))[0];
+  if (!is_long && queries <= 200 && r.OneIn(2)) keys = queries;
+  const int64_t width = is_long ? r.Choose({4, 16, 17}) : r.Choose({4, 16, 17, 32, 40, 64});
   const auto operand = [&](int64_t length) -> Instruction& {
     if (r.OneIn(2)) return s.Some(type, {heads, length, width});
     return b.Transpose(b.Reshape(s.Some(type, {length, heads * width}), {length, heads, width}),
