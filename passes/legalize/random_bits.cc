@@ -81,9 +81,11 @@ Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
   Instruction& given = generator.operand(0);
   const int64_t state_words = given.shape().byte_size() / 8;
   const Shape& shape = *generator.shape().Leaves().back();
-  if ((state_words != 2 && state_words != 3) || !IsInteger(given.type()) ||
-      shape.element_count() == 0)
-    return nullptr;
+  if ((state_words != 2 && state_words != 3) || !IsInteger(given.type())) return nullptr;
+  if (shape.element_count() == 0) {
+    Instruction& nothing = b.FullInteger(shape, 0);
+    return generator.shape().is_tuple() ? &b.Tuple({&given, &nothing}) : &nothing;
+  }
   const int64_t per_word = 64 / BitWidth(given.type());
   const Dims in_parts = per_word == 1 ? Dims{state_words} : Dims{state_words, per_word};
   Instruction& whole = b.BitcastConvert(b.Reshape(given, in_parts), ElementType::kU64);
