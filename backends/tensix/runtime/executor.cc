@@ -259,6 +259,7 @@ class Executor {
     record.assumed_data |=
         profile->assumed_data && std::ranges::any_of(graph.lookups, [&](const Lookup& lookup) {
           return graph.VariablesOf(lookup.access) != 0 ||
+                 !std::ranges::all_of(lookup.access.index, &IndexExpr::is_constant) ||
                  !IsKnown(step.inputs[lookup.access.tensor]);
         });
     if (record.longest == nullptr || profile->cycles > record.longest->cycles)
