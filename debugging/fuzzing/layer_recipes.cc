@@ -118,30 +118,42 @@ Instruction& AttentionMask(Scope& s, DimSpan dims) {
   return b.Broadcast(*mask, dims, {1, 2});
 }
 
-Instruction* Attention(Scope& s) {
+Instruction* Attend(Scope& s, int64_t heads, int64_t queries, int64_t keys, int64_t width) {
   Random& r = s.random();
   Builder& b = s.builder();
   const ElementType type = s.FloatType();
-  // Only a long row of scores is worked through in blocks.
-  const bool is_long = s.theme().most_elements > 10'000 && r.OneIn(3);
-  const int64_t heads = r.Between(1, is_long ? 2 : 3);
-  int64_t keys = is_long ? r.Choose({400, 417, 512, 1025, 1120}) : s.Sizes(1, 300)[0];
-  const int64_t queries = s.Sizes(1, 4 * s.theme().most_elements / heads / (keys + 1))[0];
-  if (!is_long && queries <= 200 && r.OneIn(2)) keys = queries;
-  const int64_t width = is_long ? r.Choose({4, 16, 17}) : r.Choose({4, 16, 17, 32, 40, 64});
   const auto operand = [&](int64_t length) -> Instruction& {
-    if (r.OneIn(2)) return s.Some(type, {heads, length, width});
-    return b.Transpose(b.Reshape(s.Some(type, {length, heads * width}), {length, heads, width}),
+    if (r.OneIn(4)) return s.Some(type, {heads, length, width});
+    if (r.OneIn(2)) return s.Fresh(type, {heads, length, width});
+    return b.Transpose(b.Reshape(s.Fresh(type, {length, heads * width}), {length, heads, width}),
                        {1, 0, 2});
   };
   Instruction& q = operand(queries);
   Instruction* scores =
-      &PerhapsInF32(s, b.Dot(q, operand(keys), {{0}, {2}, {0}, {2}, {}}, r.OneIn(2) ? type : kF32));
+      &PerhapsInF32(s, b.Dot(q, operand(keys), {{0}, {2}, {0}, {2}, {}}, r.OneIn(3) ? type : kF32));
   scores = &b.Binary(kMultiply, *scores, b.Full(scores->shape(), r.Choose({0.125, 0.25})));
   if (r.OneIn(5)) scores = &b.Binary(kAdd, *scores, s.Like(*scores));
   if (!r.OneIn(3)) scores = &Masked(s, *scores, AttentionMask(s, scores->shape().dims()));
   Instruction& weights = b.Convert(Softmax(b, *scores, {2}), type);
   return &b.Dot(weights, operand(keys), {{0}, {2}, {0}, {1}, {}}, type);
+}
+
+Instruction* Attention(Scope& s) {
+  Random& r = s.random();
+  const int64_t queries = s.Sizes(1, 200)[0];
+  const int64_t keys = r.OneIn(2) ? queries : s.Sizes(1, 300)[0];
+  return Attend(s, r.Between(1, 3), queries, keys, r.Choose({4, 16, 17, 32, 40, 64}));
+}
+
+// Only a long row of scores is worked through in blocks.
+Instruction* LongAttention(Scope& s) {
+  Random& r = s.random();
+  const int64_t keys = r.Choose({400, 417, 512, 1025, 1120});
+  const int64_t most_queries = 4 * s.theme().most_elements / keys;
+  if (most_queries < 40) return nullptr;
+  const int64_t heads = most_queries > 200 ? r.Between(1, 2) : 1;
+  return Attend(s, heads, r.Between(20, std::min<int64_t>(most_queries / heads, 150)), keys,
+                r.Choose({16, 17, 32}));
 }
 
 Instruction* Dense(Scope& s) {
@@ -163,8 +175,8 @@ Instruction* Dense(Scope& s) {
 
 absl::Span<const WeightedRecipe> LayerRecipes() {
   static constexpr WeightedRecipe kRecipes[] = {
-      {8, SoftmaxLayer}, {10, Norm},      {8, AgainstItsRow},
-      {2, BatchNorm},    {12, Attention}, {8, Dense},
+      {8, SoftmaxLayer}, {10, Norm},          {8, AgainstItsRow}, {2, BatchNorm},
+      {12, Attention},   {10, LongAttention}, {8, Dense},
   };
   return kRecipes;
 }
