@@ -245,7 +245,7 @@ std::vector<std::pair<int, int>> Rectangles(const Resources& resources, int64_t 
       if (count == 1) continue;
       if (powers_of_two) {
         const bool is_flattest = y == 1 || 2 * x > resources.grid_x;
-        if (std::has_single_bit(static_cast<unsigned>(count)) && count <= steps && is_flattest)
+        if (std::has_single_bit(static_cast<unsigned>(count)) && count < 2 * steps && is_flattest)
           rectangles.emplace_back(x, y);
         continue;
       }
