@@ -374,7 +374,9 @@ std::string Objection(const PlacedNest& placed, const Plan& plan) {
       resources.grid_y / plan.members_y > 1) {
     return "a multicast across groups needs them to be rows or columns of the grid";
   }
-  if (plan.multicast_across_groups && plan.members_x > 1 && plan.members_y > 1)
+  // The rectangle round the receivers must hold no other member.
+  const int thickness = resources.grid_x / plan.members_x > 1 ? plan.members_x : plan.members_y;
+  if (plan.multicast_across_groups && plan.most_groups > 1 && thickness > 1)
     return "a multicast across groups needs them to be one core thick";
   for (const int v : Members(nest.shared)) {
     if (nest.graph.variables[v].serial && plan.blocks[v] > 1)
