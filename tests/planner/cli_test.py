@@ -74,7 +74,7 @@ class PlannerTest(unittest.TestCase):
         self.assertRegex(plan, r"# Stage 0: product over i\d")
         self.assertRegex(plan, r"# Estimate: \d+ cycles on \d+ cores, limited by")
         self.assertRegex(plan, r"# Runner-up on \d+ cores, .*slower: ")
-        for text in (plan, "\ufeff" + plan.replace("\n", "\r\n")):
+        for text in (plan, "\ufeff" + plan.replace("\n", "\r\n"), plan.replace("\n", "\r")):
             self.assertEqual(self.launches(self.pin_file(text)), self.launches())
 
     def test_the_buffer_assignment_has_the_peak_of_the_report(self):
@@ -166,10 +166,20 @@ class PlannerTest(unittest.TestCase):
             with self.subTest(fields):
                 self.assert_refused(self.pin(fields), cause, remedy)
 
+    def test_refuses_a_multicast_that_would_reach_other_members(self):
+        pin = self.pin("grid_x: 1 members_y: 2 groups: 2 multicast_across_groups: true")
+        self.assert_refused(pin, "one core thick", "the nearest that works is")
+
     def test_refuses_a_tensor_too_large_for_l1(self):
         in_l1 = "result { number: 0 memory: L1 }"
         self.module = chain(8192)
         self.assert_refused(self.pin(in_l1), r"it takes \d{7} bytes of each core's \d+", "DRAM")
+
+    def test_refuses_a_tensor_that_leaves_its_kernel_no_room(self):
+        self.module = chain(1984)
+        flags = [self.pin("result { number: 0 memory: L1 }"), "--xla_tensix_l1_bytes=237568"]
+        message = self.call(HLO_OPT, "--stage=plan", *flags, status=2)
+        self.assertRegex(message, r"pins:3: .* needs \d+ where \d+ are left\n.*memory: DRAM")
 
     def test_refuses_bad_pin_files(self):
         name = self.launches()[0]["name"]

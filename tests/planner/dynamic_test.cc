@@ -19,7 +19,8 @@ constexpr absl::string_view kRows = R"(
 // Every dynamic dimension takes the same size.
 void ExpectRightAtEachSize(const std::string& text, int64_t bound, const Options& options) {
   const DeviceProgram program = Must(Compile(text, options));
-  EXPECT_THAT(ToJson(Must(GetLaunchConfig(program))), HasSubstr("ceildiv(n"));
+  EXPECT_THAT(ToJson(Must(GetLaunchConfig(program))),
+              testing::ContainsRegex("\"arguments\": [^}]*n0"));
   const std::vector<Literal> whole = InputsFor(text);
   std::map<int64_t, int64_t> cycles;
   for (const int64_t size : Dims{0, 1, 31, 33, 100, bound}) {

@@ -45,7 +45,7 @@ int64_t ExpectRight(const DeviceProgram& program, absl::string_view text,
   if (!run.ok()) return 0;
   const Verdict verdict =
       Must(CheckResult(*Parse(text), arguments, run->result, {}, {.threads = 1}));
-  EXPECT_EQ(Name(verdict.kind), Name(Verdict::Kind::kMatch)) << verdict.detail;
+  EXPECT_TRUE(verdict.kind == Verdict::Kind::kMatch) << verdict.detail;
   int64_t cycles = 0;
   for (const StepRecord& step : run->steps) cycles += step.cycles;
   return cycles;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "backends/tensix/pins/pins.h"
 #include "backends/tensix/pins/pins.pb.h"
@@ -24,6 +25,12 @@ constexpr absl::string_view kSeeThePlan = "use the form that hlo-opt --stage=pla
 
 absl::Status Refusal(absl::string_view place, absl::string_view cause, absl::string_view remedy) {
   return Error(absl::StatusCode::kInvalidArgument, place, cause, remedy);
+}
+
+// A comment would run on past a lone carriage return, and hide the pins after it.
+std::string WithPlainLines(absl::string_view text) {
+  return absl::StrReplaceAll(absl::StripPrefix(text, "\xef\xbb\xbf"),
+                             {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 class SyntaxError final : public pb::io::ErrorCollector {
@@ -159,8 +166,7 @@ absl::StatusOr<Pins> ParsePins(absl::string_view text, absl::string_view file_na
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&locations);
-  const bool parsed =
-      parser.ParseFromString(std::string(absl::StripPrefix(text, "\xef\xbb\xbf")), &file);
+  const bool parsed = parser.ParseFromString(WithPlainLines(text), &file);
   if (file.has_format_version() && file.format_version() != kPinFormatVersion) {
     return Refusal(file_name,
                    absl::StrCat("its format_version is ", file.format_version(),
