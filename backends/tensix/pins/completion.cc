@@ -1,7 +1,6 @@
 #include "backends/tensix/pins/completion.h"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <utility>
 
@@ -95,7 +94,7 @@ Completion::Candidate Completion::Judge(Plan plan) const {
   return candidate;
 }
 
-// Each seed with the fixed choices; then the plainest plan with each split, which runs if any does.
+// The fixed choices in the plainest plan with each split, which runs if any does, and in each seed.
 std::vector<Completion::Candidate> Completion::Starts(absl::Span<const Plan> seeds) const {
   Plan plain{.holding = seeds[0].holding, .blocks = {}, .stream_tiles = 1, .depth = 1};
   plain.blocks.assign(seeds[0].blocks.size(), 1);
@@ -106,7 +105,12 @@ std::vector<Completion::Candidate> Completion::Starts(absl::Span<const Plan> see
     if (std::ranges::none_of(starts, [&](const Candidate& c) { return c.ranked.plan == plan; }))
       starts.push_back(Judge(std::move(plan)));
   };
-  for (const int64_t split : Alternatives(placed_, plain, {kSplit})) {
+  // If none can run, the first is the one explained, so its own split should be blameless.
+  Dims splits = Alternatives(placed_, plain, {kSplit});
+  std::ranges::stable_partition(splits, [&](int64_t v) {
+    return Has(placed_.nest.shared & ~placed_.one_core, static_cast<int>(v));
+  });
+  for (const int64_t split : splits) {
     plain.split = static_cast<int>(split);
     add(plain);
     add(With(placed_, plain, {kMembersX}, 1));
