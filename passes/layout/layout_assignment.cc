@@ -10,8 +10,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "hlo/annotations.h"
+#include "passes/layout/bitcasts.h"
 #include "passes/layout/preferences.h"
 #include "passes/layout/propagation.h"
+#include "xla/status.h"
 
 namespace tilewright {
 namespace {
@@ -370,6 +372,7 @@ class LayoutAssignment final : public Pass {
   absl::string_view name() const override { return "layout-assignment"; }
 
   absl::Status Run(Module& module, Rewriter& rewriter) const override {
+    RETURN_IF_ERROR(ExpandBitcasts(module, rewriter));
     Assigner(module, target_, rewriter).Run();
     return absl::OkStatus();
   }

@@ -14,7 +14,6 @@ namespace tilewright::legalize {
 
 // indexing.cc
 Instruction* NarrowIndices(Builder& b, Instruction& instruction);
-Instruction* ExpandBitcast(Builder& b, Instruction& bitcast);
 Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert);
 Instruction* ScatterAsSelect(Builder& b, Instruction& scatter);
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate);

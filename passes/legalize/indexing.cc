@@ -2,7 +2,6 @@
 #include <limits>
 #include <utility>
 
-#include "hlo/index/tiling.h"
 #include "passes/legalize/expansions.h"
 
 namespace tilewright::legalize {
@@ -40,19 +39,6 @@ Instruction* NarrowIndices(Builder& b, Instruction& instruction) {
   InstructionSpec spec = instruction.spec();
   for (int64_t i = first; i < end; ++i) spec.operands[i] = &AsS32(b, instruction.operand(i));
   return &b.Add(std::move(spec));
-}
-
-Instruction* ExpandBitcast(Builder& b, Instruction& bitcast) {
-  Instruction& from = bitcast.operand(0);
-  if (!bitcast.shape().is_array() || BitWidth(from.type()) != BitWidth(bitcast.type()) ||
-      from.shape().element_count() != bitcast.shape().element_count()) {
-    return nullptr;
-  }
-  const Dims order = Tiling::Of(bitcast.shape()).order;
-  Instruction& in_memory = b.Transpose(from, Tiling::Of(from.shape()).order);
-  Instruction& moved = b.Transpose(b.Reshape(in_memory, Pick(bitcast.shape().dims(), order)),
-                                   InversePermutation(order));
-  return &b.BitcastConvert(moved, bitcast.type());
 }
 
 // The narrow type has an extra last dimension, with the lowest bits first.

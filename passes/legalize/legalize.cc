@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "passes/control_flow/graph_copier.h"
 #include "passes/fusion/fusion.h"
+#include "passes/layout/bitcasts.h"
 #include "passes/legalize/expansions.h"
 #include "re2/re2.h"
 #include "xla/status.h"
@@ -25,7 +26,7 @@ constexpr Expansion kExpansions[] = {
     {kBatchNormGrad, legalize::ExpandBatchNorm},
     {kBatchNormInference, legalize::ExpandBatchNorm},
     {kBatchNormTraining, legalize::ExpandBatchNorm},
-    {kBitcast, legalize::ExpandBitcast},
+    {kBitcast, ExpandBitcast},
     {kBitcastConvert, legalize::ExpandBitcastConvert},
     {kConcatenate, legalize::SplitConcatenate},
     {kConvolution, legalize::UnfoldThinConvolution},
