@@ -115,7 +115,7 @@ NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, NodeId x) {
         g.Select(overflows, g.Float(kInfinity), g.Select(is_normal, bits, g.Int(0)));
     bits = g.Op(kCopySign, {size, x});
   }
-  return g.Select(g.Op(kEqual, {x, x}), bits, precision.mantissa_bits > 0 ? x : g.Float(kInfinity));
+  return g.Select(g.Op(kEqual, {x, x}), bits, x);
 }
 
 NodeId FloatUnary(Graph& g, Opcode opcode, ElementType type, NodeId x) {
