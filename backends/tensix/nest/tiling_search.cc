@@ -161,8 +161,9 @@ class TilingSearch {
       Loop loop{{first.variable}, Only(first.variable), graph_.variables[first.variable].size};
       while (!graph_.variables[loop.digits.back()].dynamic) {
         const auto* next = std::ranges::find_if(terms, [&](const IndexExpr::Term& t) {
+          // A dynamic size of at most 1 would simplify away in a merged loop, though it may be 0.
           return is_digit(t) && t.coefficient == first.coefficient * loop.size &&
-                 Alike(t.variable, first.variable);
+                 graph_.variables[t.variable].size > 1 && Alike(t.variable, first.variable);
         });
         if (next == terms.end()) break;
         loop.digits.push_back(next->variable);
