@@ -112,16 +112,26 @@ Instruction* ExpandCumulativeWindow(Builder& b, Instruction& reduce) {
   }
   const int64_t inputs = reduce.operand_count() / 2;
   Values totals(reduce.operands().begin(), reduce.operands().begin() + inputs);
+  // Sums accumulate in f32, so that they are rounded once and not at each doubling.
+  const Instruction& root = reduce.callee().root();
+  const bool widens = root.opcode() == kAdd && IsFloat(root.type()) && BitWidth(root.type()) < 32 &&
+                      std::ranges::is_permutation(root.operands(), reduce.callee().parameters());
+  const auto accumulated = [&](Instruction& x) -> Instruction& {
+    return widens ? b.Convert(x, ElementType::kF32) : x;
+  };
+  totals[0] = &accumulated(*totals[0]);
   for (int64_t distance = 1; distance < length; distance *= 2) {
     Padding shift{std::vector<PaddingDimension>(window.size())};
     shift.dims[along] = forward ? PaddingDimension{distance, -distance, 0}
                                 : PaddingDimension{-distance, distance, 0};
     Values arguments;
     for (int64_t i = 0; i < inputs; ++i)
-      arguments.push_back(&b.Pad(*totals[i], reduce.operand(inputs + i), shift));
+      arguments.push_back(&b.Pad(*totals[i], accumulated(reduce.operand(inputs + i)), shift));
     arguments.insert(forward ? arguments.end() : arguments.begin(), totals.begin(), totals.end());
-    totals = ApplyToArrays(b, reduce.callee(), arguments);
+    totals = widens ? Values{&b.Binary(kAdd, *arguments[0], *arguments[1])}
+                    : ApplyToArrays(b, reduce.callee(), arguments);
   }
+  if (widens) return &b.Convert(*totals[0], reduce.type());
   return &Packed(b, totals);
 }
 
