@@ -189,6 +189,7 @@ absl::StatusOr<LaunchConfig> GetLaunchConfig(const DeviceProgram& program,
                                              const std::map<std::string, int64_t>& sizes) {
   LaunchConfig symbolic = Extractor(program, {}).Run();
   std::vector<std::string> names;
+  names.reserve(symbolic.sizes.size());
   for (const LaunchConfig::Size& size : symbolic.sizes) names.push_back(size.name);
   for (const auto& [name, value] : sizes) {
     const auto size = std::ranges::find(symbolic.sizes, name, &LaunchConfig::Size::name);
