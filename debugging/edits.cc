@@ -130,7 +130,8 @@ class Shrinker {
 std::vector<Instruction*> Operations(const Module& module) {
   std::vector<Instruction*> operations = module.entry().PostOrder();
   std::erase_if(operations, [&](const Instruction* i) {
-    return i->opcode() == kParameter || (i == &module.entry().root() && i->opcode() == kTuple);
+    return i->opcode() == kParameter || (i->opcode() == kConstant && i->shape().is_scalar()) ||
+           (i == &module.entry().root() && i->opcode() == kTuple);
   });
   return operations;
 }

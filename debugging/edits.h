@@ -12,7 +12,8 @@
 
 namespace tilewright::edits {
 
-// The entry's instructions, but for its parameters and a tuple of its results.
+// The entry's instructions, but for its parameters, a tuple of its results, and scalar constants,
+// since a reduction's initial value must stay its identity.
 std::vector<Instruction*> Operations(const Module& module);
 
 // Takes operations out of the entry. What they gave becomes a parameter with the same value, and

@@ -117,8 +117,9 @@ class Reducer {
 
   static bool UseSeededInputs(TestCase& test) {
     absl::StatusOr<std::vector<Literal>> seeded = MakeSeededInputs(*test.module);
-    if (seeded.ok()) test.arguments = *std::move(seeded);
-    return seeded.ok();
+    if (!seeded.ok()) return false;
+    test.arguments = *std::move(seeded);
+    return true;
   }
 
   TestCase best_;

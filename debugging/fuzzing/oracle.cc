@@ -187,8 +187,9 @@ std::optional<Facts> Oracle::Run(const Computation& computation,
 bool Oracle::Accepts(const Instruction& instruction) {
   if (instruction.opcode() == kParameter) return true;
   std::optional<Facts> facts = Derive(instruction);
-  if (facts) facts_[&instruction] = *std::move(facts);
-  return facts.has_value();
+  if (!facts) return false;
+  facts_[&instruction] = *std::move(facts);
+  return true;
 }
 
 std::optional<Facts> Oracle::Derive(const Instruction& instruction) {
