@@ -13,5 +13,6 @@ cc_library(
         "//passes:pass",
         "//passes:target",
         "//passes/control_flow",
+        "//xla:parallel",
     ],
 )

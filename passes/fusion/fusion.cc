@@ -92,20 +92,23 @@ absl::StatusOr<std::vector<Members>> FirstGroups(ValueGraph& graph, bool chains,
   }
   std::vector<bool> is_settled(group_of.size());
   std::vector<Members> runnable;
-  for (Members& members : groups) {
-    std::ranges::reverse(members);
-    if (!graph.Cycles(members).ok()) continue;
+  for (Members& members : groups) std::ranges::reverse(members);
+  const std::vector<const absl::StatusOr<double>*> cycles = graph.CyclesOfEach(groups);
+  for (size_t i = 0; Members & members : groups) {
+    if (!cycles[i++]->ok()) continue;
     for (const Instruction* member : members) is_settled[member->id()] = true;
     runnable.push_back(std::move(members));
   }
+  const size_t settled_count = runnable.size();
   // What is left starts alone, and so do the views that it turns out to need in memory.
   for (Instruction* instruction : std::views::reverse(graph.order())) {
     if (is_settled[instruction->id()] || !graph.IsComputed(*instruction)) continue;
     RETURN_IF_ERROR(MakeRunnable(graph, *instruction));
     runnable.push_back({instruction});
   }
-  if (std::ranges::any_of(runnable,
-                          [&](const Members& members) { return !graph.Cycles(members).ok(); })) {
+  if (groups.size() != settled_count && std::ranges::any_of(runnable, [&](const Members& members) {
+        return !graph.Cycles(members).ok();
+      })) {
     // A view that came to be needed in memory has given a chain a result that it cannot return.
     return FirstGroups(graph, false, rewriter);
   }

@@ -48,7 +48,10 @@ class Merger {
     // Norms and softmaxes come together first, so that no product takes a part of one.
     for (const bool with_products : {false, true}) {
       with_products_ = with_products;
-      for (int unit = 0; unit < std::ssize(units_); ++unit) Propose(unit, /*only_later=*/true);
+      Pairs pairs;
+      for (int unit = 0; unit < std::ssize(units_); ++unit)
+        AddPairs(unit, /*only_later=*/true, pairs);
+      Propose(pairs);
       while (!candidates_.empty()) {
         const Candidate best = candidates_.top();
         candidates_.pop();
@@ -73,6 +76,7 @@ class Merger {
     int rank = 0;  // Sources have lower ones.
     int version = 0;
   };
+  using Pairs = std::vector<std::pair<int, int>>;
   struct Candidate {
     double saving = 0;
     int a = 0, b = 0;
@@ -116,7 +120,7 @@ class Merger {
                                [&](int source) { return units_[b].sources.contains(source); });
   }
 
-  void Propose(int unit, bool only_later) {
+  void AddPairs(int unit, bool only_later, Pairs& pairs) const {
     if (!MayMerge(unit)) return;
     std::set<int> partners = units_[unit].readers;
     for (const int source : units_[unit].sources) {
@@ -130,13 +134,19 @@ class Merger {
           !Between(unit, other)) {
         continue;
       }
-      const absl::StatusOr<double>& merged = graph_.Cycles(Union(unit, other));
-      if (!merged.ok()) continue;
-      const double apart = units_[unit].cycles + units_[other].cycles;
-      const double saving =
-          apart * (IsNormalization(unit, other) ? kFavourForOneRead : 1) - *merged;
-      if (saving > 0)
-        candidates_.push({saving, unit, other, units_[unit].version, units_[other].version});
+      pairs.emplace_back(unit, other);
+    }
+  }
+
+  void Propose(const Pairs& pairs) {
+    std::vector<Members> unions;
+    for (const auto& [a, b] : pairs) unions.push_back(Union(a, b));
+    for (size_t i = 0; const absl::StatusOr<double>* merged : graph_.CyclesOfEach(unions)) {
+      const auto [a, b] = pairs[i++];
+      if (!merged->ok()) continue;
+      const double apart = units_[a].cycles + units_[b].cycles;
+      const double saving = apart * (IsNormalization(a, b) ? kFavourForOneRead : 1) - **merged;
+      if (saving > 0) candidates_.push({saving, a, b, units_[a].version, units_[b].version});
     }
   }
 
@@ -203,7 +213,9 @@ class Merger {
     }
     ++kept.version;
     ++gone.version;
-    Propose(later, /*only_later=*/false);
+    Pairs pairs;
+    AddPairs(later, /*only_later=*/false, pairs);
+    Propose(pairs);
   }
 
   ValueGraph& graph_;

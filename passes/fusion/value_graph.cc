@@ -6,6 +6,7 @@
 #include "absl/hash/hash.h"
 #include "hlo/builder.h"
 #include "hlo/index/index_map.h"
+#include "xla/parallel.h"
 
 namespace tilewright::fusion {
 namespace {
@@ -200,14 +201,29 @@ size_t ValueGraph::Fingerprint(const Outline& outline) const {
 }
 
 const absl::StatusOr<double>& ValueGraph::Cycles(const Members& members) {
-  const Outline outline = OutlineOf(members);
-  const auto [it, is_new] = cycles_.try_emplace(
-      Fingerprint(outline), absl::UnimplementedError("it needs its own result in memory"));
-  if (is_new && !outline.is_contradictory) {
-    Module scratch("scratch");
-    it->second = target_.EstimateCycles(BuildBody(outline, scratch, "candidate"));
+  return *CyclesOfEach({&members, 1})[0];
+}
+
+std::vector<const absl::StatusOr<double>*> ValueGraph::CyclesOfEach(
+    absl::Span<const Members> kernels) {
+  std::vector<const absl::StatusOr<double>*> all;
+  std::vector<std::pair<Outline, absl::StatusOr<double>*>> unknown;
+  for (const Members& members : kernels) {
+    Outline outline = OutlineOf(members);
+    const auto [it, is_new] = cycles_.try_emplace(Fingerprint(outline), 0.0);
+    all.push_back(&it->second);
+    if (outline.is_contradictory) {
+      it->second = absl::UnimplementedError("it needs its own result in memory");
+    } else if (is_new) {
+      unknown.emplace_back(std::move(outline), &it->second);
+    }
   }
-  return it->second;
+  if (unknown.empty()) return all;
+  ParallelFor(std::ssize(unknown), 0, [&](int64_t i) {
+    Module scratch("scratch");
+    *unknown[i].second = target_.EstimateCycles(BuildBody(unknown[i].first, scratch, "candidate"));
+  });
+  return all;
 }
 
 Computation& ValueGraph::BuildBody(const Outline& outline, Module& module,

@@ -65,6 +65,9 @@ class ValueGraph {
   // The estimated cycles of that kernel, or why there is none. Equal kernels are estimated once.
   const absl::StatusOr<double>& Cycles(const Members& members);
 
+  // The same for several, on all of the host's threads.
+  std::vector<const absl::StatusOr<double>*> CyclesOfEach(absl::Span<const Members> kernels);
+
   // Copies a kernel's instructions into a new computation of `module`.
   Computation& BuildBody(const Outline& outline, Module& module, absl::string_view name) const;
 

@@ -120,10 +120,10 @@ class Compute final : public Walker {
         code().Emit(Op::kApplyFunction,
                     {static_cast<int>(step.function), step.slot, step.second_slot});
       } else {
-        const int from = schedule().BufferOf(stage_, step.value);
+        const int from = schedule().BufferOf(stage_, step.copy.value);
         code().Emit(Op::kCopyTile,
-                    {from, AtTile(step.tile, [&] { return TileIn(from); }), step.slot,
-                     static_cast<int>(step.spread), step.transpose ? 1 : 0});
+                    {from, AtTile(step.copy.tile, [&] { return TileIn(from); }), step.slot,
+                     static_cast<int>(step.copy.spread), step.copy.transpose ? 1 : 0});
       }
     }
   }

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <utility>
+
+#include "absl/container/flat_hash_map.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -91,7 +92,7 @@ class BodyCompiler {
 
  private:
   struct Value {
-    std::optional<Step> copy;  // If it can be fetched from L1.
+    std::optional<Body::Copy> copy;  // If it can be fetched from L1.
     NodeList operands = {};
     int uses = 0;
   };
@@ -220,8 +221,7 @@ class BodyCompiler {
       slot = TakeSlot(id);
     }
     slots_[slot] = id;
-    body_.steps.push_back(*values_[id].copy);
-    body_.steps.back().slot = slot;
+    body_.steps.push_back({Step::Kind::kCopy, slot, *values_[id].copy});
     return slot;
   }
 
@@ -341,8 +341,8 @@ class BodyCompiler {
 
   const Graph& graph_;
   const BodyRequest& request_;
-  std::map<NodeId, Value> values_;
-  std::map<NodeId, int> heights_;
+  absl::flat_hash_map<NodeId, Value> values_;
+  absl::flat_hash_map<NodeId, int> heights_;
   std::vector<NodeId> order_;
 
   std::array<NodeId, kGeneralVectorRegisters> registers_{};

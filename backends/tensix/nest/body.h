@@ -19,15 +19,19 @@ struct Body {
     int tile = 0;
     bool operator==(const Scalar&) const = default;
   };
-  struct Step {
-    enum class Kind : uint8_t { kCopy, kRoutine, kFunction };
-    Kind kind = Kind::kCopy;
-    int slot = 0;
-    // kCopy.
+  // Brings a tile from L1.
+  struct Copy {
     int value = 0;
     Spread spread = Spread::kNone;
     bool transpose = false;
     int tile = 0;  // 1 for the second of a pair.
+  };
+
+  struct Step {
+    enum class Kind : uint8_t { kCopy, kRoutine, kFunction };
+    Kind kind = Kind::kCopy;
+    int slot = 0;
+    Copy copy = {};
     // kRoutine.
     VectorRoutine routine = {};
     std::vector<Scalar> scalars = {};
@@ -53,7 +57,7 @@ struct BodyRequest {
   // each hides the other's latencies. Without states, the second tile's results follow the first's.
   int paired_along = kNoVariable;
   // The copy that brings a node from L1, or nothing if the body has to compute it.
-  absl::FunctionRef<std::optional<Body::Step>(NodeId)> fetch;
+  absl::FunctionRef<std::optional<Body::Copy>(NodeId)> fetch;
 };
 
 // Allocates vector registers and DST slots. There is no body if too many values are live at once.

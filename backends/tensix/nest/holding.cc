@@ -83,6 +83,17 @@ std::vector<NodeList> GroupSiblings(const Graph& graph, const std::vector<int>& 
 
 }  // namespace
 
+VarSet SharedLoops(const Graph& graph) {
+  VarSet shared = ~VarSet{0};
+  for (const Store& store : graph.stores)
+    shared &= graph.VariablesOf(store.access) | graph[store.value].free;
+  const std::vector<int> uses = graph.UseCounts();
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (uses[id] > 0 && graph[id].is_reduction()) shared &= graph[id].free;
+  }
+  return shared;
+}
+
 StageCuts CutIntoStages(const Graph& graph, VarSet shared, Holding holding, size_t most_siblings) {
   const std::vector<int> uses = graph.UseCounts();
   const std::vector<Traits> traits = TraitsOf(graph, uses);

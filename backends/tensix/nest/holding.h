@@ -7,6 +7,9 @@
 
 namespace tilewright::tensix {
 
+// The variables that are free in every result and reduction.
+VarSet SharedLoops(const Graph& graph);
+
 // Where a graph is cut into stages.
 struct StageCuts {
   // By node: whether a stage of its own computes it. Reductions always have one.

@@ -24,17 +24,6 @@ using Source = Value::Source;
 
 constexpr int kHalfSyncSlots = 4;
 
-VarSet SharedLoops(const Graph& graph) {
-  VarSet shared = ~VarSet{0};
-  for (const Store& store : graph.stores)
-    shared &= graph.VariablesOf(store.access) | graph[store.value].free;
-  const std::vector<int> uses = graph.UseCounts();
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (uses[id] > 0 && graph[id].is_reduction()) shared &= graph[id].free;
-  }
-  return shared;
-}
-
 // A body's length in instructions of the vector unit, to tell whether pairing pays.
 int64_t RoughSlots(const Body& body) {
   constexpr int64_t kSlotsPerStep = 2;
@@ -159,9 +148,9 @@ class NestBuilder {
            (value.column >= 0 && value.column != sides.column);
   }
 
-  Body::Step Copy(int index, Sides sides) const {
+  Body::Copy Copy(int index, Sides sides) const {
     const Value& value = nest_.values[index];
-    Body::Step copy{.value = index, .transpose = NeedsTranspose(value, sides)};
+    Body::Copy copy{.value = index, .transpose = NeedsTranspose(value, sides)};
     if (!value.replicated && value.row < 0)
       copy.spread = value.column < 0 ? Spread::kFirstElement : Spread::kFirstRow;
     if (!value.replicated && value.row >= 0 && value.column < 0) copy.spread = Spread::kFirstColumn;
@@ -172,7 +161,7 @@ class NestBuilder {
   Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
                   NodeId computed = -1, const VarList& pairings = {}) {
     NaturalSides(results, 0, computed);  // Makes the operands' stages, which may add nodes.
-    auto fetch = [&](NodeId id) -> std::optional<Body::Step> {
+    auto fetch = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
       const int index = ValueOf(id);
       if (std::ranges::count(stage.reads, index) == 0) stage.reads.push_back(index);

@@ -22,6 +22,7 @@ constexpr double kCyclesPerBlock = 60;
 constexpr double kCrowdedLinkShare = 0.17;
 // Writes to DRAM converge on two columns, and get less of the links than reads do.
 constexpr double kDramWritePenalty = 1.3;
+constexpr double kIdleBankShare = 0.8;
 // Resources never overlap perfectly: this share of the transfers' time shows even behind computing.
 constexpr double kUnhiddenShare = 0.08;
 
@@ -74,9 +75,12 @@ void AddTraffic(const Schedule& schedule, double bytes, double cores, bool in_l1
     return;
   }
   // The banks' rows of links are the ones that everything else has to share.
-  noc += bytes * cores /
-         DramBytesPerCycle(device, direction, std::max<int64_t>(static_cast<int64_t>(cores), 1)) *
-         (direction == Direction::kRead ? 1 : kDramWritePenalty);
+  // Few cores cannot keep every bank busy, even where their links could carry it all.
+  noc +=
+      bytes * cores *
+      std::hypot(1 / DramBytesPerCycle(device, direction, resources.cores()),
+                 kIdleBankShare / (std::max(cores, 1.0) * LinkBytesPerCycle(device, direction))) *
+      (direction == Direction::kRead ? 1 : kDramWritePenalty);
   load.dram +=
       bytes * cores / (BankBytesPerCycle(device) * std::min<double>(device.dram_banks, sources));
 }
@@ -242,8 +246,9 @@ Estimator::TileCycles Estimator::FormulaCycles(const Formula& formula, VarSet lo
       if (step.kind == Body::Step::Kind::kFunction)
         total.math += FunctionCycles(device_, step.function);
       if (step.kind != Body::Step::Kind::kCopy) continue;
-      const DataFormat format = placed_.FormatOf(placed_.nest.values[step.value]);
-      const UnpackAndMath copy = CopyTileCycles(device_, format, step.spread, step.transpose);
+      const DataFormat format = placed_.FormatOf(placed_.nest.values[step.copy.value]);
+      const UnpackAndMath copy =
+          CopyTileCycles(device_, format, step.copy.spread, step.copy.transpose);
       const double reconfigure =
           first_format.value_or(format) != format ? 2 * ReconfigureCycles(device_) : 0;
       first_format = first_format.value_or(format);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/nest/holding.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -112,7 +113,7 @@ class BlockSearch {
         attempt([&](Plan& p) {
           p.promoted ^= uint64_t{1} << i;
           // Room for a promoted input often has to come from smaller blocks.
-          if (Bytes(p) > placed_.resources.l1_bytes) p = Shrunk(p, uint64_t{1} << i);
+          if (Has(p.promoted, i)) p = Shrunk(p, Only(i));
         });
       }
       for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
@@ -175,36 +176,56 @@ class BlockSearch {
 
   int64_t Bytes(const Plan& plan) const { return Schedule(placed_, plan).l1_bytes(); }
 
-  // Takes the step that frees the most L1 until the plan fits, or is the smallest that there is.
-  Plan Shrunk(Plan plan, uint64_t kept = 0) const {
-    for (int64_t bytes = Bytes(plan); bytes > placed_.resources.l1_bytes;) {
-      Plan smallest = plan;
-      const int64_t before = bytes;
-      auto attempt = [&](auto&& change) {
-        Plan smaller = plan;
-        change(smaller);
-        if (smaller == plan) return;
-        if (const int64_t needed = Bytes(smaller); needed < bytes)
-          std::tie(bytes, smallest) = std::pair(needed, smaller);
-      };
-      for (const int v : blocked_)
-        attempt([&](Plan& p) { p.blocks[v] = Balanced(p, v, CeilDivide(p.blocks[v], 2)); });
-      // Smaller blocks that free little are no reason to keep an input that can never fit.
-      if (bytes > before - before / 8) {
-        for (const int i : optional_)
-          attempt([&](Plan& p) { p.promoted &= ~(uint64_t{1} << i) | kept; });
-        attempt([](Plan& p) { p.stream_tiles = CeilDivide(p.stream_tiles, 2); });
-      }
-      if (bytes == before) {
-        // No one step helps, but all of them together may.
-        smallest.blocks.assign(plan.blocks.size(), 1);
-        smallest.stream_tiles = 1;
-        if (Bytes(smallest) > placed_.resources.l1_bytes) smallest.depth = 1;
-        return smallest;
-      }
-      plan = std::move(smallest);
+  // Makes `buffer` smaller, if a choice of ours can.
+  bool Shrink(const Schedule& schedule, const Buffer& buffer, uint64_t kept, Plan& plan) const {
+    if (buffer.value < 0 && buffer.stage < 0) return false;
+    const Nest& nest = placed_.nest;
+    const bool follows_blocks =
+        buffer.stage < 0 || nest.stages[buffer.stage].kind == Stage::Kind::kContract;
+    if (!follows_blocks && buffer.depth <= 2 && plan.stream_tiles > 1) {
+      plan.stream_tiles /= 2;
+      return true;
     }
-    return plan;
+    VarSet loops =
+        (buffer.value >= 0 ? nest.values[buffer.value].loops : nest.stages[buffer.stage].loops()) &
+        free_loops_;
+    if (buffer.stage < 0 || !follows_blocks) loops &= ~placed_.inner;
+    int longest = kNoVariable;
+    int64_t least_bytes = buffer.bytes();
+    for (const int v : Members(loops)) {
+      least_bytes /= std::min(plan.blocks[v], schedule.Range(v));
+      if (plan.blocks[v] > (longest < 0 ? 1 : plan.blocks[longest])) longest = v;
+    }
+    const bool may_stream = buffer.role == Buffer::Role::kWhole &&
+                            Has(plan.promoted & ~placed_.must_promote & ~kept, buffer.value);
+    // A product is better off streaming a large factor than working in slivers beside it.
+    const int64_t share = placed_.product_loops != 0 ? 8 : 1;
+    if (may_stream && (longest < 0 || least_bytes * share > placed_.resources.l1_bytes)) {
+      plan.promoted &= ~Only(buffer.value);
+      return true;
+    }
+    if (longest >= 0)
+      plan.blocks[longest] = Balanced(plan, longest, CeilDivide(plan.blocks[longest], 2));
+    return longest >= 0;
+  }
+
+  // Shrinks the largest buffer that can be until the plan fits, or is the smallest that there is.
+  Plan Shrunk(Plan plan, uint64_t kept = 0) const {
+    for (;;) {
+      const Plan current = plan;
+      const Schedule schedule(placed_, current);
+      if (schedule.l1_bytes() <= placed_.resources.l1_bytes) return plan;
+      Schedule::Buffers buffers = schedule.buffers();
+      std::ranges::stable_sort(buffers, std::greater(), &Buffer::bytes);
+      int64_t fixed_bytes = 0;
+      for (const Buffer& buffer : buffers) {
+        if (fixed_bytes > plan.depth * placed_.resources.l1_bytes ||
+            Shrink(schedule, buffer, kept, plan))
+          break;
+        fixed_bytes += buffer.bytes();
+      }
+      if (plan == current && --plan.depth == 0) return current;
+    }
   }
 
   RankedPlan Finish(Plan plan) const {
@@ -275,7 +296,10 @@ absl::StatusOr<Nests> Nests::Of(const Computation& body, const NestOptions& opti
   ASSIGN_OR_RETURN(const Graph graph, BuildTiledGraph(body, options));
   Nests nests;
   absl::Status failure;
+  std::vector<bool> held_before;
   for (const Holding holding : {Holding::kWorthwhile, Holding::kExpensive, Holding::kTiny}) {
+    std::vector<bool> held = CutIntoStages(graph, SharedLoops(graph), holding, 1).held;
+    if (std::exchange(held_before, held) == held) continue;
     absl::StatusOr<Nest> nest = BuildNest(graph, holding);
     if (nest.ok() && nest->values.size() > kMostValues)
       nest = absl::ResourceExhaustedError("it has too many operands");
@@ -283,14 +307,7 @@ absl::StatusOr<Nests> Nests::Of(const Computation& body, const NestOptions& opti
       failure = nest.status();
       continue;
     }
-    if (nests.variants.empty() ||
-        nest->stages.size() != nests.variants.back().second.stages.size()) {
-      nests.variants.emplace_back(holding, *std::move(nest));
-    }
-    const std::vector<Stage>& stages = nests.variants.back().second.stages;
-    if (std::ranges::none_of(
-            stages, [](const Stage& s) { return s.kind == Stage::Kind::kMap && s.store < 0; }))
-      break;
+    nests.variants.emplace_back(holding, *std::move(nest));
   }
   if (nests.variants.empty()) return failure;
   return nests;
@@ -392,6 +409,12 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
   std::deque<BlockSearch> searches;
   std::vector<std::pair<RankedPlan, const BlockSearch*>> starts;
   for (const auto& [holding, nest] : nests.variants) {
+    const bool has_enough =
+        options.breadth == 1 &&
+        std::ranges::any_of(starts, [](const auto& start) { return start.first.fits; });
+    if (has_enough && nest.graph.carried < 0 &&
+        std::ranges::count(nest.stages, Stage::Kind::kContract, &Stage::kind) > 0)
+      break;
     const BlockSearch& search = searches.emplace_back(nest, holding, resources, options);
     std::vector<std::pair<int64_t, Plan>> geometries;
     for (Plan& plan : Geometries(search.placed()))
@@ -401,7 +424,7 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
     double work = 0;  // Cycles of computing on all cores together, in the best plan so far.
     double least = 0;
     for (auto& [cores, plan] : geometries) {
-      if (work > least * static_cast<double>(cores)) break;
+      if (work > least * static_cast<double>(cores) * (options.breadth == 1 ? 0.8 : 1.1)) break;
       const RankedPlan& start = starts.emplace_back(search.Start(std::move(plan)), &search).first;
       if (!start.fits || (least > 0 && start.estimate.cycles >= least)) continue;
       least = start.estimate.cycles;
