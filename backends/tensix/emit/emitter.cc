@@ -28,6 +28,18 @@ std::string BufferName(const Nest& nest, const Buffer& buffer) {
   }
 }
 
+// Whether a tile that is computed with may hold bytes that nothing wrote: padding, or what a
+// constraint ruled out.
+bool HasGaps(const Schedule& schedule, const Buffer& buffer) {
+  if (buffer.value < 0) return buffer.role != Buffer::Role::kOutput;
+  const Value& value = schedule.nest().values[buffer.value];
+  if (value.source != Value::Source::kInput) return false;
+  const Access& access = schedule.graph().access(value.node);
+  auto is_whole = [&](int side) { return side >= 0 && !schedule.graph().variables[side].ragged(); };
+  return !is_whole(value.row) || !is_whole(value.column) ||
+         (!access.constraints.empty() && !access.fill);
+}
+
 int SemaphoreCount(const Schedule& schedule) {
   auto uses = [&](Multicast kind) {
     return std::ranges::count(schedule.buffers(), kind, &Buffer::multicast) > 0;
@@ -51,13 +63,8 @@ EmittedKernel Emit(const Schedule& schedule) {
   }
   int64_t address = RoundUp(resources.device->l1_reserved_bytes, kL1Granule);
   for (const Buffer& buffer : schedule.buffers()) {
-    const bool has_gaps = buffer.value < 0 ? buffer.role != Buffer::Role::kOutput
-                                           : buffer.role != Buffer::Role::kWhole &&
-                                                 buffer.role != Buffer::Role::kStreamed;
-    const bool is_gathered =
-        buffer.value >= 0 && schedule.nest().values[buffer.value].source == Value::Source::kInput;
     kernel.buffers.push_back({BufferName(schedule.nest(), buffer), buffer.format,
-                              buffer.tiles * buffer.depth, address, has_gaps || is_gathered});
+                              buffer.tiles * buffer.depth, address, HasGaps(schedule, buffer)});
     address += buffer.bytes();
   }
   kernel.semaphore_count = SemaphoreCount(schedule);
@@ -68,6 +75,16 @@ EmittedKernel Emit(const Schedule& schedule) {
   kernel.compute = WriteCompute(schedule, emitted);
   kernel.writer = WriteWriter(schedule, emitted);
   return emitted;
+}
+
+std::vector<std::vector<int64_t>> ArgumentsByCore(
+    const EmittedKernel& emitted, absl::FunctionRef<int64_t(const LaunchSymbol&)> value_of) {
+  std::vector<std::vector<int64_t>> arguments(emitted.kernel.cores.size());
+  for (size_t core = 0; core < arguments.size(); ++core) {
+    for (const RuntimeArgument& argument : emitted.arguments)
+      arguments[core].push_back(argument.by_core[core].Evaluate(value_of));
+  }
+  return arguments;
 }
 
 std::string LoopName(int variable) { return absl::StrCat("i", variable); }

@@ -22,6 +22,10 @@ struct EmittedKernel {
 
 EmittedKernel Emit(const Schedule& schedule);
 
+// What the simulator takes for one launch.
+std::vector<std::vector<int64_t>> ArgumentsByCore(
+    const EmittedKernel& emitted, absl::FunctionRef<int64_t(const LaunchSymbol&)> value_of);
+
 // What plans, launch configurations and kernels call a loop or a value.
 std::string LoopName(int variable);
 std::string ValueName(const Nest& nest, int value);

@@ -77,11 +77,6 @@ class Extractor {
     return it->second;
   }
 
-  static int TensorOf(const Step& step, size_t number) {
-    return number < step.inputs.size() ? step.inputs[number]
-                                       : step.outputs[number - step.inputs.size()];
-  }
-
   // The dimension of an operand whose size one of a result takes.
   static std::optional<Dimension> SourceOf(const Step& step, Dimension result) {
     if (step.is_copy) return Dimension(step.inputs[0], result.second);
@@ -89,14 +84,14 @@ class Extractor {
     const Graph& graph = step.kernel->nest().graph;
     for (const Store& store : graph.stores) {
       const Shape& shape = graph.tensors[store.access.tensor];
-      if (TensorOf(step, store.access.tensor) != result.first || result.second >= shape.rank())
+      if (step.TensorAt(store.access.tensor) != result.first || result.second >= shape.rank())
         continue;
       const VarList loops = Members(graph.VariablesOf(store.access.index[result.second]));
       if (loops.size() != 1) continue;
       const std::optional<Variable::Dynamic>& source = graph.variables[loops[0]].dynamic;
       if (source && source->tensor >= 0 &&
           graph.tensors[source->tensor].dim(source->dim) == shape.dim(result.second))
-        return Dimension(TensorOf(step, source->tensor), source->dim);
+        return Dimension(step.TensorAt(source->tensor), source->dim);
     }
     return std::nullopt;
   }
@@ -122,7 +117,7 @@ class Extractor {
   }
 
   std::optional<int64_t> ValueOf(const Step& step, const LaunchSymbol& symbol) {
-    const int tensor = TensorOf(step, symbol.tensor);
+    const int tensor = step.TensorAt(symbol.tensor);
     if (symbol.kind == LaunchSymbol::Kind::kAddress) return program_.tensors[tensor].address;
     // A run with values never looks at an assumed element.
     if (symbol.kind == LaunchSymbol::Kind::kElement) return 0;
@@ -131,7 +126,7 @@ class Extractor {
   }
 
   std::string NameOf(const Step& step, const LaunchSymbol& size) {
-    const size_t number = SizeOf({TensorOf(step, size.tensor), size.position});
+    const size_t number = SizeOf({step.TensorAt(size.tensor), size.position});
     return config_.sizes[number].name;
   }
 

@@ -32,6 +32,10 @@ std::string WhyItLost(const RankedPlan& loser, const RankedPlan& winner,
                ? absl::StrCat("needs ", loser.l1_bytes, " bytes of L1")
                : "needs too many circular buffers";
   }
+  if (loser.trial_cycles && winner.trial_cycles) {
+    return absl::StrCat(*loser.trial_cycles, " simulated cycles in a trial, against ",
+                        *winner.trial_cycles);
+  }
   const double change = 100 * (loser.estimate.cycles / winner.estimate.cycles - 1);
   if (change < 0) return absl::StrFormat("%.1f%% faster, but the pin rules it out", -change);
   if (change < 0.05) return "no faster";

@@ -293,7 +293,7 @@ Estimator::Transfer Estimator::TransferOf(const TileAccess& access, const Placem
   if (access.mode == Mode::kPages) transfer.issue += kCyclesPerPageAddress;
   if (access.mode == Mode::kFaceRows) {
     transfer.issue += access.row_runs * (kCyclesPerPageAddress +
-                                         kCyclesPerRowRun * (access.rows_vary_by_column ? 2 : 0.3));
+                                         kCyclesPerRowRun * (access.rows_vary_by_column ? 1 : 0.3));
   }
   if (access.mode == Mode::kElements) {
     transfer.issue +=

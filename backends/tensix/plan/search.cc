@@ -100,7 +100,7 @@ class BlockSearch {
       }
       // The same tiles in another shape: neither half of such a move helps by itself.
       for (const int wider :
-           Members(placed_.product_loops == 0 ? 0 : placed_.nest.shared & free_loops_)) {
+           Members(placed_.product_loops == 0 ? 0 : ~placed_.inner & free_loops_)) {
         for (const int narrower : Members(free_loops_ & ~Only(wider))) {
           if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) continue;
           attempt([&](Plan& p) {
@@ -194,7 +194,11 @@ class BlockSearch {
     int64_t least_bytes = buffer.bytes();
     for (const int v : Members(loops)) {
       least_bytes /= std::min(plan.blocks[v], schedule.Range(v));
-      if (plan.blocks[v] > (longest < 0 ? 1 : plan.blocks[longest])) longest = v;
+      // Each carried block has a fixed cost, so those shrink last.
+      auto length = [&](int u) {
+        return plan.blocks[u] * (u == nest.graph.carried ? 1 : kFirstProductBlock);
+      };
+      if (plan.blocks[v] > 1 && (longest < 0 || length(v) > length(longest))) longest = v;
     }
     const bool may_stream = buffer.role == Buffer::Role::kWhole &&
                             Has(plan.promoted & ~placed_.must_promote & ~kept, buffer.value);

@@ -1,7 +1,7 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_PLAN_SEARCH_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_PLAN_SEARCH_H_
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +24,7 @@ struct RankedPlan {
   int64_t l1_bytes = 0;
   int cores = 0;
   bool fits = false;
+  std::optional<int64_t> trial_cycles = {};  // Simulated, if it was tried against others.
 };
 
 struct SearchOptions {

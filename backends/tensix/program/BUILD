@@ -10,8 +10,10 @@ cc_library(
     deps = [
         "//backends/tensix/emit",
         "//backends/tensix/pins",
+        "//backends/tensix/sim",
         "//backends/tensix/target",
         "//passes/fusion",
         "//passes/legalize",
+        "//xla:parallel",
     ],
 )

@@ -69,9 +69,14 @@ class KernelPlanner {
       ASSIGN_OR_RETURN(step.kernel, Planned(s, std::min(room, available[s])));
       const RankedPlan& chosen = step.kernel->plans[0];
       if (!chosen.fits) return CrowdedOut(program_, pins_, s, chosen.l1_bytes, available[s]);
+    }
+    TryFinalists(program_, [&](size_t s) { return pins_[s] == nullptr; });
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      if (lowered_[s] == nullptr) continue;
+      const int64_t buffers = program_.steps[s].kernel->plans[0].l1_bytes;
       program_.peak_l1_bytes =
           std::max(program_.peak_l1_bytes, RoundUp(target_.device().l1_reserved_bytes, kL1Granule) +
-                                               chosen.l1_bytes + all - available[s]);
+                                               buffers + all - available[s]);
     }
     return absl::OkStatus();
   }

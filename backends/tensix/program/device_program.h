@@ -69,6 +69,11 @@ struct Step {
     kJump,
   };
 
+  // A kernel numbers its tensors through the inputs and then the outputs.
+  int TensorAt(size_t number) const {
+    return number < inputs.size() ? inputs[number] : outputs[number - inputs.size()];
+  }
+
   Kind kind = Kind::kKernel;
   const Instruction* instruction = nullptr;
   std::vector<int> inputs = {};  // Tensors.

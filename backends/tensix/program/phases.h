@@ -30,6 +30,10 @@ void ChooseFormats(DeviceProgram& program);
 // Only pinned tensors may leave less. Returns the bytes that each step really has.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved);
 
+// Estimates cannot foresee every queue on the NoC. So, as far as a fixed budget of host time goes,
+// this times the best few plans of the open steps on the simulator, and keeps the quickest.
+void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> is_open);
+
 absl::Status PlaceInDram(DeviceProgram& program);
 
 // Proves that no two tensors, and no tensor and circular buffer, that are in use at once overlap.

@@ -208,9 +208,7 @@ class Executor {
   }
 
   int64_t ValueOf(const Step& step, const LaunchSymbol& symbol) const {
-    const int64_t inputs = std::ssize(step.inputs);
-    const int tensor =
-        symbol.tensor < inputs ? step.inputs[symbol.tensor] : step.outputs[symbol.tensor - inputs];
+    const int tensor = step.TensorAt(symbol.tensor);
     switch (symbol.kind) {
       case LaunchSymbol::Kind::kAddress:
         return program_.tensors[tensor].address;
@@ -277,7 +275,7 @@ class Executor {
         if (shape.is_dynamic(d))
           sizes[d] = store.access.index[d].Evaluate([&](int32_t v) { return size_of(v) - 1; }) + 1;
       }
-      sizes_[step.outputs[store.access.tensor - step.inputs.size()]] = std::move(sizes);
+      sizes_[step.TensorAt(store.access.tensor)] = std::move(sizes);
     }
     if (!options_.timing_only) return absl::OkStatus();
     return step.is_copy ? OnHost(step) : FollowSmallResults(step);
@@ -334,13 +332,9 @@ class Executor {
         profiles_[{step.kernel.get(), std::move(circumstances)}];
     if (profile != nullptr && options_.timing_only) return profile;
 
-    std::vector<std::vector<int64_t>> arguments(emitted.kernel.cores.size());
-    for (size_t core = 0; core < arguments.size(); ++core) {
-      for (const RuntimeArgument& argument : emitted.arguments) {
-        arguments[core].push_back(argument.by_core[core].Evaluate(
-            [&](const LaunchSymbol& symbol) { return ValueOf(step, symbol); }));
-      }
-    }
+    const std::vector<std::vector<int64_t>> arguments =
+        ArgumentsByCore(emitted, [&](const LaunchSymbol& symbol) { return ValueOf(step, symbol); });
+    chip_.DiscardL1(emitted.kernel.buffers.front().address, step.kernel->plans[0].l1_bytes);
     if (!step.updates_in_place) Discard(step.outputs);
     const std::string& name = step.instruction->name();
     if (profile != nullptr && step.kernel->nest().graph.lookups.empty()) {
