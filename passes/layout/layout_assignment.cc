@@ -208,6 +208,16 @@ class Assigner {
       Set(&Slot::order, *slot++, layout::OrderOf(Tiling::Of(*leaf)));
   }
 
+  // An array may be computed in another order than it leaves in, if one copy at the end is
+  // cheapest.
+  void SetResultOrders(const Instruction& root, const Shape& required) {
+    if (!required.is_array()) return SetOrders(root, required);
+    const int leaving = static_cast<int>(slots_.size());
+    slots_.push_back({required.dims(), /*may_tile=*/false});
+    AddTie({SlotOf(root), leaving, nullptr, 0, required.byte_size()});
+    Set(&Slot::order, leaving, layout::OrderOf(Tiling::Of(required)));
+  }
+
   // Convolutions and plain dots come before batched dots, which are smaller and less particular.
   void ForEachWish(absl::FunctionRef<void(int slot, const Matrices&)> wish) {
     for (const bool batched : {false, true}) {
@@ -230,7 +240,7 @@ class Assigner {
         Set(&Slot::order, SlotOf(*instruction), Tiling{Sequence(instruction->shape().rank())});
       }
     }
-    SetOrders(entry.root(), module_.entry_layout().result);
+    SetResultOrders(entry.root(), module_.entry_layout().result);
     for (const Instruction* product : products_) {
       // An order that suits no convolution must not spread from the entry through a whole network.
       if (product->opcode() != Opcode::kConvolution) continue;
@@ -244,6 +254,13 @@ class Assigner {
     for (int slot = std::ssize(slots_); slot-- > 0;) {
       Set(&Slot::order, slot, Tiling{Sequence(std::ssize(slots_[slot].sizes))});
       Spread(&Slot::order);
+    }
+    // Where a dimension of size 1 stands is no reason for a copy.
+    if (const Shape& result = module_.entry_layout().result; result.is_array()) {
+      Tiling& order = *slots_[SlotOf(entry.root())].order;
+      if (const Tiling required = layout::OrderOf(Tiling::Of(result));
+          layout::Equivalent(order, required, result.dims()))
+        order = required;
     }
   }
 

@@ -63,7 +63,7 @@ TEST(MatmulKernelsTest, ValuesAreRightAndCyclesEqualInEveryMode) {
                           .packer_accumulates = packer_accumulates};
     const KernelProfile timed = Multiply(plan, {.values = false}).profile;
     EXPECT_EQ(timed.tile_products, 4 * 6 * 6);
-    for (const SimulatorOptions options :
+    for (const SimulatorOptions& options :
          {SimulatorOptions{}, {.host_threads = 2}, {.host_threads = 5}, {.poison = true}}) {
       const Result result = Multiply(plan, options);
       EXPECT_TRUE(result.values == expected);

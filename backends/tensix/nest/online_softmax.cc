@@ -68,8 +68,8 @@ std::optional<IndexExpr> SkippableMask(const Graph& g, NodeId scores, int variab
   if (!select.Is(kSelect)) return std::nullopt;
   const std::optional<IndexExpr> mask = g.MaskOf(select.operands[0]);
   const std::optional<uint32_t> masked = g.ConstantOf(select.operands[2]);
-  if (!mask || !masked || mask->Slope(variable) >= 0 || !(std::bit_cast<float>(*masked) < -1e30F) ||
-      mask->Substitute(variable, 0).min() < 0 ||
+  if (!mask || !masked || mask->Slope(variable) >= 0 ||
+      !(std::bit_cast<float>(*masked) <= -1e30F) || mask->Substitute(variable, 0).min() < 0 ||
       !std::ranges::all_of(mask->terms(),
                            [](const IndexExpr::Term& t) { return t.dividend == nullptr; })) {
     return std::nullopt;

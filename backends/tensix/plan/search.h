@@ -2,21 +2,13 @@
 #define TILEWRIGHT_BACKENDS_TENSIX_PLAN_SEARCH_H_
 
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "backends/tensix/nest/nests.h"
 #include "backends/tensix/plan/estimate.h"
+#include "backends/tensix/plan/geometry.h"
 
 namespace tilewright::tensix {
-
-// A fusion's nests, one for each way of holding values that makes a difference.
-struct Nests {
-  static absl::StatusOr<Nests> Of(const Computation& body, const NestOptions& options);
-  const Nest& For(Holding holding) const;
-
-  std::vector<std::pair<Holding, Nest>> variants;
-};
 
 struct RankedPlan {
   Plan plan;
@@ -38,12 +30,6 @@ struct SearchOptions {
 // the one that needs the least L1.
 std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resources,
                                     const SearchOptions& options = {});
-
-// Every way of forming groups that suits the nest, with no blocks chosen yet.
-std::vector<Plan> Geometries(const PlacedNest& placed);
-
-// Why a plan that did not come from the search cannot run the nest, L1 aside; empty if it can.
-std::string Objection(const PlacedNest& placed, const Plan& plan);
 
 RankedPlan Rank(const PlacedNest& placed, const Estimator& estimator, Plan plan);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -30,51 +31,91 @@ double EventsOf(const RankedPlan& plan) {
   return kEventsToEmit + (load.reader + load.writer + load.compute) * plan.cores / kCyclesPerEvent;
 }
 
-// Keeps time only, so any address will do that is in range.
-void Time(const DeviceProgram& program, const Step& step, const EmittedKernel& emitted,
-          RankedPlan& plan) {
-  auto value_of = [&](const LaunchSymbol& symbol) {
-    const Tensor& tensor = program.tensors[step.TensorAt(symbol.tensor)];
-    if (symbol.kind == LaunchSymbol::Kind::kSize) return tensor.shape.dim(symbol.position);
-    return symbol.kind == LaunchSymbol::Kind::kAddress ? tensor.address : 0;
+// Plans one change away, which the estimate may be too coarse to tell from it.
+std::vector<Plan> Variations(const PlacedNest& placed, const Plan& plan) {
+  std::vector<Plan> variations;
+  auto vary = [&](auto&& change) {
+    change(variations.emplace_back(plan));
+    if (!Objection(placed, variations.back()).empty()) variations.pop_back();
   };
-  const absl::StatusOr<KernelProfile> profile =
-      Simulator(program.target->device(), {.values = false})
-          .Run("trial", emitted.kernel, ArgumentsByCore(emitted, value_of));
-  if (profile.ok()) plan.trial_cycles = profile->cycles;
-}
-
-std::shared_ptr<const PlannedKernel> Winner(const DeviceProgram& program, const Step& step,
-                                            int trials) {
-  auto kernel = std::make_shared<PlannedKernel>(*step.kernel);
-  const Nests& nests = kernel->lowered->nests;
-  // The baseline's finalists always take part, so the default cannot lose to it.
-  std::vector<RankedPlan> plans = SearchPlans(nests, kernel->resources, {.greedy_promotion = true});
-  plans.resize(std::min<size_t>(plans.size(), trials / 4 + 1));
-  if (program.target->options().tensix_promotion != Options::Promotion::kGreedy) {
-    const size_t most = plans.size() + trials;
-    for (RankedPlan& plan : SearchPlans(nests, kernel->resources, {.breadth = 2 * kMostTrials})) {
-      if (plans.size() < most && std::ranges::count(plans, plan.plan, &RankedPlan::plan) == 0)
-        plans.push_back(std::move(plan));
+  vary([](Plan& p) { std::swap(p.members_x, p.members_y); });
+  for (const int v : Members(placed.nest.shared | placed.product_loops)) {
+    const int64_t steps = placed.nest.graph.variables[v].steps();
+    for (const int64_t block :
+         {plan.blocks[v] * 2, plan.blocks[v] * 3, CeilDivide(plan.blocks[v], 2)}) {
+      vary([&](Plan& p) { p.blocks[v] = std::min(block, steps); });
     }
   }
-  std::erase_if(plans, [](const RankedPlan& plan) { return !plan.fits; });
-  int64_t least = INT64_MAX;
-  for (RankedPlan& plan : plans) {
-    const PlacedNest placed(nests.For(plan.plan.holding), kernel->resources);
-    EmittedKernel emitted = Emit(Schedule(placed, plan.plan));
-    Time(program, step, emitted, plan);
-    if (plan.trial_cycles.value_or(INT64_MAX) >= least) continue;
-    least = *plan.trial_cycles;
-    kernel->emitted = std::move(emitted);
-  }
-  if (least == INT64_MAX) return step.kernel;
-  std::ranges::stable_sort(
-      plans, {}, [](const RankedPlan& plan) { return plan.trial_cycles.value_or(INT64_MAX); });
-  plans.resize(std::min<size_t>(plans.size(), SearchOptions().breadth));
-  kernel->plans = std::move(plans);
-  return kernel;
+  for (const int64_t tiles : {4, 16}) vary([&](Plan& p) { p.stream_tiles = tiles; });
+  return variations;
 }
+
+class Tournament {
+ public:
+  Tournament(const DeviceProgram& program, const Step& step)
+      : program_(program), step_(step), kernel_(*step.kernel) {
+    kernel_.plans.clear();
+  }
+
+  std::shared_ptr<const PlannedKernel> Run(int trials) && {
+    const Nests& nests = kernel_.lowered->nests;
+    // The baseline's finalists always take part, so the default cannot lose to it.
+    Enter(SearchPlans(nests, kernel_.resources, {.greedy_promotion = true}), trials / 4 + 1);
+    if (program_.target->options().tensix_promotion != Options::Promotion::kGreedy) {
+      Enter(SearchPlans(nests, kernel_.resources, {.breadth = 2 * kMostTrials}), trials);
+      if (!kernel_.plans.empty()) Enter(NearTheLeader(), trials);
+    }
+    if (kernel_.plans.empty()) return step_.kernel;
+    kernel_.plans.resize(std::min<size_t>(kernel_.plans.size(), SearchOptions().breadth));
+    return std::make_shared<PlannedKernel>(std::move(kernel_));
+  }
+
+ private:
+  std::vector<RankedPlan> NearTheLeader() const {
+    const PlacedNest placed(kernel_.nest(), kernel_.resources);
+    const Estimator estimator(placed);
+    std::vector<RankedPlan> near;
+    for (Plan& plan : Variations(placed, kernel_.plan()))
+      near.push_back(Rank(placed, estimator, std::move(plan)));
+    std::ranges::stable_sort(near, {},
+                             [](const RankedPlan& ranked) { return ranked.estimate.cycles; });
+    return near;
+  }
+
+  // Times up to `most` new plans, and keeps all in the order of their times.
+  void Enter(std::vector<RankedPlan> entrants, int most) {
+    for (RankedPlan& entrant : entrants) {
+      if (!entrant.fits || std::ranges::count(kernel_.plans, entrant.plan, &RankedPlan::plan) > 0)
+        continue;
+      if (most-- == 0) return;
+      const PlacedNest placed(kernel_.lowered->nests.For(entrant.plan.holding), kernel_.resources);
+      EmittedKernel emitted = Emit(Schedule(placed, entrant.plan));
+      entrant.trial_cycles = Time(emitted);
+      if (!entrant.trial_cycles) continue;
+      const auto place = std::ranges::upper_bound(kernel_.plans, entrant.trial_cycles, {},
+                                                  &RankedPlan::trial_cycles);
+      if (place == kernel_.plans.begin()) kernel_.emitted = std::move(emitted);
+      kernel_.plans.insert(place, std::move(entrant));
+    }
+  }
+
+  // Only time is kept, so any address will do that is in range.
+  std::optional<int64_t> Time(const EmittedKernel& emitted) const {
+    auto value_of = [&](const LaunchSymbol& symbol) {
+      const Tensor& tensor = program_.tensors[step_.TensorAt(symbol.tensor)];
+      if (symbol.kind == LaunchSymbol::Kind::kSize) return tensor.shape.dim(symbol.position);
+      return symbol.kind == LaunchSymbol::Kind::kAddress ? tensor.address : 0;
+    };
+    const absl::StatusOr<KernelProfile> profile =
+        Simulator(program_.target->device(), {.values = false})
+            .Run("trial", emitted.kernel, ArgumentsByCore(emitted, value_of));
+    return profile.ok() ? std::optional(profile->cycles) : std::nullopt;
+  }
+
+  const DeviceProgram& program_;
+  const Step& step_;
+  PlannedKernel kernel_;
+};
 
 }  // namespace
 
@@ -97,8 +138,8 @@ void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> i
     const double affordable =
         kEventsPerModule * contest.cycles / total / EventsOf(contest.step->kernel->plans[0]);
     if (affordable >= kFewestTrials)
-      contest.winner = Winner(program, *contest.step,
-                              static_cast<int>(std::min<double>(affordable, kMostTrials)));
+      contest.winner = Tournament(program, *contest.step)
+                           .Run(static_cast<int>(std::min<double>(affordable, kMostTrials)));
   });
   for (Step& step : program.steps) {
     const auto it = contest_of.find(step.kernel.get());

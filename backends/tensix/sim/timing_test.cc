@@ -8,7 +8,7 @@ namespace {
 
 using enum Op;
 
-constexpr SimulatorOptions kTimeAlone{.values = false};
+const SimulatorOptions kTimeAlone{.values = false};
 
 double AfterLaunch(Rig& rig) { return rig.Run().value().cycles - LaunchCycles(Wormhole(), 1); }
 

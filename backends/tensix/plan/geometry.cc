@@ -1,0 +1,121 @@
+#include "backends/tensix/plan/geometry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// Whether cores that each take a part of `v` can combine their results.
+bool CanShareReduction(const Nest& nest, int v) {
+  return nest.graph.carried < 0 &&
+         std::ranges::none_of(
+             nest.stages,
+             [&](const Stage& stage) { return Has(stage.reduced, v) && !stage.combiners[0]; });
+}
+
+// The shapes of groups, leaving out those that would do no more with `steps` than a smaller one.
+std::vector<std::pair<int, int>> Rectangles(const Resources& resources, int64_t steps,
+                                            bool powers_of_two) {
+  std::vector<std::pair<int, int>> rectangles;
+  for (int y = 1; y <= resources.grid_y; ++y) {
+    for (int x = 1; x <= resources.grid_x; ++x) {
+      const int count = x * y;
+      if (count == 1) continue;
+      if (powers_of_two) {
+        const bool is_flattest = y == 1 || 2 * x > resources.grid_x;
+        if (std::has_single_bit(static_cast<unsigned>(count)) && count < 2 * steps && is_flattest)
+          rectangles.emplace_back(x, y);
+        continue;
+      }
+      const bool is_line = x == 1 || y == 1;
+      const int fewer = is_line ? count - 1 : count - x;
+      // A square grid's columns are as good as its rows.
+      const bool is_mirror = x == 1 && resources.grid_x == resources.grid_y;
+      if ((is_line || x == resources.grid_x) && !is_mirror &&
+          CeilDivide(steps, count) < CeilDivide(steps, fewer)) {
+        rectangles.emplace_back(x, y);
+      }
+    }
+  }
+  return rectangles;
+}
+
+}  // namespace
+
+std::vector<Plan> Geometries(const PlacedNest& placed) {
+  const Nest& nest = placed.nest;
+  const Resources& resources = placed.resources;
+  const bool may_multicast = placed.product_loops != 0 && !nest.graph.carry_mask;
+  std::vector<Plan> plans = {{.most_groups = resources.cores(), .blocks = {}}};
+  for (const int v : Members((nest.shared & ~placed.one_core) | placed.inner)) {
+    const bool is_shared = Has(nest.shared, v);
+    const int64_t steps = nest.graph.variables[v].steps();
+    if (steps < 2 || (!is_shared && !CanShareReduction(nest, v))) continue;
+    // Without factors to share, groups of one can do all that larger ones can.
+    if (is_shared && !may_multicast && placed.one_core == 0) continue;
+    if (is_shared) plans.push_back({.split = v, .most_groups = resources.cores(), .blocks = {}});
+    for (const auto& [x, y] : Rectangles(resources, steps, !is_shared)) {
+      Plan plan{.split = v, .members_x = x, .members_y = y, .blocks = {}};
+      plan.most_groups = (resources.grid_x / x) * (resources.grid_y / y);
+      plans.push_back(plan);
+      if (!may_multicast) continue;
+      plan.multicast_in_group = is_shared;
+      if (is_shared) plans.push_back(plan);
+      if ((x > 1 && y > 1) || (y == 1 ? 2 * x <= resources.grid_x : 2 * y <= resources.grid_y))
+        continue;
+      plan.multicast_across_groups = true;
+      plans.push_back(plan);
+      plan.multicast_in_group = false;
+      if (is_shared) plans.push_back(plan);
+    }
+  }
+  return plans;
+}
+
+std::string Objection(const PlacedNest& placed, const Plan& plan) {
+  const Nest& nest = placed.nest;
+  const Resources& resources = placed.resources;
+  const bool is_team = plan.split >= 0 && !Has(nest.shared, plan.split);
+  if (plan.members_x > resources.grid_x || plan.members_y > resources.grid_y) {
+    return absl::StrCat("a group of ", plan.members_x, "x", plan.members_y,
+                        " cores is larger than the ", resources.grid_x, "x", resources.grid_y,
+                        " grid");
+  }
+  if (const int room = (resources.grid_x / plan.members_x) * (resources.grid_y / plan.members_y);
+      plan.most_groups > room) {
+    return absl::StrCat("the grid has room for ", room, " such groups, not ", plan.most_groups);
+  }
+  if (plan.split < 0 && plan.members() > 1) return "a group of several cores needs a loop to split";
+  if (Has(placed.one_core, plan.split))
+    return "cores that split that loop could write the same element";
+  if (is_team && (!Has(placed.inner, plan.split) || !CanShareReduction(nest, plan.split)))
+    return "that loop has to run in order";
+  if (is_team && !std::has_single_bit(static_cast<unsigned>(plan.members()))) {
+    return absl::StrCat("the cores that share a reduction must be a power of two, not ",
+                        plan.members());
+  }
+  if ((plan.multicast_in_group && is_team) ||
+      ((plan.multicast_in_group || plan.multicast_across_groups) && nest.graph.carry_mask)) {
+    return "cores that take different numbers of steps cannot share a multicast";
+  }
+  if (plan.multicast_across_groups && resources.grid_x / plan.members_x > 1 &&
+      resources.grid_y / plan.members_y > 1) {
+    return "a multicast across groups needs them to be rows or columns of the grid";
+  }
+  // The rectangle round the receivers must hold no other member.
+  const int thickness = resources.grid_x / plan.members_x > 1 ? plan.members_x : plan.members_y;
+  if (plan.multicast_across_groups && plan.most_groups > 1 && thickness > 1)
+    return "a multicast across groups needs them to be one core thick";
+  for (const int v : Members(nest.shared)) {
+    if (nest.graph.variables[v].serial && plan.blocks[v] > 1)
+      return "a scatter's updates go one at a time";
+  }
+  if (!Includes(plan.promoted, placed.must_promote))
+    return "what a scatter updates has to be promoted";
+  return "";
+}
+
+}  // namespace tilewright::tensix
