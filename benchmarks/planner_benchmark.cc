@@ -155,7 +155,8 @@ class Tournament {
   }
 
   // Each loop over each rectangle, with each multicast, on all, half and a quarter of the grid.
-  static std::vector<std::vector<FixedChoice>> Shardings(const PlacedNest& placed, Plan plan) {
+  static std::vector<std::vector<FixedChoice>> Shardings(const PlacedNest& placed,
+                                                         const Plan& plan) {
     const Resources& resources = placed.resources;
     std::vector<std::vector<FixedChoice>> shardings;
     auto add = [&](int64_t split, int x, int y) {

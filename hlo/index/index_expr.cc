@@ -82,9 +82,9 @@ IndexExpr IndexExpr::Sum(const IndexExpr& a, const IndexExpr& b) {
   while (x != a.terms_.end() || y != b.terms_.end()) {
     const int order = x == a.terms_.end() ? 1 : y == b.terms_.end() ? -1 : CompareAtoms(*x, *y);
     sum.terms_.push_back(order <= 0 ? *x++ : *y++);
-    if (order == 0 && (sum.terms_.back().coefficient += y++->coefficient) == 0) {
-      sum.terms_.pop_back();
-    }
+    if (order != 0) continue;
+    sum.terms_.back().coefficient += y++->coefficient;
+    if (sum.terms_.back().coefficient == 0) sum.terms_.pop_back();
   }
   return sum;
 }

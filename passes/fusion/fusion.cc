@@ -68,7 +68,7 @@ absl::Status MakeRunnable(ValueGraph& graph, Instruction& instruction) {
   for (int64_t i = 0; i < instruction.operand_count(); ++i) {
     if (instruction.operand(i).opcode() != Opcode::kConstant) graph.RequireInMemory(instruction, i);
   }
-  const absl::Status status = graph.Cycles({&instruction}).status();
+  absl::Status status = graph.Cycles({&instruction}).status();
   if (status.ok()) return status;
   return instruction.Error(absl::StatusCode::kResourceExhausted,
                            absl::StrCat("cannot run on the device: ", status.message()),

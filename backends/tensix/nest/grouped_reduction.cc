@@ -74,8 +74,8 @@ class GroupMasker {
   }
 
   template <typename T>
-  T Renamed(T indexed) {
-    return graph_.Substitute(std::move(indexed),
+  T Renamed(const T& indexed) {
+    return graph_.Substitute(indexed,
                              [&](int v) { return graph_.Expr(v == channel_.group ? own_ : v); });
   }
 

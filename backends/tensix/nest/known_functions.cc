@@ -109,11 +109,12 @@ bool Computes(const Graph& graph, const Region& formula, const KnownFunction& kn
     }
     const double actual = values[*formula.nodes.rbegin()];
     const double wanted = known.value(x);
-    if (actual != wanted && !(std::isnan(actual) && std::isnan(wanted)) &&
-        !(std::isfinite(wanted) &&
-          std::abs(actual - wanted) <= known.tolerance(std::isfinite(x) ? x : 0, wanted))) {
-      return false;
-    }
+    const bool same = actual == wanted || (std::isnan(actual) && std::isnan(wanted));
+    if (same) continue;
+    const bool close =
+        std::isfinite(wanted) &&
+        std::abs(actual - wanted) <= known.tolerance(std::isfinite(x) ? x : 0, wanted);
+    if (!close) return false;
   }
   return std::ranges::all_of(sides_taken, [](const auto& select) { return select.second == 3; });
 }

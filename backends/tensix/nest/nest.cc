@@ -55,7 +55,7 @@ class NestBuilder {
     Graph& g = graph();
     for (const Carry& carry : g.carries) Carried(carry);
     for (const Carry& carry : g.carries) {
-      Stage stage = MapLike(nest_.values[value_of_[carry.state]], carry.next);
+      Stage stage = MapLike(value_of_[carry.state], carry.next);
       stage.results = {value_of_[carry.state]};
       Append(std::move(stage), Phase::kUpdate);
     }
@@ -228,7 +228,8 @@ class NestBuilder {
     return stage;
   }
 
-  Stage MapLike(Value like, NodeId result) {
+  Stage MapLike(int value, NodeId result) {
+    const Value like = nest_.values[value];  // A copy, since mapping adds values.
     return Map(result, like.loops, {like.row, like.column}, like.format);
   }
 
@@ -246,7 +247,7 @@ class NestBuilder {
         *std::ranges::find_if(parts, [&](NodeId id) { return graph()[id].is_reduction(); });
     const Sides sides = NaturalSides({part}, graph()[carry.state].free);
     const int value = value_of_[carry.state] = AddValue(Source::kCarry, carry.state, sides);
-    Stage stage = MapLike(nest_.values[value], carry.initial);
+    Stage stage = MapLike(value, carry.initial);
     stage.results = {value};
     Append(std::move(stage), Phase::kInitialize);
   }

@@ -66,7 +66,7 @@ bool IsPrivate(const Graph& g, const std::vector<int>& uses, const Attention& at
 std::optional<IndexExpr> SkippableMask(const Graph& g, NodeId scores, int variable) {
   const GraphNode& select = g[Unrounded(g, scores)];
   if (!select.Is(kSelect)) return std::nullopt;
-  const std::optional<IndexExpr> mask = g.MaskOf(select.operands[0]);
+  std::optional<IndexExpr> mask = g.MaskOf(select.operands[0]);
   const std::optional<uint32_t> masked = g.ConstantOf(select.operands[2]);
   if (!mask || !masked || mask->Slope(variable) >= 0 ||
       !(std::bit_cast<float>(*masked) <= -1e30F) || mask->Substitute(variable, 0).min() < 0 ||

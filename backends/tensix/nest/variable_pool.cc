@@ -23,7 +23,7 @@ VariablePool::Range VariablePool::Fresh(int32_t instruction, const Shape& space)
       exhausted_ |= graph_.variables.size() >= kMostVariables;
       if (exhausted_) return range;
       Variable variable{above / stride};
-      if (space.is_dynamic(d)) variable.dynamic.emplace();
+      if (space.is_dynamic(d)) variable.dynamic = Variable::Dynamic{};
       const int id = graph_.AddVariable(variable);
       origins_.push_back({site, stride});
       range.index[d] = range.index[d] + graph_.Expr(id) * stride;

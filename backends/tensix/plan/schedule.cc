@@ -169,9 +169,8 @@ void Schedule::CutBlocks(int s) {
 size_t Schedule::DepthOf(int stage, VarSet loops) const {
   const VarList& order = nest().stages[stage].order;
   size_t depth = order.size();
-  while (depth > 0 && !(Has(loops, order[depth - 1]) &&
-                        Block(stage, order[depth - 1]) < Range(order[depth - 1])))
-    --depth;
+  auto is_cut = [&](int v) { return Has(loops, v) && Block(stage, v) < Range(v); };
+  while (depth > 0 && !is_cut(order[depth - 1])) --depth;
   return depth;
 }
 

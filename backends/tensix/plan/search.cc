@@ -203,7 +203,7 @@ class BlockSearch {
   // Shrinks the largest buffer that can be until the plan fits, or is the smallest that there is.
   Plan Shrunk(Plan plan, uint64_t kept = 0) const {
     for (;;) {
-      const Plan current = plan;
+      Plan current = plan;
       const Schedule schedule(placed_, current);
       if (schedule.l1_bytes() <= placed_.resources.l1_bytes) return plan;
       Schedule::Buffers buffers = schedule.buffers();
