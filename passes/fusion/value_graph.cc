@@ -108,14 +108,14 @@ bool ValueGraph::IsCopiedInto(const Instruction& user, int64_t operand) const {
 bool ValueGraph::IsComputed(const Instruction& instruction) const {
   if (!IsView(instruction)) return IsRunnable(instruction);
   if (instruction.opcode() == Opcode::kConstant) return false;
-  return &instruction == &instruction.parent().root() ||
-         std::ranges::any_of(instruction.users(), [&](const Instruction* user) {
-           if (!IsRunnable(*user)) return true;
-           for (int64_t i = 0; i < user->operand_count(); ++i) {
-             if (&user->operand(i) == &instruction && NeedsInMemory(*user, i)) return true;
-           }
-           return false;
-         });
+  if (&instruction == &instruction.parent().root()) return true;
+  return std::ranges::any_of(instruction.users(), [&](const Instruction* user) {
+    if (!IsRunnable(*user)) return true;
+    for (int64_t i = 0; i < user->operand_count(); ++i) {
+      if (&user->operand(i) == &instruction && NeedsInMemory(*user, i)) return true;
+    }
+    return false;
+  });
 }
 
 void ValueGraph::ForEachReader(

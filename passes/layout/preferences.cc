@@ -36,7 +36,7 @@ Tiling WithColumns(DimSpan order, int64_t columns) {
 // The first tiling whose two sides run along the two sides of the matrices.
 std::optional<Tiling> AlongSides(const Matrices& m, DimSpan order) {
   for (int64_t columns = 1; columns < std::ssize(order); ++columns) {
-    const Tiling tiling = WithColumns(order, columns);
+    Tiling tiling = WithColumns(order, columns);
     const int64_t down = Fastest(tiling.rows(), m.sizes);
     const int64_t across = Fastest(tiling.columns(), m.sizes);
     if ((Contains(m.rows, down) && Contains(m.columns, across)) ||
