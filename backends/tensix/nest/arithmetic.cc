@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/tensix/nest/wide_arithmetic.h"
+#include "xla/float_formats.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -98,7 +99,8 @@ NodeId RoundHalfAway(Graph& g, NodeId x) {
   return g.Op(kCopySign, {g.Select(goes_up, g.Op(kAdd, {below, g.Float(1)}), below), x});
 }
 
-NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, NodeId x) {
+NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, ElementType type, NodeId x) {
+  const FloatFormat format = FormatOf(type);
   NodeId bits = x;
   if (const int64_t dropped = 23 - precision.mantissa_bits; dropped > 0) {
     const NodeId odd = g.Op(kAnd, {g.Op(kShiftRight, {x, g.Int(dropped)}), g.Int(1)});
@@ -106,7 +108,15 @@ NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, NodeId x) {
         g.Op(kIntAdd, {g.Op(kIntAdd, {x, odd}), g.Int((1 << (dropped - 1)) - 1)});
     bits = g.Op(kAnd, {rounded, g.Bits(~0U << dropped)});
   }
-  if (precision.exponent_bits < 8) {
+  if (type == ElementType::kF16 && precision.mantissa_bits < format.mantissa_bits) {
+    // A subnormal f16 is a normal f32 here, but rounds at the place that its own bits give.
+    constexpr float kLeastNormal = 0x1p-14F;
+    const float step = std::ldexp(kLeastNormal, -static_cast<int>(precision.mantissa_bits));
+    const NodeId steps = g.Op(kRoundEven, {g.Op(kMultiply, {x, g.Float(1 / step)})});
+    bits = g.Select(g.Op(kLess, {g.Op(kAbs, {x}), g.Float(kLeastNormal)}),
+                    g.Op(kCopySign, {g.Op(kMultiply, {steps, g.Float(step)}), x}), bits);
+  }
+  if (precision.exponent_bits < format.exponent_bits) {
     const int64_t bias = (1 << (precision.exponent_bits - 1)) - 1;
     const NodeId exponent = g.Op(kAnd, {bits, g.Bits(0x7f800000)});
     const NodeId overflows = g.Op(kIntLess, {g.Int((127 + bias) << 23), exponent});
@@ -310,7 +320,7 @@ Words Elementwise(Graph& g, const Instruction& instruction, absl::Span<const Wor
       return Reinterpret(g, x, type, instruction.type());
     case Opcode::kReducePrecision:
       return {Normalize(
-          g, ReducePrecision(g, instruction.get<ReducedPrecision>(), Exactly(g, x.low, type)),
+          g, ReducePrecision(g, instruction.get<ReducedPrecision>(), type, Exactly(g, x.low, type)),
           type)};
     case Opcode::kCompare:
       return {Compare(g, instruction.get<Comparison>(), type, x, operands[1])};
