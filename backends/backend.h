@@ -31,11 +31,13 @@ struct KernelRun {
 };
 
 struct RunOptions {
+  EvaluationOptions ForEvaluator() const { return {host_threads, limits, watch}; }
+
   // Keeps time without values: no tensor is allocated, and the result is the empty tuple.
   bool timing_only = false;
   int host_threads = 0;  // 0 is one for each of the host's cores.
-  // The most instructions that the host executes, which ends a loop that would not end by itself.
-  int64_t max_steps = kDefaultMaxSteps;
+  Limits limits = {};
+  Watch watch = {};
   // Sees each launch. An error ends the run.
   std::function<absl::Status(const KernelRun&)> after_kernel = {};
 };
@@ -59,8 +61,8 @@ class Backend {
   virtual const Target* target() const = 0;
 
   // Takes a module that has been through the pipeline for target().
-  virtual absl::StatusOr<std::unique_ptr<Executable>> Compile(
-      std::unique_ptr<Module> optimized) const = 0;
+  virtual absl::StatusOr<std::unique_ptr<Executable>> Compile(std::unique_ptr<Module> optimized,
+                                                              const Watch& watch) const = 0;
 
   // The stages after `hlo`, in order, and one of them as text.
   virtual std::vector<std::string> stages() const = 0;

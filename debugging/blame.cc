@@ -238,7 +238,7 @@ absl::Status BlamePasses(const TestCase& test, const Stage& pipeline,
 
 absl::Status BlameKernels(const TestCase& test, const Executable& executable, const Literal& result,
                           const Tolerance& tolerance, RunOptions options) {
-  const EvaluationOptions evaluation = {options.host_threads, options.max_steps};
+  const EvaluationOptions evaluation = options.ForEvaluator();
   ASSIGN_OR_RETURN(const Verdict verdict,
                    CheckResult(*test.module, test.arguments, result, tolerance, evaluation));
   if (verdict.kind != Verdict::Kind::kMismatch) return absl::OkStatus();

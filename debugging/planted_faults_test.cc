@@ -138,7 +138,7 @@ absl::Status VerifyWith(const TestCase& test, Where where, const Edit& edit) {
   RETURN_IF_ERROR(RunPipeline(*claimed, pipeline, test.options));
   std::unique_ptr<Module> actual = claimed->Clone();
   if (where == Where::kInKernels) RETURN_IF_ERROR(RunPipeline(*actual, planted, test.options));
-  ASSIGN_OR_RETURN(std::unique_ptr<Executable> compiled, backend->Compile(std::move(actual)));
+  ASSIGN_OR_RETURN(std::unique_ptr<Executable> compiled, backend->Compile(std::move(actual), {}));
   const PlantedExecutable executable(std::move(claimed), std::move(compiled));
   Report report;
   ASSIGN_OR_RETURN(const Literal result, executable.Run(test.arguments, {}, report));

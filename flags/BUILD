@@ -8,6 +8,7 @@ cc_library(
         "options.h",
         "version.h",
     ],
+    deps = ["//xla:status"],
 )
 
 cc_library(

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "xla/limits.h"
+
 namespace tilewright {
 
 // A setting that may differ between instructions. The last pattern that matches one counts.
@@ -65,6 +67,8 @@ struct Options {
   bool exact_rewrites_only = false;
   std::optional<int64_t> max_rewrites;
   bool verify_pass_results = false;
+
+  Limits limits;
 
   std::string dump_to;
   bool dump_hlo_as_text = false;

@@ -82,8 +82,8 @@ absl::StatusOr<Literal> Program::Run(absl::Span<const Literal> arguments, const 
   report.set_platform(platform_);
   report.set_compile_seconds(compile_seconds_);
   if (verification_ != nullptr) {
-    RETURN_IF_ERROR(BlamePasses(verification_->On(arguments), verification_->pipeline,
-                                {options.host_threads, options.max_steps}));
+    RETURN_IF_ERROR(
+        BlamePasses(verification_->On(arguments), verification_->pipeline, options.ForEvaluator()));
   }
   const Stopwatch stopwatch;
   ASSIGN_OR_RETURN(Literal result, executable_->Run(arguments, options, report));
@@ -113,16 +113,17 @@ absl::StatusOr<Compiler> Compiler::Create(absl::string_view platform, Options op
   return Unknown("platform", platform, Platforms());
 }
 
-absl::StatusOr<Program> Compiler::Compile(absl::string_view bytes,
-                                          absl::string_view file_name) const {
+absl::StatusOr<Program> Compiler::Compile(absl::string_view bytes, absl::string_view file_name,
+                                          const Watch& watch) const {
   const Stopwatch stopwatch;
   ASSIGN_OR_RETURN(LoadedModule loaded, ReadModule(bytes, file_name));
-  ASSIGN_OR_RETURN(Program program, Compile(std::move(loaded.module)));
+  ASSIGN_OR_RETURN(Program program, Compile(std::move(loaded.module), Passes::kRun, watch));
   program.compile_seconds_ = stopwatch.seconds();
   return program;
 }
 
-absl::StatusOr<Program> Compiler::Compile(std::unique_ptr<Module> module, Passes passes) const {
+absl::StatusOr<Program> Compiler::Compile(std::unique_ptr<Module> module, Passes passes,
+                                          const Watch& watch) const {
   const Stopwatch stopwatch;
   Program program;
   program.name_ = module->name();
@@ -134,8 +135,9 @@ absl::StatusOr<Program> Compiler::Compile(std::unique_ptr<Module> module, Passes
     program.verification_ = std::make_shared<Program::Verification>(Program::Verification{
         module->Clone(), options_, passes == Passes::kRun ? WholePipeline(target()) : Stage()});
   }
-  if (passes == Passes::kRun) RETURN_IF_ERROR(Optimize(*module, target(), options_));
-  ASSIGN_OR_RETURN(program.executable_, backend_->Compile(std::move(module)));
+  if (passes == Passes::kRun)
+    RETURN_IF_ERROR(Optimize(*module, target(), options_, nullptr, watch));
+  ASSIGN_OR_RETURN(program.executable_, backend_->Compile(std::move(module), watch));
   program.compile_seconds_ = stopwatch.seconds();
   return program;
 }

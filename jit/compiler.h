@@ -63,10 +63,11 @@ class Compiler {
   const Target* target() const { return backend_->target(); }
 
   // Takes a module in any form that ReadModule() does.
-  absl::StatusOr<Program> Compile(absl::string_view bytes, absl::string_view file_name) const;
+  absl::StatusOr<Program> Compile(absl::string_view bytes, absl::string_view file_name,
+                                  const Watch& watch = {}) const;
   // Skip the passes only for the interpreter, or for a module that has been through them.
-  absl::StatusOr<Program> Compile(std::unique_ptr<Module> module,
-                                  Passes passes = Passes::kRun) const;
+  absl::StatusOr<Program> Compile(std::unique_ptr<Module> module, Passes passes = Passes::kRun,
+                                  const Watch& watch = {}) const;
 
   // "parsed", "hlo", and then the backend's own.
   std::vector<std::string> Stages() const;

@@ -144,12 +144,14 @@ absl::StatusOr<Stage> StageNamed(const std::string& name, const Stage& whole,
 }  // namespace
 
 absl::Status Optimize(Module& module, const Target* target, const Options& options,
-                      PassStatistics* statistics) {
+                      PassStatistics* statistics, const Watch& watch) {
   const Stage whole = WholePipeline(target);
   RETURN_IF_ERROR(CheckOptions(options, whole, target));
+  int64_t passes = 0;
   return RunPipeline(
       module, whole, options, statistics,
-      {.after = target != nullptr ? "tensix_after_optimizations" : "after_optimizations"});
+      {.after = target != nullptr ? "tensix_after_optimizations" : "after_optimizations"},
+      [&](const Pass&, bool, const Rewriter&) { return Tell(watch, {"optimizing", ++passes}); });
 }
 
 absl::StatusOr<Stage> PipelineOf(absl::Span<const std::string> names, const Target* target) {

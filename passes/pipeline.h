@@ -12,6 +12,7 @@
 #include "passes/pass.h"
 #include "passes/pass_manager.h"
 #include "passes/pass_statistics.h"
+#include "xla/watch.h"
 
 namespace tilewright {
 
@@ -23,7 +24,7 @@ absl::StatusOr<Stage> PipelineOf(absl::Span<const std::string> names, const Targ
 // Runs the whole pipeline on a verified module, and writes the dumps that `options` ask for. With
 // no `target`, that is the passes that need no device.
 absl::Status Optimize(Module& module, const Target* target, const Options& options,
-                      PassStatistics* statistics = nullptr);
+                      PassStatistics* statistics = nullptr, const Watch& watch = {});
 
 // Runs PipelineOf(names) instead.
 absl::Status RunPasses(Module& module, absl::Span<const std::string> names, const Target* target,

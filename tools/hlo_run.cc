@@ -110,7 +110,7 @@ class Job {
       optimized = module_.Clone();
       RETURN_IF_ERROR(Optimize(*optimized, nullptr, compiler_.options()));
     }
-    const EvaluationOptions options = {request_.run.host_threads, request_.run.max_steps};
+    const EvaluationOptions options = request_.run.ForEvaluator();
     Tolerance tolerance = request_.tolerance;
     if (!tolerance.relative_l2 && !tolerance.per_element)
       tolerance.allowance = AllowanceForLiberties(report);

@@ -22,7 +22,7 @@ DEFINE_double(tolerance, 0,
 DEFINE_bool(timing_only, false, "Simulates time without values. Implies --reference=none.");
 DEFINE_int32(host_threads, 0, "The most threads to use; 0 is one for each core.");
 DEFINE_uint64(seed, 0, "The seed of the random arguments.");
-DEFINE_int64(max_steps, tilewright::kDefaultMaxSteps,
+DEFINE_int64(max_steps, tilewright::Limits().steps,
              "Gives up on a loop after the host has executed this many instructions.");
 
 // As in XLA's run_hlo_module.
@@ -160,7 +160,7 @@ absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line) {
   request.passes = optimizes ? Compiler::Passes::kRun : Compiler::Passes::kSkip;
   request.run = {.timing_only = FLAGS_timing_only,
                  .host_threads = FLAGS_host_threads,
-                 .max_steps = FLAGS_max_steps};
+                 .limits = {.steps = FLAGS_max_steps}};
   request.inputs = {.seed = FLAGS_seed, .threads = FLAGS_host_threads};
   if (FLAGS_use_large_float_range) request.inputs.fill = InputOptions::Fill::kLargeRange;
   if (!FLAGS_random_init_input_literals) request.inputs.fill = InputOptions::Fill::kZeros;

@@ -5,7 +5,11 @@ package(default_visibility = ["//:xla_and_above"])
 cc_library(
     name = "status",
     srcs = ["status.cc"],
-    hdrs = ["status.h"],
+    hdrs = [
+        "limits.h",
+        "status.h",
+        "watch.h",
+    ],
     deps = ["@system//:absl"],
 )
 

@@ -19,8 +19,7 @@ class InterpreterExecutable final : public Executable {
       return Error(absl::StatusCode::kInvalidArgument, "--timing_only",
                    "the interpreter has no clock", "choose a device, such as --platform=tensix");
     }
-    return Evaluate(module_->entry(), arguments,
-                    {.threads = options.host_threads, .max_steps = options.max_steps});
+    return Evaluate(module_->entry(), arguments, options.ForEvaluator());
   }
 
  private:
@@ -31,8 +30,8 @@ class InterpreterBackend final : public Backend {
  public:
   const Target* target() const override { return nullptr; }
 
-  absl::StatusOr<std::unique_ptr<Executable>> Compile(
-      std::unique_ptr<Module> optimized) const override {
+  absl::StatusOr<std::unique_ptr<Executable>> Compile(std::unique_ptr<Module> optimized,
+                                                      const Watch& /*watch*/) const override {
     return std::make_unique<InterpreterExecutable>(std::move(optimized));
   }
 

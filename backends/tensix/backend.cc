@@ -50,10 +50,10 @@ class TensixBackend final : public Backend {
 
   const Target* target() const override { return target_.get(); }
 
-  absl::StatusOr<std::unique_ptr<Executable>> Compile(
-      std::unique_ptr<Module> optimized) const override {
+  absl::StatusOr<std::unique_ptr<Executable>> Compile(std::unique_ptr<Module> optimized,
+                                                      const Watch& watch) const override {
     ASSIGN_OR_RETURN(DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_));
+                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
     return std::make_unique<TensixExecutable>(std::move(program));
   }
 

@@ -18,7 +18,7 @@ namespace {
 using enum Opcode;
 using enum Certainty;
 
-constexpr EvaluationOptions kOneThread = {.threads = 1, .max_steps = 2'000'000};
+EvaluationOptions OneThread() { return {.threads = 1, .limits = {.steps = 2'000'000}}; }
 constexpr int kMostIterations = 200;
 // What a sum in another order, or another library's function, may be off by in f32.
 constexpr double kF32Error = 1e-6;
@@ -140,7 +140,7 @@ bool SumsExactly(const Instruction& twin, const Facts& operands, ElementType typ
       return false;
     }
   }
-  const absl::StatusOr<Literal> total = Evaluate(twin, magnitudes, kOneThread);
+  const absl::StatusOr<Literal> total = Evaluate(twin, magnitudes, OneThread());
   return total.ok() && std::ranges::all_of(total->data<double>(), [&](double x) {
            return x <= 2 / FormatOf(type).epsilon();
          });
@@ -246,7 +246,7 @@ std::optional<Facts> Oracle::Compute(const Instruction& instruction, const Facts
     given = std::max(given, operand.certainty);
     tolerance = std::max(tolerance, operand.tolerance);
   }
-  const absl::StatusOr<Literal> result = Evaluate(instruction, values, kOneThread);
+  const absl::StatusOr<Literal> result = Evaluate(instruction, values, OneThread());
   if (!result.ok()) return std::nullopt;
   Facts facts = Given(*result);
   const ElementType type = facts[0].value.shape().type();
@@ -269,7 +269,7 @@ std::optional<Facts> Oracle::Compute(const Instruction& instruction, const Facts
       if (trial > 0 && effect >= Effect::kSums && !Jumps(instruction))
         values[i] = Perturbed(values[i], kF32Error);
     }
-    const absl::StatusOr<Literal> wide = Evaluate(twin->entry().root(), values, kOneThread);
+    const absl::StatusOr<Literal> wide = Evaluate(twin->entry().root(), values, OneThread());
     if (!wide.ok()) return std::nullopt;
     if (trial == 0 && given != kRounded && effect != Effect::kApproximates &&
         !FindInequality(Widened(*result), *wide) &&

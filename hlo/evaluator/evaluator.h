@@ -6,16 +6,16 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "hlo/computation.h"
+#include "xla/limits.h"
 #include "xla/literal.h"
+#include "xla/watch.h"
 
 namespace tilewright {
 
-inline constexpr int64_t kDefaultMaxSteps = 50'000'000;
-
 struct EvaluationOptions {
   int threads = 0;  // 0 is one for each of the host's cores. Results do not depend on it.
-  // The most instructions to execute, which ends a loop that would not end by itself.
-  int64_t max_steps = kDefaultMaxSteps;
+  Limits limits = {};
+  Watch watch = {};
 };
 
 // The reference meaning of HLO, against which passes and backends are judged. The module must have

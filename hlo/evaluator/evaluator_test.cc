@@ -33,7 +33,7 @@ ENTRY main {
 
 absl::StatusOr<Literal> Value(absl::string_view body) {
   ASSIGN_OR_RETURN(const LoadedModule loaded, ReadModule(absl::StrCat(kCallees, body, "}"), "t"));
-  return Evaluate(loaded.module->entry(), {}, {.max_steps = 10'000});
+  return Evaluate(loaded.module->entry(), {}, {.limits = {.steps = 10'000}});
 }
 
 std::string Text(absl::string_view body) {

@@ -135,6 +135,7 @@ absl::StatusOr<Literal> Machine::Run(const Schedule& schedule, absl::Span<Litera
 }
 
 absl::StatusOr<Literal> Machine::Run(const Instruction& instruction, absl::Span<Literal> operands) {
+  RETURN_IF_ERROR(Tell(options_.watch, {"evaluating", steps_}));
   RETURN_IF_ERROR(CheckMemory(instruction));
   const auto out_of_memory = [&] {
     return instruction.Error(absl::StatusCode::kResourceExhausted, "the host ran out of memory",
@@ -150,10 +151,10 @@ absl::StatusOr<Literal> Machine::Run(const Instruction& instruction, absl::Span<
 }
 
 absl::Status Machine::CheckSteps(const Instruction& instruction) const {
-  if (steps_ <= options_.max_steps) return absl::OkStatus();
+  if (steps_ <= options_.limits.steps) return absl::OkStatus();
   return instruction.Error(
       absl::StatusCode::kResourceExhausted,
-      absl::StrCat("still running after ", options_.max_steps, " executed instructions"),
+      absl::StrCat("still running after ", options_.limits.steps, " executed instructions"),
       "check that the loop ends, or raise the limit with --max_steps");
 }
 

@@ -46,7 +46,7 @@ class KernelPlanner {
         pins_(std::move(pins)),
         lowered_(program.steps.size()) {}
 
-  absl::Status Run() {
+  absl::Status Run(const Watch& watch) {
     std::vector<int64_t> reserved(program_.steps.size());
     for (size_t s = 0; s < program_.steps.size(); ++s) {
       const Step& step = program_.steps[s];
@@ -64,6 +64,8 @@ class KernelPlanner {
     const int64_t all = target_.resources().l1_bytes;
     for (size_t s = 0; s < program_.steps.size(); ++s) {
       if (lowered_[s] == nullptr) continue;
+      RETURN_IF_ERROR(
+          Tell(watch, {"planning", static_cast<int64_t>(s), std::ssize(program_.steps)}));
       Step& step = program_.steps[s];
       const int64_t room = std::max(reserved[s], all - RoundUp(all - available[s], kRoomGranule));
       ASSIGN_OR_RETURN(step.kernel, Planned(s, std::min(room, available[s])));
@@ -174,7 +176,7 @@ int64_t Tensor::BytesInEach(int64_t places) const {
 
 absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
                                              std::shared_ptr<const TensixTarget> target,
-                                             const Pins& pins) {
+                                             const Pins& pins, const Watch& watch) {
   RETURN_IF_ERROR(MakeLegal(*module, *target));
   DeviceProgram program;
   program.target = std::move(target);
@@ -183,7 +185,7 @@ absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
   RETURN_IF_ERROR(CoalesceCopies(program, std::move(lifetimes)));
   ChooseFormats(program);
   ASSIGN_OR_RETURN(StepPins by_step, AttachPins(program, pins));
-  RETURN_IF_ERROR(KernelPlanner(program, std::move(by_step)).Run());
+  RETURN_IF_ERROR(KernelPlanner(program, std::move(by_step)).Run(watch));
   RETURN_IF_ERROR(PlaceInDram(program));
   RETURN_IF_ERROR(CheckAddresses(program));
   return program;

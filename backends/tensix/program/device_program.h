@@ -11,6 +11,7 @@
 #include "backends/tensix/pins/pins.h"
 #include "backends/tensix/target/target.h"
 #include "hlo/module.h"
+#include "xla/watch.h"
 
 // A compiled module: tensors at fixed addresses, and the steps that the host takes.
 
@@ -104,7 +105,7 @@ struct DeviceProgram {
 // does itself.
 absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
                                              std::shared_ptr<const TensixTarget> target,
-                                             const Pins& pins = {});
+                                             const Pins& pins = {}, const Watch& watch = {});
 
 }  // namespace tilewright::tensix
 

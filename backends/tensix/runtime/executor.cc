@@ -61,12 +61,13 @@ class Executor {
 
     int64_t repeats = 0;
     for (int s = 0; s < std::ssize(program_.steps);) {
+      RETURN_IF_ERROR(Tell(options_.watch, {"simulating", s, std::ssize(program_.steps)}));
       ASSIGN_OR_RETURN(const int next, Take(s));
       if (next <= s) repeats += kStepsPerLaunch * (s - next + 1);
-      if (repeats > options_.max_steps) {
+      if (repeats > options_.limits.steps) {
         return program_.steps[s].instruction->Error(
             absl::StatusCode::kResourceExhausted,
-            absl::StrCat("has not ended within the limit of ", options_.max_steps, " steps"),
+            absl::StrCat("has not ended within the limit of ", options_.limits.steps, " steps"),
             "check the loop's condition, or raise --max_steps");
       }
       s = next;
@@ -201,7 +202,7 @@ class Executor {
     }
     ASSIGN_OR_RETURN(const std::vector<Literal> operands, OperandsOf(step));
     ASSIGN_OR_RETURN(const Literal result,
-                     Evaluate(instruction, operands, {options_.host_threads, options_.max_steps}));
+                     Evaluate(instruction, operands, options_.ForEvaluator()));
     for (size_t leaf = 0; const Literal& value : result.Leaves())
       RETURN_IF_ERROR(Put(step.outputs[leaf++], value));
     return absl::OkStatus();
@@ -314,7 +315,7 @@ class Executor {
       if (!value) return std::nullopt;
       operands.push_back(*value);
     }
-    return Evaluate(instruction, operands, {options_.host_threads, options_.max_steps});
+    return Evaluate(instruction, operands, options_.ForEvaluator());
   }
 
   // Addresses do not change a kernel's time, so equal layers are timed once.
