@@ -55,7 +55,7 @@ constexpr PlanKind kPlanKinds[] = {
      [](Kernel k) { return std::ranges::any_of(k.resources.tensors, &tensix::Placement::in_l1); }},
 };
 
-constexpr EvaluationOptions kOneThread = {.threads = 1};
+EvaluationOptions OneThread() { return {.threads = 1}; }
 
 absl::Status Differs(absl::string_view how) { return absl::DataLossError(how); }
 
@@ -90,10 +90,10 @@ class Trial {
     RETURN_IF_ERROR(Optimize(*module, target.get(), test_.options, &statistics));
     for (const auto& [name, count] : statistics.rewrites) coverage_.Note("rewrites", name);
     ASSIGN_OR_RETURN(const Literal evaluated,
-                     Evaluate(module->entry(), test_.arguments, kOneThread));
+                     Evaluate(module->entry(), test_.arguments, OneThread()));
     RETURN_IF_ERROR(Judge(evaluated));
     if (test_.options.verify_pass_results)
-      RETURN_IF_ERROR(BlamePasses(test_, WholePipeline(target.get()), kOneThread));
+      RETURN_IF_ERROR(BlamePasses(test_, WholePipeline(target.get()), OneThread()));
     RETURN_IF_ERROR(RoundTrips(*module));
     step_ = "backend";
     ASSIGN_OR_RETURN(const tensix::DeviceProgram program,
@@ -140,7 +140,7 @@ class Trial {
   // What involves no rounding has to be equal, whatever its type.
   absl::Status Judge(const Literal& result) const {
     ASSIGN_OR_RETURN(const Verdict verdict,
-                     CheckResult(*test_.module, test_.arguments, result, {}, kOneThread));
+                     CheckResult(*test_.module, test_.arguments, result, {}, OneThread()));
     if (verdict.kind == Verdict::Kind::kMismatch) return Differs(verdict.detail);
     const std::vector<Literal> leaves = result.Leaves();
     for (size_t i = 0; i < leaves.size(); ++i) {
