@@ -100,7 +100,9 @@ UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b
 
 UnpackAndMath ElementwiseCycles(const Device& device, Op op, DataFormat a, DataFormat b,
                                 Fidelity fidelity) {
-  const int passes = op == Op::kMultiplyTiles ? static_cast<int>(fidelity) : 1;
+  if (op == Op::kAccumulateProducts) fidelity = Fidelity::kHiFi4;
+  const bool multiplies = op == Op::kMultiplyTiles || op == Op::kAccumulateProducts;
+  const int passes = multiplies ? static_cast<int>(fidelity) : 1;
   return {device.compute.unpack_tile_cycles + UnpackCycles(device, a) + UnpackCycles(device, b),
           passes * device.compute.elementwise_cycles};
 }

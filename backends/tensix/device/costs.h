@@ -24,7 +24,7 @@ UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Spread spr
                              bool transpose);
 UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,
                                 int64_t rows, int64_t columns);
-// `op` is kAddTiles, kSubtractTiles or kMultiplyTiles.
+// `op` is one of kAddTiles to kAccumulateProducts.
 UnpackAndMath ElementwiseCycles(const Device& device, Op op, DataFormat a, DataFormat b,
                                 Fidelity fidelity);
 double RoutineCycles(const Device& device, const VectorRoutine& routine);

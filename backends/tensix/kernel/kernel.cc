@@ -54,6 +54,8 @@ constexpr OpRow<Op> kOps[] = {
     {Op::kAddTiles, "add_tiles", 6},
     {Op::kSubtractTiles, "subtract_tiles", 6},
     {Op::kMultiplyTiles, "multiply_tiles", 6},
+    {Op::kAccumulateSums, "accumulate_sums", 6},
+    {Op::kAccumulateProducts, "accumulate_products", 6},
     {Op::kRunRoutine, "run_routine", 1},
     {Op::kApplyFunction, "apply_function", 3},
     {Op::kFoldTile, "fold_tile", 3},

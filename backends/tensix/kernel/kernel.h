@@ -79,6 +79,10 @@ enum class Op : uint8_t {
   kAddTiles,  // a, b, tile of a, tile of b, slot, Spread of b. On the matrix unit, as the next two.
   kSubtractTiles,
   kMultiplyTiles,
+  // As kAddTiles and kMultiplyTiles, but they add their result to what the slot holds. The product
+  // takes all four phases whatever the kernel's fidelity, since unpacking takes longer anyway.
+  kAccumulateSums,
+  kAccumulateProducts,
   kRunRoutine,     // routine, then up to kMaxRoutineScalars scalars
   kApplyFunction,  // VectorFunction, slot of the first operand and the result, slot of the second
   // slot, VectorOp (commutative, or kIntAdd), across columns (1) or down rows (0). Combines each

@@ -43,13 +43,13 @@ constexpr size_t kMaxInlinedLength = 60;
 
 bool NamesBuffer(Op op, int position) {
   if (op >= Op::kReserveBack && op <= Op::kReadPointer) return position == 0;
-  if (op >= Op::kMatmulBlock && op <= Op::kMultiplyTiles) return position < 2;
+  if (op >= Op::kMatmulBlock && op <= Op::kAccumulateProducts) return position < 2;
   return (op == Op::kCopyTile && position == 0) || (op == Op::kPackTile && position == 1);
 }
 
 bool NamesSpread(Op op, int position) {
   return (op == Op::kCopyTile && position == 3) ||
-         (op >= Op::kAddTiles && op <= Op::kMultiplyTiles && position == 5);
+         (op >= Op::kAddTiles && op <= Op::kAccumulateProducts && position == 5);
 }
 
 class ProgramPrinter {

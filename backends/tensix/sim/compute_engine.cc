@@ -160,6 +160,8 @@ void ComputeEngine::Matmul(StoredTile a, StoredTile b, int64_t slot, int64_t row
 }
 
 void ComputeEngine::Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot, Spread spread) {
+  if (op == Op::kAccumulateSums || op == Op::kAccumulateProducts)
+    return Accumulate(op == Op::kAccumulateProducts, a, b, slot, spread);
   const bool multiplies = op == Op::kMultiplyTiles;
   Tile& result = Overwritten(slot);
   Tile left;
@@ -178,6 +180,19 @@ void ComputeEngine::Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot,
     ApplyVectorOp(VectorOp::kMultiplyAdd, left.words, right.words, result.words, result.words);
   }
   RoundToDst(result);
+}
+
+void ComputeEngine::Accumulate(bool multiplies, StoredTile a, StoredTile b, int64_t slot,
+                               Spread spread) {
+  Tile& sum = Slot(slot);
+  Tile left;
+  Tile right;
+  UnpackSource(a, multiplies ? kAllBitsOfA : kSourceBits, left);
+  UnpackSource(b, kSourceBits, right);
+  ApplySpread(spread, right);
+  Combine(multiplies ? VectorOp::kMultiply : VectorOp::kAdd, left, right, left);
+  Combine(VectorOp::kAdd, sum, left, sum);
+  RoundToDst(sum);
 }
 
 void ComputeEngine::RunRoutine(const VectorRoutine& routine, absl::Span<const uint32_t> scalars) {

@@ -40,6 +40,7 @@ class ComputeEngine {
   Tile& Slot(int64_t slot);
   Tile& Overwritten(int64_t slot);
   void RoundToDst(Tile& tile) const;
+  void Accumulate(bool multiplies, StoredTile a, StoredTile b, int64_t slot, Spread spread);
 
   Fidelity fidelity_;
   bool wide_dst_;

@@ -117,6 +117,8 @@ class Statements {
       case Op::kAddTiles:
       case Op::kSubtractTiles:
       case Op::kMultiplyTiles:
+      case Op::kAccumulateSums:
+      case Op::kAccumulateProducts:
         return rules_.HoldsDst(thread, Thread::kMath) && Elementwise(thread, op, x);
       case Op::kRunRoutine:
         return rules_.HoldsDst(thread, Thread::kMath) && RunRoutine(thread, x);

@@ -154,6 +154,19 @@ TEST(ValuesTest, EachFidelityPhaseAddsItsPartialProduct) {
   }
 }
 
+TEST(ValuesTest, AccumulatingKeepsTheSlotsBitsAndIgnoresTheFidelity) {
+  Rig rig;
+  rig.kernel.fidelity = Fidelity::kLoFi;
+  const float x = 1 + 0x1p-7F;
+  const int64_t start = rig.AddInput(Filled(0x1p-20F));
+  const int64_t term = rig.AddInput(Filled(x));
+  rig.compute.Emit(kAcquireDst);
+  rig.compute.Emit(kCopyTile, {start, 0, 0, 0, 0});
+  rig.compute.Emit(kAccumulateProducts, {term, term, 0, 0, 0, 0});
+  rig.compute.Emit(kAccumulateSums, {term, term, 0, 0, 0, 0});
+  EXPECT_THAT(rig.RunForSlots(), Each(0x1p-20F + x * x + 2 * x));
+}
+
 TEST(ValuesTest, NarrowDstRoundsEverySixteenTerms) {
   std::vector<float> b = Filled(0x1p-12F);
   std::fill_n(b.begin(), 32, 1);
