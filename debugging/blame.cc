@@ -231,7 +231,7 @@ absl::Status BlamePasses(const TestCase& test, const Stage& pipeline,
                          const EvaluationOptions& options) {
   TestCase filled = test.Clone();
   if (filled.arguments.empty()) {
-    ASSIGN_OR_RETURN(filled.arguments, MakeSeededInputs(*test.module));
+    ASSIGN_OR_RETURN(filled.arguments, MakeSeededInputs(*test.module, {.limits = options.limits}));
   }
   return PassBlame(filled, pipeline, options).Run();
 }

@@ -70,7 +70,9 @@ absl::StatusOr<std::vector<Literal>> EvaluateEach(const TestCase& test,
     std::vector<Literal> operands;
     for (const Instruction* operand : instruction->operands())
       operands.push_back(values[operand->id()]);
-    ASSIGN_OR_RETURN(values[instruction->id()], Evaluate(*instruction, operands, {.threads = 1}));
+    ASSIGN_OR_RETURN(
+        values[instruction->id()],
+        Evaluate(*instruction, operands, {.threads = 1, .limits = test.options.limits}));
   }
   return values;
 }

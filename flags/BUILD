@@ -25,6 +25,7 @@ cc_library(
         ":options",
         "//xla",
         "//xla:file",
+        "//xla:limit_table",
         "//xla:status",
         "@system//:absl",
         "@system//:re2",

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "re2/re2.h"
+#include "xla/limit_table.h"
 
 namespace tilewright {
 namespace {
@@ -174,6 +175,28 @@ constexpr OptionInfo PerInstructionRow(absl::string_view name, absl::string_view
           help, ParseSettings<kField, kWords>, PrintSettings<kField, kWords>};
 }
 
+template <LimitField kField>
+absl::Status ParseLimitOption(absl::string_view text, Options& options) {
+  const std::optional<int64_t> value = text.empty() ? Limits().*kField : ParseLimit(text, kField);
+  if (!value) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "a positive whole number", InfoOf(kField).counts_bytes ? " such as 4096, 64M or 2G," : "",
+        " up to ", PrintLimit(kCeilings, kField)));
+  }
+  options.limits.*kField = *value;
+  return absl::OkStatus();
+}
+
+template <LimitField kField>
+constexpr OptionInfo LimitRow(absl::string_view help) {
+  return {InfoOf(kField).option,
+          OptionInfo::Group::kLimits,
+          InfoOf(kField).counts_bytes ? "SIZE" : "N",
+          help,
+          ParseLimitOption<kField>,
+          [](const Options& options) { return PrintLimit(options.limits, kField); }};
+}
+
 using enum OptionInfo::Group;
 
 constexpr std::array kOptions = {
@@ -266,6 +289,18 @@ constexpr std::array kOptions = {
                                         "Dumped protos are gzipped (.hlo.pb.gz)."),
     Row<&Options::dump_max_hlo_modules>(kDumps, "xla_dump_max_hlo_modules", "N",
                                         "The most modules in the dump directory. -1 is no limit."),
+
+    LimitRow<&Limits::file_bytes>(
+        "The size of a module's file. A size is in bytes, or ends in K, M, G or T."),
+    LimitRow<&Limits::unpacked_bytes>("What a gzip or .npz file may unpack to."),
+    LimitRow<&Limits::nesting>(
+        "The depth of tuples in a shape, and of what is written inside an instruction."),
+    LimitRow<&Limits::call_depth>("The depth of calls, loops and branches."),
+    LimitRow<&Limits::rank>("The dimensions of an array."),
+    LimitRow<&Limits::host_bytes>(
+        "The host memory for the values of one run. 0 is whatever the machine has free."),
+    LimitRow<&Limits::steps>(
+        "The instructions that one run may execute, which ends a loop that would not end."),
 };
 
 }  // namespace

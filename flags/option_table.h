@@ -13,8 +13,9 @@ namespace tilewright {
 
 // A row of the one table of options, which drives parsing, --help, dumps and the manual.
 struct OptionInfo {
-  // Whether an option can change what is compiled, or only what is written on the side.
-  enum class Group : uint8_t { kDevice, kPasses, kDumps };
+  // The first two can change what is compiled. Dumps are written on the side, and limits only
+  // decide what is refused.
+  enum class Group : uint8_t { kDevice, kPasses, kDumps, kLimits };
 
   absl::string_view name;  // "xla_dump_to"
   Group group;

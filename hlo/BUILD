@@ -40,6 +40,7 @@ cc_library(
     ],
     deps = [
         "//xla",
+        "//xla:limit_table",
         "//xla:status",
         "@system//:absl",
     ],

@@ -3,14 +3,14 @@
 
 #include <cstdint>
 
-// Bounds that lie far above real use. Within them no arithmetic on sizes overflows, and recursion
-// on shapes and on calls cannot exhaust a stack.
+#include "xla/limit_table.h"
+
+// Bounds that hold for every verified module, whatever the options say.
 
 namespace tilewright {
 
-// Of tuples in a shape, and of instructions and computations written inside an instruction.
-inline constexpr int kMaxNesting = 64;
-inline constexpr int kMaxCallDepth = 256;
+// Passes add a few levels to those of the input: a fusion, and the reducers in it.
+inline constexpr int64_t kMaxCallDepth = kCeilings.call_depth + 8;
 // Of a value's size in bytes, and of a padding, a stride or a dilated extent.
 inline constexpr int64_t kMaxSize = int64_t{1} << 60;
 

@@ -50,11 +50,12 @@ ModuleFormat FormatOf(absl::string_view bytes) {
   return OpensLikeTextProto(head) ? ModuleFormat::kTextProto : ModuleFormat::kText;
 }
 
-absl::StatusOr<LoadedModule> ReadText(absl::string_view text, absl::string_view file_name) {
+absl::StatusOr<LoadedModule> ReadText(absl::string_view text, absl::string_view file_name,
+                                      const Limits& limits) {
   LoadedModule loaded;
-  ASSIGN_OR_RETURN(loaded.module, ParseModule(text, file_name));
+  ASSIGN_OR_RETURN(loaded.module, ParseModule(text, file_name, limits));
   const Instruction* culprit = nullptr;
-  absl::Status status = Verify(*loaded.module, culprit);
+  absl::Status status = Verify(*loaded.module, limits, culprit);
   if (status.ok()) return loaded;
   if (culprit == nullptr) return status;
   std::string storage;
@@ -87,21 +88,23 @@ absl::Status CheckArguments(const LoadedModule& snapshot) {
 }  // namespace
 
 absl::StatusOr<LoadedModule> ReadModule(absl::string_view bytes, absl::string_view file_name,
-                                        ModuleFormat format) {
+                                        ModuleFormat format, const Limits& limits) {
+  RETURN_IF_ERROR(CheckFileBytes(bytes, file_name, limits));
   std::string storage;
   if (IsGzip(bytes)) {
-    ASSIGN_OR_RETURN(storage, Gunzip(bytes, file_name));
+    ASSIGN_OR_RETURN(storage, Gunzip(bytes, file_name, limits));
     bytes = storage;
   }
   if (format == ModuleFormat::kAuto) format = FormatOf(bytes);
-  if (format == ModuleFormat::kText) return ReadText(bytes, file_name);
+  if (format == ModuleFormat::kText) return ReadText(bytes, file_name, limits);
 
   std::string cleaned;
   ASSIGN_OR_RETURN(LoadedModule loaded,
                    format == ModuleFormat::kTextProto
                        ? ReadProto(CleanText(bytes, cleaned), file_name, ProtoEncoding::kText)
                        : ReadProto(bytes, file_name, ProtoEncoding::kBinary));
-  RETURN_IF_ERROR(Verify(*loaded.module));
+  const Instruction* culprit = nullptr;
+  RETURN_IF_ERROR(Verify(*loaded.module, limits, culprit));
   RETURN_IF_ERROR(CheckArguments(loaded));
   return loaded;
 }

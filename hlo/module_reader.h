@@ -4,6 +4,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "hlo/loaded_module.h"
+#include "xla/limits.h"
 
 namespace tilewright {
 
@@ -12,7 +13,8 @@ enum class ModuleFormat { kAuto, kText, kBinaryProto, kTextProto };
 // Reads and verifies a module as users save it: HLO text, or an HloModuleProto, an HloProto or a
 // snapshot, in binary or text; any of them may be gzipped. `file_name` only names places in errors.
 absl::StatusOr<LoadedModule> ReadModule(absl::string_view bytes, absl::string_view file_name,
-                                        ModuleFormat format = ModuleFormat::kAuto);
+                                        ModuleFormat format = ModuleFormat::kAuto,
+                                        const Limits& limits = {});
 
 }  // namespace tilewright
 

@@ -15,11 +15,11 @@
 
 // The invariants:
 //  - The module has an entry, and its entry layout and aliases suit that computation.
-//  - Computations do not call themselves, even indirectly, and calls nest within kMaxCallDepth.
+//  - Computations do not call themselves, even indirectly, and calls nest within the limit.
 //  - A computation has a root, and parameters numbered 0, 1, ... with no gap and none twice.
 //  - Operands and control predecessors are live instructions of the same computation, and form no
 //    cycle.
-//  - Shapes are valid and bounded, and each is what its opcode's rule infers.
+//  - Shapes are valid, bounded and within the limits, and each is what its opcode's rule infers.
 //  - Shardings and parameter replications suit their instruction's shape.
 
 namespace tilewright {
@@ -56,6 +56,37 @@ absl::Status CheckAnnotations(const Instruction& instruction) {
   REQUIRE(instruction.opcode() == Opcode::kParameter, "only a parameter has parameter_replication");
   return infer::CheckCount("parameter_replication", annotations.parameter_replication.size(),
                            std::ssize(instruction.shape().Leaves()));
+}
+
+struct ShapeExtent {
+  int64_t rank = 0;
+  int64_t nesting = 0;
+  int64_t parts = 1;
+};
+
+ShapeExtent ExtentOf(const Shape& shape) {
+  ShapeExtent most = {.rank = shape.rank()};
+  for (const Shape& element : shape.elements()) {
+    const ShapeExtent inner = ExtentOf(element);
+    most = {std::max(most.rank, inner.rank), std::max(most.nesting, inner.nesting + 1),
+            most.parts + inner.parts};
+  }
+  return most;
+}
+
+absl::Status CheckExtent(const Instruction& instruction, ShapeExtent extent, const Limits& limits) {
+  const auto [rank, nesting, parts] = extent;
+  if (rank > limits.rank) {
+    return instruction.Error(
+        absl::StatusCode::kResourceExhausted,
+        absl::StrCat("it has ", rank, " dimensions, more than ", NameLimit(limits, &Limits::rank)),
+        "merge some dimensions, or raise the limit");
+  }
+  if (nesting <= limits.nesting) return absl::OkStatus();
+  return instruction.Error(
+      absl::StatusCode::kResourceExhausted,
+      absl::StrCat("its tuples nest deeper than ", NameLimit(limits, &Limits::nesting)),
+      "flatten the tuples, or raise the limit");
 }
 
 absl::Status VerifyShape(const Instruction& instruction) {
@@ -132,7 +163,8 @@ absl::Status CheckAliases(const Module& module) {
 
 class Verifier {
  public:
-  explicit Verifier(const Module& module) : module_(module) {}
+  // Limits are for input.
+  Verifier(const Module& module, const Limits* limits) : module_(module), limits_(limits) {}
 
   absl::Status Run() {
     if (!module_.has_entry())
@@ -176,6 +208,7 @@ class Verifier {
       RETURN_IF_ERROR(VerifyInputs(computation, *instruction, instruction->operands()));
       RETURN_IF_ERROR(VerifyInputs(computation, *instruction, instruction->control_predecessors()));
       RETURN_IF_ERROR(VerifyCallees(*instruction, depth));
+      if (limits_ != nullptr) RETURN_IF_ERROR(CheckSizes(*instruction));
       RETURN_IF_ERROR(VerifyShape(*instruction));
       if (instruction->opcode() == Opcode::kParameter)
         RETURN_IF_ERROR(VerifyParameterNumber(*instruction));
@@ -185,6 +218,23 @@ class Verifier {
       verified_[instruction->id()] = true;
     }
     call_depths_[&computation] = depth;
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckSizes(const Instruction& instruction) {
+    const ShapeExtent extent = ExtentOf(instruction.shape());
+    RETURN_IF_ERROR(CheckExtent(instruction, extent, *limits_));
+    // Naming a wide tuple takes a few bytes, and checking that use takes a walk over all of it.
+    constexpr int64_t kUsesOfAPart = 64;
+    tuple_parts_left_ += kUsesOfAPart * extent.parts;
+    if (instruction.opcode() == Opcode::kGetTupleElement) return absl::OkStatus();
+    for (const Instruction* operand : instruction.operands()) {
+      if (!operand->shape().is_tuple()) continue;
+      if ((tuple_parts_left_ -= ExtentOf(operand->shape()).parts) >= 0) continue;
+      return instruction.Error(absl::StatusCode::kResourceExhausted,
+                               "the tuples among the operands are far larger than the module",
+                               "pass only the elements that are needed");
+    }
     return absl::OkStatus();
   }
 
@@ -214,13 +264,18 @@ class Verifier {
       }
       depth = std::max(depth, found->second + 1);
     }
-    if (depth <= kMaxCallDepth) return absl::OkStatus();
-    return caller.Error(absl::StatusCode::kResourceExhausted,
-                        absl::StrCat("calls nest deeper than the limit of ", kMaxCallDepth),
-                        "inline some of the calls");
+    if (depth <= (limits_ != nullptr ? limits_->call_depth : kMaxCallDepth))
+      return absl::OkStatus();
+    return caller.Error(
+        absl::StatusCode::kResourceExhausted,
+        absl::StrCat("calls nest deeper than ",
+                     NameLimit(limits_ != nullptr ? *limits_ : kCeilings, &Limits::call_depth)),
+        "inline some of the calls, or raise the limit");
   }
 
   const Module& module_;
+  const Limits* limits_;
+  int64_t tuple_parts_left_ = 1 << 18;
   const Instruction* current_ = nullptr;
   std::vector<bool> verified_;  // By id, in the computation at hand.
   absl::flat_hash_map<const Computation*, int> call_depths_;
@@ -228,10 +283,10 @@ class Verifier {
 
 }  // namespace
 
-absl::Status Verify(const Module& module) { return Verifier(module).Run(); }
+absl::Status Verify(const Module& module) { return Verifier(module, nullptr).Run(); }
 
-absl::Status Verify(const Module& module, const Instruction*& culprit) {
-  Verifier verifier(module);
+absl::Status Verify(const Module& module, const Limits& limits, const Instruction*& culprit) {
+  Verifier verifier(module, &limits);
   absl::Status status = verifier.Run();
   culprit = verifier.current();
   return status;

@@ -3,13 +3,14 @@
 
 #include "absl/status/status.h"
 #include "hlo/module.h"
+#include "xla/limits.h"
 
 namespace tilewright {
 
 // Checks every invariant of the IR; an error names the instruction that breaks one.
 absl::Status Verify(const Module& module);
-// Also tells which instruction that is, if it is one.
-absl::Status Verify(const Module& module, const Instruction*& culprit);
+// For input: it also checks the limits, and tells which instruction is at fault, if one is.
+absl::Status Verify(const Module& module, const Limits& limits, const Instruction*& culprit);
 
 }  // namespace tilewright
 

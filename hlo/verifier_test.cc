@@ -5,8 +5,8 @@
 #include "absl/strings/str_format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "hlo/limits.h"
 #include "hlo/testing.h"
+#include "xla/limits.h"
 
 namespace tilewright {
 namespace {
@@ -103,13 +103,14 @@ TEST(VerifierTest, ChecksTheHeaderAgainstTheEntry) {
 
 TEST(VerifierTest, LimitsTheDepthOfCalls) {
   std::string text = "c0 { x = f32[] constant(0) }";
-  const auto call_once_more = [&](int i) {
+  const auto call_once_more = [&](int64_t i) {
     absl::StrAppendFormat(&text, "c%d { x = call(), to_apply=c%d }", i + 1, i);
   };
-  for (int i = 0; i < kMaxCallDepth; ++i) call_once_more(i);
+  for (int i = 0; i < Limits().call_depth; ++i) call_once_more(i);
   EXPECT_EQ(Refusal(text), "accepted");
-  call_once_more(kMaxCallDepth);
-  EXPECT_THAT(Refusal(text), HasSubstr("calls nest deeper than the limit"));
+  call_once_more(Limits().call_depth);
+  EXPECT_THAT(Refusal(text),
+              HasSubstr("calls nest deeper than the limit --xla_max_call_depth=256"));
 }
 
 }  // namespace

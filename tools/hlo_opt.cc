@@ -102,7 +102,8 @@ absl::Status VerifyPassResults(const LoadedModule& input, const Compiler& compil
   ASSIGN_OR_RETURN(const Stage pipeline, FlagWasGiven("passes")
                                              ? PipelineOf(NamedPasses(), compiler.target())
                                              : WholePipeline(compiler.target()));
-  return BlamePasses({input.module->Clone(), input.arguments, compiler.options()}, pipeline);
+  return BlamePasses({input.module->Clone(), input.arguments, compiler.options()}, pipeline,
+                     {.limits = compiler.options().limits});
 }
 
 absl::Status Transform(Module& module, const Compiler& compiler, PassStatistics& statistics) {
@@ -113,13 +114,15 @@ absl::Status Transform(Module& module, const Compiler& compiler, PassStatistics&
 }
 
 // On a snapshot's own arguments, or else on seeded ones.
-absl::StatusOr<Verdict> CompareResults(const Module& original, const LoadedModule& optimized) {
+absl::StatusOr<Verdict> CompareResults(const Module& original, const LoadedModule& optimized,
+                                       const Limits& limits) {
   std::vector<Literal> arguments = optimized.arguments;
   if (arguments.empty()) {
-    ASSIGN_OR_RETURN(arguments, MakeSeededInputs(original));
+    ASSIGN_OR_RETURN(arguments, MakeSeededInputs(original, {.limits = limits}));
   }
-  ASSIGN_OR_RETURN(const Literal result, Evaluate(optimized.module->entry(), arguments));
-  return CheckResult(original, arguments, result);
+  ASSIGN_OR_RETURN(const Literal result,
+                   Evaluate(optimized.module->entry(), arguments, {.limits = limits}));
+  return CheckResult(original, arguments, result, {}, {.limits = limits});
 }
 
 absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStatistics& statistics,
@@ -133,7 +136,8 @@ absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStat
   const std::unique_ptr<Module> original = FLAGS_check_results ? input.module->Clone() : nullptr;
   RETURN_IF_ERROR(Transform(*input.module, job.compiler, statistics));
   if (original != nullptr) {
-    ASSIGN_OR_RETURN(const Verdict verdict, CompareResults(*original, input));
+    ASSIGN_OR_RETURN(const Verdict verdict,
+                     CompareResults(*original, input, job.compiler.options().limits));
     if (verdict.kind != Verdict::Kind::kMatch) {
       std::cerr << original->file_name() << ": " << original->name()
                 << " after the passes: " << Name(verdict.kind) << ": " << verdict.detail << '\n';
@@ -145,14 +149,15 @@ absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStat
 
 absl::StatusOr<ExitStatus> ProcessFile(const std::string& path, const Job& job) {
   const std::string name = path == "-" ? "<stdin>" : path;
-  ASSIGN_OR_RETURN(std::string text, ReadFile(path));
+  const Limits& limits = job.compiler.options().limits;
+  ASSIGN_OR_RETURN(std::string text, ReadFile(path, limits));
   ASSIGN_OR_RETURN(std::vector<std::string> pieces,
                    SplitInput(std::move(text), name, FLAGS_split_input_file));
   ExitStatus exit_status = ExitStatus::kDone;
   std::string output;
   for (std::string& piece : pieces) {
     ASSIGN_OR_RETURN(LoadedModule input,
-                     ReadModule(std::exchange(piece, {}), name, job.input_format));
+                     ReadModule(std::exchange(piece, {}), name, job.input_format, limits));
     PassStatistics statistics;
     ASSIGN_OR_RETURN(const std::string printed,
                      Process(std::move(input), job, statistics, exit_status));

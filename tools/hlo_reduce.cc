@@ -45,11 +45,13 @@ absl::StatusOr<Verdict> RunAndCheck(const TestCase& test) {
   ASSIGN_OR_RETURN(const Compiler compiler, Compiler::Create(FLAGS_platform, test.options));
   ASSIGN_OR_RETURN(const Program program, compiler.Compile(test.module->Clone()));
   Report report;
-  ASSIGN_OR_RETURN(const Literal result,
-                   program.Run(test.arguments, {.timing_only = FLAGS_timing_only}, report));
+  ASSIGN_OR_RETURN(
+      const Literal result,
+      program.Run(test.arguments, {.timing_only = FLAGS_timing_only, .limits = test.options.limits},
+                  report));
   if (FLAGS_timing_only) return Verdict();
   return CheckResult(*test.module, test.arguments, result,
-                     {.allowance = AllowanceForLiberties(report)});
+                     {.allowance = AllowanceForLiberties(report)}, {.limits = test.options.limits});
 }
 
 // The output file holds each candidate in turn.
@@ -91,18 +93,19 @@ absl::Status CheckFlags(const CommandLine& line) {
 }
 
 absl::StatusOr<TestCase> ReadCase(const std::string& path, const Options& options) {
-  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  ASSIGN_OR_RETURN(LoadedModule loaded, ReadModule(bytes, path));
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, options.limits));
+  ASSIGN_OR_RETURN(LoadedModule loaded,
+                   ReadModule(bytes, path, ModuleFormat::kAuto, options.limits));
   TestCase test = {std::move(loaded.module), std::move(loaded.arguments), options};
   if (FLAGS_timing_only || !FLAGS_command.empty()) {
     test.arguments.clear();
   } else if (!FLAGS_inputs.empty()) {
-    ASSIGN_OR_RETURN(const std::string archive, ReadFile(FLAGS_inputs));
     ASSIGN_OR_RETURN(
         test.arguments,
-        ParseNpz(archive, "arg", SignatureOf(test.module->entry()).parameters, FLAGS_inputs));
+        ReadNpz(FLAGS_inputs, "arg", SignatureOf(test.module->entry()).parameters, options.limits));
   } else if (test.arguments.empty()) {
-    ASSIGN_OR_RETURN(test.arguments, MakeSeededInputs(*test.module, {.seed = FLAGS_seed}));
+    ASSIGN_OR_RETURN(test.arguments, MakeSeededInputs(*test.module, {.seed = FLAGS_seed,
+                                                                     .limits = options.limits}));
   }
   return test;
 }

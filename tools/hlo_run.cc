@@ -16,7 +16,6 @@
 #include "tools/hlo_run_flags.h"
 #include "tools/hlo_run_summary.h"
 #include "xla/file.h"
-#include "xla/host_memory.h"
 #include "xla/npz.h"
 #include "xla/status.h"
 
@@ -149,20 +148,17 @@ absl::StatusOr<std::optional<Arguments>> GivenArguments(const RunRequest& reques
   if (request.inputs_path.empty()) {
     return loaded.arguments.empty() ? std::nullopt : std::optional(loaded.arguments);
   }
-  // The file and its arrays are in memory together.
-  ASSIGN_OR_RETURN(const std::string bytes,
-                   ReadFile(request.inputs_path, AvailableHostBytes() / 2));
-  return ParseNpz(bytes, "arg", SignatureOf(loaded.module->entry()).parameters,
-                  PlaceOf(request.inputs_path));
+  return ReadNpz(request.inputs_path, "arg", SignatureOf(loaded.module->entry()).parameters,
+                 request.run.limits);
 }
 
 absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   ASSIGN_OR_RETURN(const RunRequest request, ReadRunRequest(line));
   ASSIGN_OR_RETURN(const Compiler compiler, Compiler::Create(request.platform, line.options));
-  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(request.module_path));
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(request.module_path, line.options.limits));
   const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(const LoadedModule loaded,
-                   ReadModule(bytes, PlaceOf(request.module_path), request.format));
+  ASSIGN_OR_RETURN(const LoadedModule loaded, ReadModule(bytes, PlaceOf(request.module_path),
+                                                         request.format, line.options.limits));
   const double read_seconds = stopwatch.seconds();
   if (request.isolate_instructions) return RunEachAlone(request, compiler, *loaded.module);
   ASSIGN_OR_RETURN(const std::optional<Arguments> given, GivenArguments(request, loaded));

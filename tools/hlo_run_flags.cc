@@ -22,8 +22,6 @@ DEFINE_double(tolerance, 0,
 DEFINE_bool(timing_only, false, "Simulates time without values. Implies --reference=none.");
 DEFINE_int32(host_threads, 0, "The most threads to use; 0 is one for each core.");
 DEFINE_uint64(seed, 0, "The seed of the random arguments.");
-DEFINE_int64(max_steps, tilewright::Limits().steps,
-             "Gives up on a loop after the host has executed this many instructions.");
 
 // As in XLA's run_hlo_module.
 DEFINE_string(input_module, "", "The module's file, in place of the argument.");
@@ -56,10 +54,9 @@ absl::Status CheckNumbers() {
     return Refuse("--host_threads", absl::StrCat(FLAGS_host_threads, " is out of range"),
                   absl::StrCat("give 1 to ", kMaxThreads, ", or 0 for one for each core"));
   }
-  for (const auto& [flag, count] :
-       {std::pair<const char*, int64_t>("--iterations", FLAGS_iterations),
-        {"--max_steps", FLAGS_max_steps}}) {
-    if (count < 1) return Refuse(flag, absl::StrCat(count, " is not positive"), "give 1 or more");
+  if (FLAGS_iterations < 1) {
+    return Refuse("--iterations", absl::StrCat(FLAGS_iterations, " is not positive"),
+                  "give 1 or more");
   }
   for (const auto& [flag, bound] : {std::pair("--tolerance", FLAGS_tolerance),
                                     {"--abs_error_bound", FLAGS_abs_error_bound},
@@ -160,8 +157,9 @@ absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line) {
   request.passes = optimizes ? Compiler::Passes::kRun : Compiler::Passes::kSkip;
   request.run = {.timing_only = FLAGS_timing_only,
                  .host_threads = FLAGS_host_threads,
-                 .limits = {.steps = FLAGS_max_steps}};
-  request.inputs = {.seed = FLAGS_seed, .threads = FLAGS_host_threads};
+                 .limits = line.options.limits};
+  request.inputs = {
+      .seed = FLAGS_seed, .threads = FLAGS_host_threads, .limits = line.options.limits};
   if (FLAGS_use_large_float_range) request.inputs.fill = InputOptions::Fill::kLargeRange;
   if (!FLAGS_random_init_input_literals) request.inputs.fill = InputOptions::Fill::kZeros;
   request.iterations = FLAGS_iterations;

@@ -63,7 +63,8 @@ std::string OptionsPage() {
   constexpr std::pair<OptionInfo::Group, absl::string_view> kSections[] = {
       {OptionInfo::Group::kDevice, "The device"},
       {OptionInfo::Group::kPasses, "Choosing passes"},
-      {OptionInfo::Group::kDumps, "Dumps"}};
+      {OptionInfo::Group::kDumps, "Dumps"},
+      {OptionInfo::Group::kLimits, "[Limits](limits.md)"}};
   std::string page = absl::StrCat(kGenerated, kOptionsIntroduction);
   for (const auto& [group, title] : kSections) {
     absl::StrAppend(&page, "\n## ", title, "\n\n| Option | Default | Meaning |\n|---|---|---|\n");

@@ -31,6 +31,17 @@ cc_library(
         "suggest.h",
     ],
     deps = [
+        ":limit_table",
+        ":status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "limit_table",
+    srcs = ["limit_table.cc"],
+    hdrs = ["limit_table.h"],
+    deps = [
         ":status",
         "@system//:absl",
     ],
@@ -39,8 +50,12 @@ cc_library(
 cc_library(
     name = "file",
     srcs = ["file.cc"],
-    hdrs = ["file.h"],
+    hdrs = [
+        "file.h",
+        "interrupts.h",
+    ],
     deps = [
+        ":limit_table",
         ":status",
         "@system//:absl",
         "@system//:zlib",
@@ -61,6 +76,7 @@ cc_library(
     hdrs = ["host_memory.h"],
     deps = [
         ":file",
+        ":limit_table",
         ":status",
         "@system//:absl",
     ],
@@ -106,7 +122,9 @@ cc_library(
         "npz.h",
     ],
     deps = [
+        ":file",
         ":host_memory",
+        ":limit_table",
         ":literal_ops",
         ":status",
         ":xla",

@@ -12,7 +12,10 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
+#include "xla/interrupts.h"
+#include "xla/limit_table.h"
 #include "xla/status.h"
 
 #define ZLIB_CONST
@@ -41,23 +44,39 @@ absl::Status WriteError(absl::string_view path, int error) {
                      "name a file in a folder that exists, is writable and has room");
 }
 
-absl::Status TooLarge(absl::string_view place, int64_t max_bytes) {
-  return Error(absl::StatusCode::kResourceExhausted, place,
-               absl::StrCat("the file holds more than the limit of ", max_bytes, " bytes"),
-               "check that this is the right file, and pass large arrays as arguments");
+struct SizeLimit {
+  SizeLimit(const Limits& limits, LimitField field)
+      : bytes(limits.*field), name(NameLimit(limits, field)), remedy("raise the limit") {}
+  explicit SizeLimit(int64_t fixed)
+      : bytes(fixed), name(absl::StrCat("the limit of ", fixed, " bytes")), remedy("shorten it") {}
+
+  absl::Status Refuse(absl::string_view place, absl::string_view verb) const {
+    return Error(absl::StatusCode::kResourceExhausted, place,
+                 absl::StrCat("the file ", verb, " more than ", name),
+                 absl::StrCat("check that this is the right file, or ", remedy));
+  }
+
+  int64_t bytes;
+  std::string name;
+  absl::string_view remedy;
+};
+
+SizeLimit UnpackedLimit(const Limits& limits) {
+  return {limits, limits.unpacked_bytes <= limits.file_bytes ? &Limits::unpacked_bytes
+                                                             : &Limits::file_bytes};
 }
 
-absl::StatusOr<std::string> ReadAll(int file, absl::string_view path, int64_t max_bytes) {
+absl::StatusOr<std::string> ReadAll(int file, absl::string_view path, const SizeLimit& limit) {
   std::string contents;
   if (struct stat info = {}; fstat(file, &info) == 0 && S_ISREG(info.st_mode)) {
-    if (info.st_size > max_bytes) return TooLarge(path, max_bytes);
+    if (info.st_size > limit.bytes) return limit.Refuse(path, "holds");
     contents.reserve(info.st_size);
   }
   std::string chunk(kChunkBytes, '\0');
   while (const ssize_t count = read(file, chunk.data(), chunk.size())) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return ReadError(path, errno);
-    if (count > max_bytes - std::ssize(contents)) return TooLarge(path, max_bytes);
+    if (count > limit.bytes - std::ssize(contents)) return limit.Refuse(path, "holds");
     contents.append(chunk.data(), count);
   }
   return contents;
@@ -97,19 +116,46 @@ fs::path FollowLinks(fs::path path) {
   return path;
 }
 
-int Replace(const fs::path& target, std::optional<mode_t> mode, absl::string_view contents) {
-  fs::path draft;
-  int file = -1;
-  for (int attempt = 0; file < 0; ++attempt) {
-    draft = target.parent_path() / absl::StrCat(".tilewright-", getpid(), "-", attempt, ".tmp");
-    file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0 && errno != EEXIST) return errno;
+// Has `create` make a whole file under a new name, and moves that to `target`. Both return an
+// errno value, or 0.
+int MoveIntoPlace(const fs::path& target, absl::FunctionRef<int(const char* name)> create) {
+  const InterruptsHeld held;
+  for (int attempt = 0;; ++attempt) {
+    const fs::path draft =
+        target.parent_path() / absl::StrCat(".tilewright-", getpid(), "-", attempt, ".tmp");
+    int error = create(draft.c_str());
+    if (error == EEXIST) continue;
+    if (error == 0 && rename(draft.c_str(), target.c_str()) != 0) error = errno;
+    if (error != 0) unlink(draft.c_str());
+    return error;
   }
+}
+
+// The file has no name until it is whole, so even SIGKILL leaves nothing. Not every file system can
+// do that, and then there is no answer.
+std::optional<int> ReplaceUnseen(const fs::path& target, std::optional<mode_t> mode,
+                                 absl::string_view contents) {
+  const int file =
+      open((target.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  if (file < 0) return std::nullopt;
+  const absl::Cleanup closer = [file] { close(file); };
   if (mode) fchmod(file, *mode);
-  int error = WriteAndClose(file, contents);
-  if (error == 0 && rename(draft.c_str(), target.c_str()) != 0) error = errno;
-  if (error != 0) unlink(draft.c_str());
-  return error;
+  if (const int error = WriteAll(file, contents)) return error;
+  const std::string self = absl::StrCat("/proc/self/fd/", file);
+  const int error = MoveIntoPlace(target, [&](const char* name) {
+    return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+  });
+  return error == 0 ? std::optional(0) : std::nullopt;
+}
+
+int Replace(const fs::path& target, std::optional<mode_t> mode, absl::string_view contents) {
+  if (const std::optional<int> error = ReplaceUnseen(target, mode, contents)) return *error;
+  return MoveIntoPlace(target, [&](const char* name) {
+    const int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) return errno;
+    if (mode) fchmod(file, *mode);
+    return WriteAndClose(file, contents);
+  });
 }
 
 int Write(const std::string& path, absl::string_view contents) {
@@ -142,33 +188,15 @@ int Pump(int (*step)(z_streamp, int), bool finishes, z_stream& stream, absl::str
   return state;
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> ReadFile(absl::string_view path, int64_t max_bytes) {
-  const bool is_standard_input = path == "-";
-  const absl::string_view place = is_standard_input ? "<stdin>" : path;
-  const int file =
-      is_standard_input ? dup(STDIN_FILENO) : open(std::string(path).c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return ReadError(place, errno);
-  const absl::Cleanup closer = [file] { close(file); };
-  absl::StatusOr<std::string> contents = ReadAll(file, place, max_bytes);
-  if (contents.ok() && IsGzip(*contents)) return Gunzip(*contents, place, max_bytes);
-  return contents;
-}
-
-bool IsGzip(absl::string_view bytes) {
-  return bytes.size() >= 2 && bytes[0] == '\x1f' && bytes[1] == '\x8b';
-}
-
-absl::StatusOr<std::string> Gunzip(absl::string_view bytes, absl::string_view place,
-                                   int64_t max_bytes) {
+absl::StatusOr<std::string> Unpack(absl::string_view bytes, absl::string_view place,
+                                   const SizeLimit& limit) {
   z_stream stream = {};
   if (inflateInit2(&stream, kGzipWindowBits) != Z_OK) return ReadError(place, ENOMEM);
   const absl::Cleanup closer = [&stream] { inflateEnd(&stream); };
   std::string contents;
   while (true) {
     const int state = Pump(inflate, false, stream, bytes, contents);
-    if (std::ssize(contents) > max_bytes) return TooLarge(place, max_bytes);
+    if (std::ssize(contents) > limit.bytes) return limit.Refuse(place, "unpacks to");
     if (state == Z_STREAM_END) {
       // Files joined with cat are one gzip file, and tapes pad with zeros.
       if (bytes.find_first_not_of('\0') == absl::string_view::npos) return contents;
@@ -180,6 +208,44 @@ absl::StatusOr<std::string> Gunzip(absl::string_view bytes, absl::string_view pl
           "copy or compress the file again");
     }
   }
+}
+
+absl::StatusOr<std::string> Read(absl::string_view path, const SizeLimit& stored,
+                                 const SizeLimit& unpacked) {
+  const bool is_standard_input = path == "-";
+  const absl::string_view place = is_standard_input ? "<stdin>" : path;
+  const int file =
+      is_standard_input ? dup(STDIN_FILENO) : open(std::string(path).c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return ReadError(place, errno);
+  const absl::Cleanup closer = [file] { close(file); };
+  absl::StatusOr<std::string> contents = ReadAll(file, place, stored);
+  if (contents.ok() && IsGzip(*contents)) return Unpack(*contents, place, unpacked);
+  return contents;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(absl::string_view path, const Limits& limits) {
+  return Read(path, {limits, &Limits::file_bytes}, UnpackedLimit(limits));
+}
+
+absl::StatusOr<std::string> ReadFile(absl::string_view path, int64_t max_bytes) {
+  return Read(path, SizeLimit(max_bytes), SizeLimit(max_bytes));
+}
+
+absl::Status CheckFileBytes(absl::string_view bytes, absl::string_view place,
+                            const Limits& limits) {
+  if (std::ssize(bytes) <= limits.file_bytes) return absl::OkStatus();
+  return SizeLimit(limits, &Limits::file_bytes).Refuse(place, "holds");
+}
+
+bool IsGzip(absl::string_view bytes) {
+  return bytes.size() >= 2 && bytes[0] == '\x1f' && bytes[1] == '\x8b';
+}
+
+absl::StatusOr<std::string> Gunzip(absl::string_view bytes, absl::string_view place,
+                                   const Limits& limits) {
+  return Unpack(bytes, place, UnpackedLimit(limits));
 }
 
 absl::StatusOr<std::string> Gzip(absl::string_view bytes) {

@@ -7,25 +7,27 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "xla/limits.h"
 
 namespace tilewright {
 
-// Protocol Buffers' own limit, and far above any module in text.
-inline constexpr int64_t kDefaultMaxFileBytes = int64_t{2} << 30;
+// The contents of a file, or of standard input for "-", unpacked if they are gzip.
+absl::StatusOr<std::string> ReadFile(absl::string_view path, const Limits& limits = {});
+// For a kind of file whose limit no option sets. It holds before and after unpacking.
+absl::StatusOr<std::string> ReadFile(absl::string_view path, int64_t max_bytes);
 
-// The contents of a file, or of standard input for "-", unpacked if they are gzip. More than
-// `max_bytes`, before or after unpacking, is refused.
-absl::StatusOr<std::string> ReadFile(absl::string_view path,
-                                     int64_t max_bytes = kDefaultMaxFileBytes);
+// Refuses contents that came some other way, if a file may not be that large.
+absl::Status CheckFileBytes(absl::string_view bytes, absl::string_view place, const Limits& limits);
 
 bool IsGzip(absl::string_view bytes);
-// Errors name `place`.
+// The result counts as a file too. Errors name `place`.
 absl::StatusOr<std::string> Gunzip(absl::string_view bytes, absl::string_view place,
-                                   int64_t max_bytes = kDefaultMaxFileBytes);
+                                   const Limits& limits = {});
 absl::StatusOr<std::string> Gzip(absl::string_view bytes);
 
 // Replaces a file whole or not at all, keeping its permissions and any link that leads to it.
-// What cannot be replaced (a device, a pipe, standard output as "-") is written to.
+// Neither an error nor an interrupt leaves a temporary file. What cannot be replaced (a device, a
+// pipe, standard output as "-") is written to.
 absl::Status WriteFileAtomically(absl::string_view path, absl::string_view contents);
 
 bool IsStandardOutput(absl::string_view path);

@@ -9,12 +9,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "xla/file.h"
+#include "xla/limit_table.h"
 #include "xla/status.h"
 
 namespace tilewright {
 namespace {
 
 constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
+// Asking the system takes longer than filling this much.
+constexpr int64_t kTooFewBytesToAsk = 16 << 20;
 
 // The number that follows `key` in a file.
 std::optional<int64_t> ReadNumber(absl::string_view path, const char* key = "") {
@@ -50,13 +53,21 @@ int64_t AvailableHostBytes() {
                                "/sys/fs/cgroup/memory/memory.stat", "total_rss ")});
 }
 
-absl::Status CheckHostMemory(int64_t bytes, absl::string_view place, absl::string_view remedy) {
-  const int64_t available = AvailableHostBytes();
-  if (bytes <= available) return absl::OkStatus();
+absl::Status CheckHostMemory(HostBytes bytes, const Limits& limits, absl::string_view place,
+                             absl::string_view remedy) {
+  if (limits.host_bytes > 0 && bytes.more > limits.host_bytes - bytes.held) {
+    return Error(
+        absl::StatusCode::kResourceExhausted, place,
+        absl::StrCat("the run needs ", FormatBytes(static_cast<double>(bytes.more) + bytes.held),
+                     " of host memory, more than ", NameLimit(limits, &Limits::host_bytes)),
+        absl::StrCat(remedy, ", or raise the limit"));
+  }
+  const int64_t available = bytes.more < kTooFewBytesToAsk ? kUnlimited : AvailableHostBytes();
+  if (bytes.more <= available) return absl::OkStatus();
   return Error(absl::StatusCode::kResourceExhausted, place,
-               absl::StrCat("needs ", FormatBytes(bytes), " of host memory, but ",
+               absl::StrCat("needs ", FormatBytes(bytes.more), " of host memory, but ",
                             FormatBytes(available), " is free"),
-               remedy);
+               absl::StrCat(remedy, ", or use a larger host"));
 }
 
 }  // namespace tilewright

@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "xla/limits.h"
 
 namespace tilewright {
 
@@ -16,8 +17,16 @@ std::string FormatBytes(double bytes);
 // than it has and kills later, so a large allocation asks here first.
 int64_t AvailableHostBytes();
 
-// Refuses, as an error at `place`, if `bytes` more would not fit.
-absl::Status CheckHostMemory(int64_t bytes, absl::string_view place, absl::string_view remedy);
+// The values of one run.
+struct HostBytes {
+  int64_t more = 0;  // What it is about to allocate.
+  int64_t held = 0;  // What it has already.
+};
+
+// Refuses, as an error at `place`, if the two together pass limits.host_bytes, or if the machine
+// lacks room for more. `remedy` says how to need less.
+absl::Status CheckHostMemory(HostBytes bytes, const Limits& limits, absl::string_view place,
+                             absl::string_view remedy);
 
 }  // namespace tilewright
 

@@ -16,7 +16,8 @@ TEST(Files, GzipIsUnpackedWithinABound) {
   const std::string text(200'000, 'x');
   const std::string packed = *Gzip(text);
   EXPECT_EQ(*Gunzip(packed + packed, "f"), text + text);
-  EXPECT_EQ(Gunzip(packed, "f", 1000).status().code(), absl::StatusCode::kResourceExhausted);
+  EXPECT_EQ(Gunzip(packed, "f", {.unpacked_bytes = 1000}).status().code(),
+            absl::StatusCode::kResourceExhausted);
   EXPECT_THAT(Gunzip(packed.substr(0, 50), "f").status().ToString(), HasSubstr("cut short"));
 }
 

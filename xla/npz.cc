@@ -2,7 +2,9 @@
 
 #include <zip.h>
 
+#include <algorithm>
 #include <deque>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <utility>
@@ -12,7 +14,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "xla/file.h"
 #include "xla/host_memory.h"
+#include "xla/limit_table.h"
 #include "xla/literal_ops.h"
 #include "xla/npy.h"
 #include "xla/status.h"
@@ -31,6 +35,7 @@ using Member = std::unique_ptr<zip_file_t, Releaser<zip_fclose>>;
 // What stands for more than any header; NumPy's own reader stops at 10,000 bytes.
 constexpr uint64_t kMaxHeaderBytes = 1 << 20;
 constexpr uint64_t kWidestElement = 16;
+constexpr absl::string_view kNeedLess = "use smaller arrays";
 
 absl::Status Invalid(absl::string_view place, absl::string_view cause, absl::string_view remedy) {
   return Error(absl::StatusCode::kInvalidArgument, place, cause, remedy);
@@ -78,6 +83,27 @@ absl::StatusOr<Directory> ReadDirectory(zip_t* archive, absl::string_view place)
   return directory;
 }
 
+// A small archive can claim to hold any amount, so its claims are judged before anything is
+// unpacked.
+absl::Status CheckSizes(zip_t* archive, const Limits& limits, absl::string_view place) {
+  int64_t total = 0;
+  int64_t largest = 0;
+  for (int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    zip_stat_t info;
+    if (zip_stat_index(archive, i, 0, &info) != 0) return Damaged(place, zip_strerror(archive));
+    if (std::cmp_greater(info.size, limits.unpacked_bytes - total)) {
+      return Error(absl::StatusCode::kResourceExhausted, place,
+                   absl::StrCat("the archive unpacks to more than ",
+                                NameLimit(limits, &Limits::unpacked_bytes)),
+                   "check that this is the right file, or raise the limit");
+    }
+    total += static_cast<int64_t>(info.size);
+    largest = std::max<int64_t>(largest, info.size);
+  }
+  // On its way, an array is unpacked and may be converted.
+  return CheckHostMemory({.more = total + 2 * largest}, limits, place, kNeedLess);
+}
+
 absl::StatusOr<NpyArray> ReadArray(zip_t* archive, int64_t number, const Shape& expected,
                                    absl::string_view place) {
   zip_stat_t info;
@@ -85,17 +111,12 @@ absl::StatusOr<NpyArray> ReadArray(zip_t* archive, int64_t number, const Shape& 
   if (member == nullptr || zip_stat_index(archive, number, 0, &info) != 0) {
     return Damaged(place, zip_strerror(archive));
   }
-  // A small archive can claim to hold any amount.
-  if (info.size > kMaxHeaderBytes) {
-    if ((info.size - kMaxHeaderBytes) / kWidestElement >
-        static_cast<uint64_t>(expected.element_count())) {
-      return Invalid(place,
-                     absl::StrCat("the array takes ", FormatBytes(static_cast<double>(info.size)),
-                                  ", far more than the parameter's ", expected.ToString()),
-                     "check that the file belongs to this module, and the order of its keys");
-    }
-    RETURN_IF_ERROR(CheckHostMemory(3 * std::min<uint64_t>(info.size, uint64_t{1} << 60), place,
-                                    "use a host with more memory"));
+  if (info.size > kMaxHeaderBytes &&
+      std::cmp_greater((info.size - kMaxHeaderBytes) / kWidestElement, expected.element_count())) {
+    return Invalid(place,
+                   absl::StrCat("the array takes ", FormatBytes(static_cast<double>(info.size)),
+                                ", far more than the parameter's ", expected.ToString()),
+                   "check that the file belongs to this module, and the order of its keys");
   }
   // Reading past the end has the checksum tested.
   std::string bytes(info.size + 1, '\0');
@@ -198,7 +219,7 @@ absl::StatusOr<std::string> Contents(zip_source_t* source) {
 
 absl::StatusOr<std::vector<Literal>> ParseNpz(absl::string_view bytes, absl::string_view prefix,
                                               absl::Span<const Shape> shapes,
-                                              absl::string_view place) {
+                                              absl::string_view place, const Limits& limits) {
   ASSIGN_OR_RETURN(const Archive archive, Open(bytes, place));
   ASSIGN_OR_RETURN(const Directory directory, ReadDirectory(archive.get(), place));
   const auto is_positional = [](const auto& entry) {
@@ -207,6 +228,7 @@ absl::StatusOr<std::vector<Literal>> ParseNpz(absl::string_view bytes, absl::str
   if (!directory.empty() && absl::c_all_of(directory, is_positional)) prefix = "arr_";
   const Shape all = Shape::Tuple({shapes.begin(), shapes.end()});
   RETURN_IF_ERROR(CheckKeys(directory, prefix, all.Leaves(), place));
+  RETURN_IF_ERROR(CheckSizes(archive.get(), limits, place));
 
   std::vector<Literal> leaves;
   for (const Shape* leaf : all.Leaves()) {
@@ -221,6 +243,20 @@ absl::StatusOr<std::vector<Literal>> ParseNpz(absl::string_view bytes, absl::str
     ASSIGN_OR_RETURN(leaves.emplace_back(), ToParameter(array, *leaf, member));
   }
   return Literal::FromLeaves(all, leaves).elements();
+}
+
+absl::StatusOr<std::vector<Literal>> ReadNpz(absl::string_view path, absl::string_view prefix,
+                                             absl::Span<const Shape> shapes, const Limits& limits) {
+  const absl::string_view place = path == "-" ? "<stdin>" : path;
+  std::error_code is_a_stream;
+  const uintmax_t size = std::filesystem::file_size(std::string(path), is_a_stream);
+  if (!is_a_stream)
+    RETURN_IF_ERROR(
+        CheckHostMemory({.more = static_cast<int64_t>(size)}, limits, place, kNeedLess));
+  // A stream's size shows only as it is read, and it is in memory together with its arrays.
+  const int64_t room = limits.host_bytes > 0 ? limits.host_bytes : AvailableHostBytes() / 2;
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, room));
+  return ParseNpz(bytes, prefix, shapes, place, limits);
 }
 
 absl::StatusOr<std::string> SerializeNpz(absl::Span<const Literal> values,

@@ -9,12 +9,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "xla/layout_extras.h"
+#include "xla/limit_table.h"
 #include "xla/status.h"
 
 namespace tilewright {
 namespace {
 
 // Leaves room to pad, widen and add up sizes without a check at every step.
+static_assert(kCeilings.rank == Shape::kMaxRank);
+
 constexpr int64_t kMaxBytes = int64_t{1} << 60;
 
 void AppendExtras(const LayoutExtras& extras, std::string& text) {
@@ -79,7 +82,9 @@ absl::Status Invalid(const Shape& shape, absl::string_view fault) {
 
 absl::Status ValidateSizes(const Shape& shape) {
   if (shape.rank() > Shape::kMaxRank) {
-    return Invalid(shape, absl::StrCat("has more than ", Shape::kMaxRank, " dimensions"));
+    return absl::InvalidArgumentError(absl::StrCat("a shape has ", shape.rank(),
+                                                   " dimensions, more than even ",
+                                                   NameLimit(kCeilings, &Limits::rank), " allows"));
   }
   // An empty dimension excuses nothing: strides multiply the others.
   int64_t bytes = ByteWidth(shape.type());

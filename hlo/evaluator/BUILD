@@ -47,6 +47,7 @@ cc_library(
         "//hlo",
         "//xla",
         "//xla:host_memory",
+        "//xla:limit_table",
         "//xla:literal_ops",
         "//xla:loops",
         "//xla:parallel",

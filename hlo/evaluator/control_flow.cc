@@ -1,14 +1,22 @@
+#include <memory>
 #include <utility>
 
+#include "hlo/evaluator/lookahead.h"
 #include "hlo/evaluator/machine.h"
 #include "hlo/evaluator/operations.h"
 #include "xla/literal_ops.h"
 #include "xla/status.h"
 
 namespace tilewright::evaluator {
+namespace {
+
+constexpr int64_t kIterationsBeforeLookingAhead = 16;
+// At this rate, looking ahead takes a few times as long as the loop itself, until it sees the end.
+constexpr double kBytesForAnIterationAhead = 1024;
+
+}  // namespace
 
 Result EvaluateCall(const Step& step) {
-  RETURN_IF_ERROR(step.machine.CheckSteps(step.instruction));
   return step.machine.Run(step.instruction.callee(), step.operands);
 }
 
@@ -16,8 +24,18 @@ Result EvaluateWhile(const Step& step) {
   const Computation& body = step.instruction.callee(0);
   const Computation& condition = step.instruction.callee(1);
   Literal& state = step.operands[0];
-  while (true) {
+  std::unique_ptr<Lookahead> lookahead;
+  double touched = 0;
+  for (int64_t iteration = 0;; ++iteration) {
     RETURN_IF_ERROR(step.machine.CheckSteps(step.instruction));
+    const double bytes =
+        step.machine.bytes_touched() - std::exchange(touched, step.machine.bytes_touched());
+    if (iteration == kIterationsBeforeLookingAhead)
+      lookahead = Lookahead::Start(step.instruction, state, step.machine);
+    if (lookahead != nullptr) {
+      RETURN_IF_ERROR(lookahead->Advance(static_cast<int64_t>(bytes / kBytesForAnIterationAhead) +
+                                         (iteration == kIterationsBeforeLookingAhead ? 1 : 0)));
+    }
     Literal copy = state;
     ASSIGN_OR_RETURN(const Literal goes_on, step.machine.Run(condition, {&copy, 1}));
     if (goes_on.GetInteger(0) == 0) return std::move(state);
@@ -27,7 +45,6 @@ Result EvaluateWhile(const Step& step) {
 }
 
 Result EvaluateConditional(const Step& step) {
-  RETURN_IF_ERROR(step.machine.CheckSteps(step.instruction));
   const int64_t last = std::ssize(step.instruction.callees()) - 1;
   int64_t branch = step.operands[0].GetInteger(0);
   if (step.operand_shape(0).type() == ElementType::kPred) branch = 1 - branch;

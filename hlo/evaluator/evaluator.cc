@@ -43,14 +43,14 @@ absl::StatusOr<Literal> Evaluate(const Computation& computation,
                                  const EvaluationOptions& options) {
   RETURN_IF_ERROR(CheckValues(computation.root(), computation.parameters(), arguments));
   std::vector<Literal> values(arguments.begin(), arguments.end());
-  return evaluator::Machine(options).Run(computation, absl::MakeSpan(values));
+  return evaluator::Machine(options, arguments).Run(computation, absl::MakeSpan(values));
 }
 
 absl::StatusOr<Literal> Evaluate(const Instruction& instruction, absl::Span<const Literal> operands,
                                  const EvaluationOptions& options) {
   RETURN_IF_ERROR(CheckValues(instruction, instruction.operands(), operands));
   std::vector<Literal> values(operands.begin(), operands.end());
-  return evaluator::Machine(options).Run(instruction, absl::MakeSpan(values));
+  return evaluator::Machine(options, operands).Run(instruction, absl::MakeSpan(values));
 }
 
 }  // namespace tilewright

@@ -182,7 +182,8 @@ TEST(Evaluator, RunsTheCustomCallsOfJax) {
 }
 
 TEST(Evaluator, RefusesWhatCannotRun) {
-  EXPECT_THAT(Text("r = while(one), condition=positive, body=doubled"), HasSubstr("still running"));
+  EXPECT_THAT(Text("r = while(one), condition=positive, body=doubled"),
+              HasSubstr("--xla_max_steps=10000"));
   EXPECT_THAT(Text("r = f32[1000000,1000000,1000] broadcast(one)"), HasSubstr("host memory"));
   EXPECT_THAT(Text("r = f32[4] all-reduce(v), replica_groups={{0,1}}, to_apply=sum"),
               HasSubstr("more than one device"));

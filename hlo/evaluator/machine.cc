@@ -5,19 +5,20 @@
 #include <stdexcept>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/evaluator/operations.h"
 #include "xla/host_memory.h"
+#include "xla/limit_table.h"
 #include "xla/status.h"
 
 namespace tilewright::evaluator {
 namespace {
 
-// Each level takes some kilobytes of the host's stack.
-constexpr int kMaxCallDepth = 500;
 constexpr int64_t kBytesBetweenMemoryChecks = int64_t{128} << 20;
 constexpr absl::string_view kMemoryRemedy =
-    "use smaller shapes or a larger host, or keep time alone with --timing_only";
+    "use smaller shapes, keep time alone with --timing_only";
 
 // What the root and the side effects need. The elements of a tuple are taken as soon as it exists,
 // so that it is freed and no longer shares them.
@@ -65,7 +66,51 @@ bool SharesItsOperands(Opcode opcode) {
   }
 }
 
+// The result, and the copies that are made on the way to it.
+double BytesToCompute(const Instruction& instruction, double operand_bytes) {
+  const auto result = static_cast<double>(instruction.shape().byte_size());
+  if (Has(instruction.opcode(), kElementwise)) return result;
+  switch (instruction.opcode()) {
+    using enum Opcode;
+    case kBroadcast:
+    case kConcatenate:
+    case kDynamicSlice:
+    case kDynamicUpdateSlice:
+    case kIota:
+    case kPad:
+    case kReduce:
+    case kReverse:
+    case kSlice:
+    case kTranspose:
+      return result;
+    case kGather:
+      return 2 * result;
+    case kCholesky:
+    case kCustomCall:
+    case kFft:
+    case kRng:
+    case kSort:
+    case kTriangularSolve:
+      return 4 * (result + operand_bytes);  // They work on doubles, or on lists of positions.
+    default:
+      return 2 * result + operand_bytes;  // They rearrange their operands and their result.
+  }
+}
+
+int64_t CountNewStorage(absl::Span<const Literal> values, absl::flat_hash_set<const void*>& seen) {
+  int64_t bytes = 0;
+  for (const Literal& value : values) {
+    if (!value.elements().empty()) bytes += CountNewStorage(value.elements(), seen);
+    if (value.bytes().data() != nullptr && seen.insert(value.bytes().data()).second)
+      bytes += std::ssize(value.bytes());
+  }
+  return bytes;
+}
+
 }  // namespace
+
+Machine::Machine(const EvaluationOptions& options, absl::Span<const Literal> kept)
+    : options_(options), kept_(kept), bytes_until_asking_the_host_(kBytesBetweenMemoryChecks) {}
 
 Machine::Schedule Machine::MakeSchedule(const Computation& computation) {
   Schedule schedule;
@@ -89,26 +134,30 @@ Machine::Schedule Machine::MakeSchedule(const Computation& computation) {
   return schedule;
 }
 
-absl::StatusOr<Literal> Machine::Run(const Computation& computation,
-                                     absl::Span<Literal> arguments) {
-  if (depth_ == kMaxCallDepth) {
-    return computation.root().Error(absl::StatusCode::kResourceExhausted,
-                                    absl::StrCat("calls nest more than ", kMaxCallDepth, " deep"),
-                                    "inline them first, with hlo-opt --passes=call-inliner");
-  }
+const Machine::Schedule& Machine::ScheduleOf(const Computation& computation) {
   const auto [place, is_new] = schedules_.try_emplace(&computation);
   if (is_new) place->second = MakeSchedule(computation);
-  ++depth_;
-  absl::StatusOr<Literal> result = Run(place->second, arguments);
-  --depth_;
-  return result;
+  return place->second;
 }
 
-absl::StatusOr<Literal> Machine::Run(const Schedule& schedule, absl::Span<Literal> arguments) {
+int64_t Machine::StepsOf(const Computation& computation) {
+  return std::ssize(ScheduleOf(computation).entries);
+}
+
+absl::StatusOr<Literal> Machine::Run(const Computation& computation,
+                                     absl::Span<Literal> arguments) {
+  Frame frame = {arguments};
+  frames_.push_back(&frame);
+  const absl::Cleanup leave = [this] { frames_.pop_back(); };
+  return Run(ScheduleOf(computation), arguments, frame);
+}
+
+absl::StatusOr<Literal> Machine::Run(const Schedule& schedule, absl::Span<Literal> arguments,
+                                     Frame& frame) {
   steps_ += std::ssize(schedule.entries);
-  std::vector<Literal> values;
+  std::vector<Literal>& values = frame.values;
+  std::vector<Literal>& operands = frame.operands;
   values.reserve(schedule.entries.size());
-  std::vector<Literal> operands;
   for (const auto& [instruction, uses] : schedule.entries) {
     if (instruction->opcode() == Opcode::kParameter) {
       values.push_back(std::move(arguments[instruction->get<ParameterNumber>().number]));
@@ -136,10 +185,11 @@ absl::StatusOr<Literal> Machine::Run(const Schedule& schedule, absl::Span<Litera
 
 absl::StatusOr<Literal> Machine::Run(const Instruction& instruction, absl::Span<Literal> operands) {
   RETURN_IF_ERROR(Tell(options_.watch, {"evaluating", steps_}));
-  RETURN_IF_ERROR(CheckMemory(instruction));
+  if (!instruction.callees().empty()) RETURN_IF_ERROR(CheckSteps(instruction));
+  RETURN_IF_ERROR(CheckMemory(instruction, operands));
   const auto out_of_memory = [&] {
     return instruction.Error(absl::StatusCode::kResourceExhausted, "the host ran out of memory",
-                             kMemoryRemedy);
+                             absl::StrCat(kMemoryRemedy, ", or use a larger host"));
   };
   try {
     return Execute({instruction, operands, *this, options_.threads});
@@ -151,23 +201,49 @@ absl::StatusOr<Literal> Machine::Run(const Instruction& instruction, absl::Span<
 }
 
 absl::Status Machine::CheckSteps(const Instruction& instruction) const {
-  if (steps_ <= options_.limits.steps) return absl::OkStatus();
-  return instruction.Error(
-      absl::StatusCode::kResourceExhausted,
-      absl::StrCat("still running after ", options_.limits.steps, " executed instructions"),
-      "check that the loop ends, or raise the limit with --max_steps");
+  return steps_left() >= 0 ? absl::OkStatus() : OutOfSteps(instruction);
 }
 
-absl::Status Machine::CheckMemory(const Instruction& instruction) {
+absl::Status Machine::OutOfSteps(const Instruction& instruction) const {
+  return instruction.Error(
+      absl::StatusCode::kResourceExhausted,
+      absl::StrCat("does not end within ", NameLimit(options_.limits, &Limits::steps)),
+      "check the condition of the loop, or raise the limit");
+}
+
+int64_t Machine::CountHeldBytes(absl::Span<const Literal> operands) const {
+  absl::flat_hash_set<const void*> seen;
+  int64_t bytes = CountNewStorage(kept_, seen) + CountNewStorage(operands, seen);
+  for (const Frame* frame : frames_) {
+    bytes += CountNewStorage(frame->arguments, seen) + CountNewStorage(frame->values, seen) +
+             CountNewStorage(frame->operands, seen);
+  }
+  return bytes;
+}
+
+absl::Status Machine::CheckMemory(const Instruction& instruction,
+                                  absl::Span<const Literal> operands) {
   if (SharesItsOperands(instruction.opcode())) return absl::OkStatus();
-  const int64_t bytes = instruction.shape().byte_size();
-  bytes_since_memory_check_ += bytes;
-  if (bytes_since_memory_check_ < kBytesBetweenMemoryChecks) return absl::OkStatus();
-  bytes_since_memory_check_ = 0;
-  // Many operations make one rearranged copy on the way to their result.
-  return CheckHostMemory(2 * bytes + kBytesBetweenMemoryChecks,
-                         absl::StrCat(instruction.location(), ": %", instruction.name()),
-                         kMemoryRemedy);
+  double operand_bytes = 0;
+  for (const Literal& operand : operands)
+    operand_bytes += static_cast<double>(operand.bytes().size());
+  const auto more = static_cast<int64_t>(
+      std::min<double>(BytesToCompute(instruction, operand_bytes), kCeilings.host_bytes));
+  bytes_touched_ += operand_bytes + static_cast<double>(more);
+
+  const auto check = [&](HostBytes bytes, const Limits& limits) {
+    return CheckHostMemory(bytes, limits,
+                           absl::StrCat(instruction.location(), ": %", instruction.name()),
+                           kMemoryRemedy);
+  };
+  if (options_.limits.host_bytes > 0 && (bytes_until_counting_ -= more) < 0) {
+    const int64_t held = CountHeldBytes(operands);
+    RETURN_IF_ERROR(check({more, held}, options_.limits));
+    bytes_until_counting_ = options_.limits.host_bytes - held - more;
+  }
+  if ((bytes_until_asking_the_host_ -= more) >= 0) return absl::OkStatus();
+  bytes_until_asking_the_host_ = kBytesBetweenMemoryChecks;
+  return check({.more = more + kBytesBetweenMemoryChecks}, Limits());
 }
 
 absl::uint128 Machine::AdvanceRandomState(uint64_t delta) {

@@ -18,7 +18,8 @@ namespace tilewright::evaluator {
 // within the limits.
 class Machine {
  public:
-  explicit Machine(const EvaluationOptions& options) : options_(options) {}
+  // `kept` are values that the caller holds on to, which count as host memory.
+  explicit Machine(const EvaluationOptions& options, absl::Span<const Literal> kept = {});
 
   // Both move from the values that they are given, so that an update may happen in place.
   absl::StatusOr<Literal> Run(const Computation& computation, absl::Span<Literal> arguments);
@@ -26,6 +27,14 @@ class Machine {
 
   // Refuses to go on with `instruction` once the steps are used up.
   absl::Status CheckSteps(const Instruction& instruction) const;
+  absl::Status OutOfSteps(const Instruction& instruction) const;
+  int64_t steps_left() const { return options_.limits.steps - steps_; }
+  // Of one run, without those of its callees.
+  int64_t StepsOf(const Computation& computation);
+
+  const EvaluationOptions& options() const { return options_; }
+  // Read and written so far, which is a measure of the host's time.
+  double bytes_touched() const { return bytes_touched_; }
 
   // The counter behind `rng`, before it advances by `delta`.
   absl::uint128 AdvanceRandomState(uint64_t delta);
@@ -45,15 +54,29 @@ class Machine {
     int32_t root_slot = 0;
   };
 
+  // The values of a computation that is running.
+  struct Frame {
+    absl::Span<const Literal> arguments;
+    std::vector<Literal> values = {};
+    std::vector<Literal> operands = {};
+  };
+
   static Schedule MakeSchedule(const Computation& computation);
-  absl::StatusOr<Literal> Run(const Schedule& schedule, absl::Span<Literal> arguments);
-  absl::Status CheckMemory(const Instruction& instruction);
+  const Schedule& ScheduleOf(const Computation& computation);
+  absl::StatusOr<Literal> Run(const Schedule& schedule, absl::Span<Literal> arguments,
+                              Frame& frame);
+  absl::Status CheckMemory(const Instruction& instruction, absl::Span<const Literal> operands);
+  int64_t CountHeldBytes(absl::Span<const Literal> operands) const;
 
   EvaluationOptions options_;
   std::map<const Computation*, Schedule> schedules_;
   int64_t steps_ = 0;
-  int depth_ = 0;
-  int64_t bytes_since_memory_check_ = 0;
+  absl::Span<const Literal> kept_;
+  std::vector<const Frame*> frames_;
+  double bytes_touched_ = 0;
+  // Each check takes time, so it waits until this much more has been allocated.
+  int64_t bytes_until_counting_ = 0;
+  int64_t bytes_until_asking_the_host_;
   absl::uint128 random_state_ = 0x7012395;  // Where XLA's starts.
 };
 

@@ -17,6 +17,7 @@
 #include "hlo/proto/annotations.h"
 #include "hlo/proto/attributes.h"
 #include "hlo/proto/values.h"
+#include "xla/limit_table.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -245,9 +246,14 @@ class Decoder : private google::protobuf::io::ErrorCollector {
   }
 
   bool Decode(absl::string_view bytes, Message& message) {
-    if (encoding_ == ProtoEncoding::kBinary)
-      return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-    constexpr int kDeepestNesting = 100;  // As for the binary form.
+    // With room for the messages around a shape. The verifier holds it to the limit.
+    constexpr int kDeepestNesting = kCeilings.nesting + 16;
+    if (encoding_ == ProtoEncoding::kBinary) {
+      google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+      in.SetRecursionLimit(kDeepestNesting);
+      return message.ParseFromCodedStream(&in) && in.ConsumedEntireMessage();
+    }
     google::protobuf::TextFormat::Parser parser;
     parser.AllowUnknownField(true);  // Such as a buffer assignment.
     parser.SetRecursionLimit(kDeepestNesting);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "hlo/limits.h"
 #include "hlo/opcode_table.h"
 #include "hlo/shape_inference.h"
 #include "xla/suggest.h"
@@ -38,12 +37,21 @@ std::optional<Opcode> AsyncOpcode(absl::string_view mnemonic, Draft& draft) {
   return wrapped;
 }
 
-// Takes one from `budget` for each part of `shape`, and says whether it is within both limits.
-bool Fits(const Shape& shape, int levels, int64_t& budget) {
+// Takes one from `budget` for each part of `shape`, and says whether it is within `levels`. It
+// gives up once the budget is spent.
+bool Fits(const Shape& shape, int64_t levels, int64_t& budget) {
   --budget;
-  return budget >= 0 && levels > 0 &&
+  return budget >= 0 && levels >= 0 &&
          std::all_of(shape.elements().begin(), shape.elements().end(),
                      [&](const Shape& part) { return Fits(part, levels - 1, budget); });
+}
+
+bool Spend(Scanner& in, const Draft& draft, const Shape& shape, int64_t& budget) {
+  if (Fits(shape, in.max_nesting(), budget)) return true;
+  if (budget >= 0) in.FailTooDeep(draft.opcode_offset);
+  in.Fail(draft.opcode_offset, "the inferred tuples are far larger than the text",
+          "write the shapes, or use smaller tuples");
+  return false;
 }
 
 }  // namespace
@@ -69,7 +77,7 @@ void ParseOpcode(Scanner& in, Draft& draft) {
   }
 }
 
-void WrapInAsyncStart(Scanner& in, Module& module, Draft& draft) {
+void WrapInAsyncStart(Scanner& in, Module& module, Draft& draft, int64_t& budget) {
   const Shape* result = Subshape(draft.spec.shape, {1});
   if (result == nullptr) {
     return in.Fail(draft.opcode_offset, "an asynchronous start must give a tuple",
@@ -80,6 +88,7 @@ void WrapInAsyncStart(Scanner& in, Module& module, Draft& draft) {
   InstructionSpec inner = draft.spec;
   inner.shape = *result;
   for (int64_t i = 0; i < std::ssize(inner.operands); ++i) {
+    if (!Spend(in, draft, inner.operands[i]->shape(), budget)) return;
     inner.operands[i] = &wrapped.Add({Opcode::kParameter,
                                       inner.operands[i]->shape(),
                                       {},
@@ -97,18 +106,20 @@ void InferResultShape(Scanner& in, Draft& draft, int64_t& budget) {
   const auto fail = [&](absl::string_view cause) {
     in.Fail(draft.opcode_offset, cause, "correct its operands or attributes, or write its shape");
   };
-  for (const Instruction* operand : draft.spec.operands) {
-    if (IsUnbounded(operand->shape())) return fail("no shape is inferred from one without a bound");
-    // Tuples of tuples could double in size with each line.
-    if (draft.spec.opcode == Opcode::kTuple && !Fits(operand->shape(), kMaxNesting, budget)) {
-      return fail("the inferred tuple is too large or too deep");
+  // Tuples of tuples could double in size with each line. An element is taken without a look at
+  // the rest of its tuple.
+  if (draft.spec.opcode != Opcode::kGetTupleElement) {
+    for (const Instruction* operand : draft.spec.operands) {
+      if (!Spend(in, draft, operand->shape(), budget)) return;
+      if (IsUnbounded(operand->shape()))
+        return fail("no shape is inferred from one without a bound");
     }
   }
   Canonicalize(draft.spec);
   absl::StatusOr<Shape> shape = InferShape(draft.spec);
   const absl::Status status = shape.ok() ? ValidateShape(*shape) : shape.status();
   if (!status.ok()) return fail(status.message());
-  draft.spec.shape = *std::move(shape);
+  if (Spend(in, draft, *shape, budget)) draft.spec.shape = *std::move(shape);
 }
 
 }  // namespace tilewright

@@ -29,9 +29,12 @@ struct Draft {
 
 // Also sets the attributes to the opcode's defaults.
 void ParseOpcode(Scanner& in, Draft& draft);
+
+// Both of these copy shapes that the text does not spell out, so a short text could ask for vast
+// ones. `budget` is how many parts all such shapes may still have.
+
 // Moves the operation into a computation of its own, which the draft then calls.
-void WrapInAsyncStart(Scanner& in, Module& module, Draft& draft);
-// `budget` is how many parts all the inferred tuples of a text may still have.
+void WrapInAsyncStart(Scanner& in, Module& module, Draft& draft, int64_t& budget);
 void InferResultShape(Scanner& in, Draft& draft, int64_t& budget);
 
 }  // namespace tilewright

@@ -58,9 +58,9 @@ std::string RemedyForKey(const OpcodeInfo& info, absl::string_view key) {
 
 class Parser {
  public:
-  Parser(absl::string_view text, absl::string_view file_name)
+  Parser(absl::string_view text, absl::string_view file_name, const Limits& limits)
       : text_(text),
-        in_(text),
+        in_(text, limits.nesting),
         positions_(text),
         inferred_parts_budget_(std::ssize(text) + (1 << 20)) {
     module_->set_file_name(file_name);
@@ -223,7 +223,8 @@ class Parser {
     ParseOpcode(in_, draft);
     ParseArguments(scope, draft);
     ParseAttributes(scope, draft, nested);
-    if (in_.ok() && draft.is_async_start) WrapInAsyncStart(in_, *module_, draft);
+    if (in_.ok() && draft.is_async_start)
+      WrapInAsyncStart(in_, *module_, draft, inferred_parts_budget_);
     if (in_.ok()) ExpandImplicitOperands(draft.spec);
     if (in_.ok() && !draft.has_shape) InferResultShape(in_, draft, inferred_parts_budget_);
     if (!in_.ok()) return nullptr;
@@ -424,10 +425,9 @@ class Parser {
   }
 
   absl::Status Failure() {
-    constexpr absl::StatusCode kCode = absl::StatusCode::kInvalidArgument;
-    const auto& [offset, cause, remedy] = in_.error();
+    const auto& [offset, cause, remedy, code] = in_.error();
     if (culprit_ != nullptr)
-      return WithExcerpt(culprit_->Error(kCode, cause, remedy), text_, culprit_->position());
+      return WithExcerpt(culprit_->Error(code, cause, remedy), text_, culprit_->position());
     const TextPosition position = positions_.At(offset);
     std::string place =
         absl::StrCat(module_->file_name(), ":", position.line, ":", position.column);
@@ -436,7 +436,7 @@ class Parser {
         absl::StrAppend(&place, " (", source, ")");
       absl::StrAppend(&place, ": %", current_name_);
     }
-    return WithExcerpt(Error(kCode, place, cause, remedy), text_, position);
+    return WithExcerpt(Error(code, place, cause, remedy), text_, position);
   }
 
   const absl::string_view text_;
@@ -452,7 +452,8 @@ class Parser {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Module>> ParseModule(absl::string_view text,
-                                                    absl::string_view file_name) {
+                                                    absl::string_view file_name,
+                                                    const Limits& limits) {
   std::string storage;
   text = CleanText(text, storage);
   if (LooksLikeMlir(text)) {
@@ -460,7 +461,7 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(absl::string_view text,
                  "this is StableHLO or other MLIR, not HLO",
                  "print HLO with jax.jit(f).lower(*args).as_text(dialect=\"hlo\")");
   }
-  return Parser(text, file_name).Parse();
+  return Parser(text, file_name, limits).Parse();
 }
 
 }  // namespace tilewright

@@ -6,12 +6,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "hlo/module.h"
+#include "xla/limits.h"
 
 namespace tilewright {
 
 // Reads HLO text, without verifying it. `file_name` only names places in errors.
 absl::StatusOr<std::unique_ptr<Module>> ParseModule(absl::string_view text,
-                                                    absl::string_view file_name = "<text>");
+                                                    absl::string_view file_name = "<text>",
+                                                    const Limits& limits = {});
 
 }  // namespace tilewright
 

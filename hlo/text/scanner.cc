@@ -11,8 +11,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "hlo/limits.h"
 #include "hlo/name_table.h"
+#include "xla/limit_table.h"
 
 namespace tilewright {
 namespace {
@@ -33,7 +33,10 @@ constexpr absl::string_view kIfCutShort = "if the file was cut short, save it ag
 
 }  // namespace
 
-Scanner::Scanner(absl::string_view text) : text_(text) { SkipSpaceAndComments(); }
+Scanner::Scanner(absl::string_view text, int64_t max_nesting)
+    : text_(text), max_nesting_(max_nesting) {
+  SkipSpaceAndComments();
+}
 
 void Scanner::Fail(size_t offset, absl::string_view cause, absl::string_view remedy) {
   if (ok()) error_ = {offset, std::string(cause), std::string(remedy)};
@@ -53,6 +56,15 @@ void Scanner::FailExpecting(absl::string_view wanted) {
   if (found == ";") remedy = "remove it: an instruction has no terminator";
   Fail(offset_, absl::StrCat("expected ", wanted, ", but found '", absl::CHexEscape(found), "'"),
        remedy);
+}
+
+void Scanner::FailTooDeep(size_t offset) {
+  if (!ok()) return;
+  Fail(offset,
+       absl::StrCat("this nests deeper than ",
+                    NameLimit({.nesting = max_nesting_}, &Limits::nesting)),
+       "flatten the tuples, name the inner parts, or raise the limit");
+  error_->code = absl::StatusCode::kResourceExhausted;
 }
 
 void Scanner::SkipSpaceAndComments() {
@@ -241,10 +253,9 @@ void Scanner::Record(absl::FunctionRef<bool(absl::string_view key)> value) {
 }
 
 Scanner::Nesting::Nesting(Scanner& scanner) : scanner_(scanner) {
-  if (++scanner.depth_ > kMaxNesting) {
-    scanner.Fail(scanner.offset_, absl::StrCat("nesting is deeper than the limit of ", kMaxNesting),
-                 "flatten the tuples, or name the inner parts");
-  }
+  constexpr int kLevelsOfAnyShape = 3;  // Its computation, its instruction, and an array.
+  if (++scanner.depth_ > scanner.max_nesting_ + kLevelsOfAnyShape)
+    scanner.FailTooDeep(scanner.offset_);
 }
 
 }  // namespace tilewright

@@ -7,8 +7,10 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "xla/limits.h"
 #include "xla/shape.h"
 
 namespace tilewright {
@@ -17,6 +19,7 @@ struct SyntaxError {
   size_t offset;
   std::string cause;
   std::string remedy;
+  absl::StatusCode code = absl::StatusCode::kInvalidArgument;
 };
 
 // Reads the tokens of HLO text on demand, and always rests at the start of the next one.
@@ -26,13 +29,15 @@ struct SyntaxError {
 // it has read.
 class Scanner {
  public:
-  explicit Scanner(absl::string_view text);
+  explicit Scanner(absl::string_view text, int64_t max_nesting = Limits().nesting);
 
   bool ok() const { return !error_.has_value(); }
   const SyntaxError& error() const { return *error_; }
   void Fail(size_t offset, absl::string_view cause, absl::string_view remedy);
   // Says what stands here in place of `wanted`.
   void FailExpecting(absl::string_view wanted);
+  void FailTooDeep(size_t offset);
+  int64_t max_nesting() const { return max_nesting_; }
 
   size_t offset() const { return offset_; }
   absl::string_view rest() const { return {text_.data() + offset_, text_.size() - offset_}; }
@@ -102,6 +107,7 @@ class Scanner {
 
   absl::string_view text_;
   size_t offset_ = 0;
+  int64_t max_nesting_;
   int depth_ = 0;
   std::optional<SyntaxError> error_;
 };

@@ -152,10 +152,10 @@ TEST(TextTest, RefusesBadInstructions) {
       {"x = float[] parameter(0)", "unknown element type"},
       {absl::StrCat("x = f32[", absl::StrReplaceAll(std::string(65, '1'), {{"1", "1,"}}),
                     "] parameter(0)"),
-       "more than 64 dimensions"},
-      {"x = " + std::string(100000, '('), "nesting is deeper"},
+       "--xla_max_rank=64"},
+      {"x = " + std::string(100000, '('), "--xla_max_nesting"},
       {"x = " + absl::StrReplaceAll(std::string(100000, 'n'), {{"n", "negate("}}),
-       "nesting is deeper"},
+       "--xla_max_nesting"},
       {"x = f32[] negate(y)", "%y is not defined"},
       {"x = f32[] call(), to_apply=f", "computation %f is not defined"},
       {"x = f32[] parameter(0) y = negate(s32[] x)", "is f32[], not s32[]"},
@@ -189,7 +189,7 @@ TEST(TextTest, RefusesBadFiles) {
   std::string doubling = "t0 = () tuple()";
   for (int i = 0; i < 60; ++i)
     absl::StrAppend(&doubling, " t", i + 1, " = tuple(t", i, ", t", i, ")");
-  EXPECT_THAT(Refusal(WithEntry(doubling)), HasSubstr("too large"));
+  EXPECT_THAT(Refusal(WithEntry(doubling)), HasSubstr("far larger than the text"));
 }
 
 TEST(TextTest, RefusesATextThatIsCutShortAnywhere) {

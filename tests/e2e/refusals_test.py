@@ -55,7 +55,7 @@ class RefusalsTest(DeviceTest):
           goes_on { x = f32[] parameter(0) ROOT r = pred[] compare(x, x), direction=EQ }
           step { x = f32[] parameter(0) ROOT r = sine(x) }
           ENTRY main { x = f32[] parameter(0) ROOT loop = while(x), condition=goes_on, body=step }
-        """, "--max_steps=10000")
+        """, "--xla_max_steps=10000")
 
     def test_bad_options(self):
         for first_line, flag in [

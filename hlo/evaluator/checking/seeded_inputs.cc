@@ -108,12 +108,12 @@ absl::StatusOr<std::vector<Literal>> MakeSeededInputs(const Module& module,
                                                       const InputOptions& options) {
   const Shape all = Shape::Tuple(SignatureOf(module.entry()).parameters);
   const std::string place = module.file_name() + ": making the arguments";
-  constexpr absl::string_view kRemedy = "keep time alone with --timing_only, or use a larger host";
+  constexpr absl::string_view kRemedy = "keep time alone with --timing_only";
   if (!ValidateShape(all).ok()) {
     return Error(absl::StatusCode::kResourceExhausted, place, "their total size overflows",
                  kRemedy);
   }
-  RETURN_IF_ERROR(CheckHostMemory(all.byte_size(), place, kRemedy));
+  RETURN_IF_ERROR(CheckHostMemory({.more = all.byte_size()}, options.limits, place, kRemedy));
 
   const std::vector<InputNeed> needs = FindInputNeeds(module);
   std::vector<Literal> leaves;

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "hlo/module.h"
+#include "xla/limits.h"
 #include "xla/literal.h"
 
 namespace tilewright {
@@ -20,6 +21,7 @@ struct InputOptions {
   uint64_t seed = 0;
   Fill fill = Fill::kSuited;
   int threads = 0;  // The values do not depend on it.
+  Limits limits = {};
 };
 
 // An argument for each parameter of the entry. A dynamic dimension takes its bound.
