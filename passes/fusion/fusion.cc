@@ -62,6 +62,29 @@ int ChainOf(const ValueGraph& graph, const Instruction& value, const std::vector
   return joins ? group : -1;
 }
 
+// The chain that a product joins without asking: its only reader, if that has the product's shape
+// and is no part of a norm or a softmax.
+int EpilogueOf(const ValueGraph& graph, const Instruction& product,
+               const std::vector<Members>& groups, const std::vector<int>& group_of) {
+  if (&product == &product.parent().root()) return -1;
+  int group = -1;
+  bool joins = true;
+  graph.ForEachReader(product, [&](const Instruction& reader, std::optional<bool> one_to_one) {
+    joins &= one_to_one.value_or(false) && (group < 0 || group == group_of[reader.id()]);
+    group = group_of[reader.id()];
+  });
+  if (!joins || group < 0) return -1;
+  joins = std::ranges::all_of(groups[group], [&](const Instruction* member) {
+    return IsElementwise(*member) && member->shape().dims() == product.shape().dims() &&
+           member->shape().layout() == product.shape().layout();
+  });
+  graph.ForEachReader(*groups[group][0], [&](const Instruction& reader, std::optional<bool>) {
+    const int next = group_of[reader.id()];
+    joins &= next < 0 || groups[next][0]->opcode() != Opcode::kReduce;
+  });
+  return joins ? group : -1;
+}
+
 // Makes sure that the instruction is a kernel by itself, if need be by computing its views first.
 absl::Status MakeRunnable(ValueGraph& graph, Instruction& instruction) {
   if (graph.Cycles({&instruction}).ok()) return absl::OkStatus();
@@ -75,14 +98,18 @@ absl::Status MakeRunnable(ValueGraph& graph, Instruction& instruction) {
                            "give it more L1, or write it as several smaller operations");
 }
 
-// Groups that are each one kernel. With `chains`, elementwise producers are already in them.
+// Groups that are each one kernel. With `chains`, elementwise producers are already in them, and so
+// are the products that only feed those.
 absl::StatusOr<std::vector<Members>> FirstGroups(ValueGraph& graph, bool chains,
                                                  Rewriter& rewriter) {
   std::vector<Members> groups;
   std::vector<int> group_of(graph.order().front()->parent().id_bound(), -1);
   for (Instruction* instruction : std::views::reverse(graph.order())) {
     if (!graph.IsComputed(*instruction)) continue;
-    int& group = group_of[instruction->id()] = chains ? ChainOf(graph, *instruction, group_of) : -1;
+    int& group = group_of[instruction->id()] =
+        !chains                   ? -1
+        : IsProduct(*instruction) ? EpilogueOf(graph, *instruction, groups, group_of)
+                                  : ChainOf(graph, *instruction, group_of);
     if (group < 0 || groups[group].size() == kLongestChain ||
         !rewriter.Permit("fusion", *instruction)) {
       group = static_cast<int>(groups.size());

@@ -13,6 +13,18 @@ constexpr size_t kMostMembers = 96;
 constexpr size_t kMostSiblings = 6;
 // Estimates are not exact, and a value that is read once is a sure gain.
 constexpr double kFavourForOneRead = 1.3;
+constexpr int64_t kSmallShare = 64;
+
+bool IsReduce(const Instruction& instruction) { return instruction.opcode() == Opcode::kReduce; }
+
+bool HasOverlappingWindows(const Instruction& reader) {
+  const auto* convolution = reader.attributes_if<ConvolutionConfig>();
+  const Window* window =
+      convolution != nullptr ? &convolution->window : reader.attributes_if<Window>();
+  return window != nullptr && std::ranges::any_of(window->dims, [](const WindowDimension& w) {
+           return w.size > w.stride * w.base_dilation;
+         });
+}
 
 class Merger {
  public:
@@ -45,9 +57,8 @@ class Merger {
   }
 
   std::vector<Members> Run() && {
-    // Norms and softmaxes come together first, so that no product takes a part of one.
-    for (const bool with_products : {false, true}) {
-      with_products_ = with_products;
+    for (const Round round : {Round::kWithoutProducts, Round::kSmallSources, Round::kAll}) {
+      round_ = round;
       Pairs pairs;
       for (int unit = 0; unit < std::ssize(units_); ++unit)
         AddPairs(unit, /*only_later=*/true, pairs);
@@ -68,6 +79,14 @@ class Merger {
   }
 
  private:
+  enum class Round : uint8_t {
+    kWithoutProducts,  // Norms and softmaxes come together first, so that no product takes a part
+                       // of one.
+    kSmallSources,     // Such as a scale for each channel. Each would else double the pairs to
+                       // estimate.
+    kAll,
+  };
+
   struct Unit {
     Members members;  // Empty for what is not fused.
     std::set<int> sources;
@@ -98,7 +117,28 @@ class Merger {
   bool MayMerge(int unit) const {
     const Members& members = units_[unit].members;
     return !members.empty() && !graph_.IsSolitary(*members.back()) &&
-           (with_products_ || !Contains(unit, IsProduct));
+           (round_ != Round::kWithoutProducts || !Contains(unit, IsProduct));
+  }
+
+  bool IsWorthEstimating(int a, int b) const {
+    if (units_[a].rank > units_[b].rank) std::swap(a, b);
+    const Instruction& last = *units_[a].members.back();
+    if (round_ == Round::kSmallSources) {
+      return units_[a].readers == std::set{b} && !Contains(a, IsProduct) &&
+             last.shape().byte_size() * kSmallShare <=
+                 units_[b].members.back()->shape().byte_size();
+    }
+    if (!Contains(a, IsProduct) || !units_[a].readers.contains(b)) return true;
+    // Two products in one kernel must share their rows, which one saved read does not pay for.
+    if (Contains(b, IsProduct) && units_[a].readers.size() > 1 && !Contains(a, IsReduce) &&
+        !Contains(b, IsReduce))
+      return false;
+    // Overlapping windows would compute the product again for each of their taps.
+    bool repeats = false;
+    graph_.ForEachReader(last, [&](const Instruction& reader, std::optional<bool>) {
+      repeats |= UnitOf(reader) == b && HasOverlappingWindows(reader);
+    });
+    return !repeats;
   }
 
   Members Union(int a, int b) const {
@@ -114,10 +154,10 @@ class Merger {
   // Whether one of the two reduces, for the other alone, a value that both read.
   bool IsNormalization(int a, int b) const {
     if (units_[a].rank > units_[b].rank) std::swap(a, b);
-    return !with_products_ && units_[a].readers == std::set{b} &&
-           Contains(a, [](const Instruction& i) { return i.opcode() == Opcode::kReduce; }) &&
-           std::ranges::any_of(units_[a].sources,
-                               [&](int source) { return units_[b].sources.contains(source); });
+    return round_ == Round::kWithoutProducts && units_[a].readers == std::set{b} &&
+           Contains(a, IsReduce) && std::ranges::any_of(units_[a].sources, [&](int source) {
+             return units_[b].sources.contains(source);
+           });
   }
 
   void AddPairs(int unit, bool only_later, Pairs& pairs) const {
@@ -131,7 +171,7 @@ class Merger {
     for (const int other : partners) {
       if (other == unit || (only_later && other < unit) || !MayMerge(other) ||
           units_[unit].members.size() + units_[other].members.size() > kMostMembers ||
-          !Between(unit, other)) {
+          !IsWorthEstimating(unit, other) || !Between(unit, other)) {
         continue;
       }
       pairs.emplace_back(unit, other);
@@ -223,7 +263,7 @@ class Merger {
   std::vector<Unit> units_;
   std::vector<int> unit_of_;  // By position.
   std::priority_queue<Candidate> candidates_;
-  bool with_products_ = false;
+  Round round_ = Round::kWithoutProducts;
 };
 
 }  // namespace

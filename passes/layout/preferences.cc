@@ -10,6 +10,7 @@ namespace {
 
 constexpr int64_t kMostGrowth = 4;
 constexpr int64_t kLongRun = 8;
+constexpr int64_t kFaceSide = Tiling::kSide / 2;
 // The matrix unit reads whole tiles anyway, so a factor this small may grow more.
 constexpr int64_t kSmallFactorElements = 1 << 18;
 
@@ -40,7 +41,7 @@ std::optional<Tiling> AlongSides(const Matrices& m, DimSpan order) {
     const int64_t down = Fastest(tiling.rows(), m.sizes);
     const int64_t across = Fastest(tiling.columns(), m.sizes);
     if ((Contains(m.rows, down) && Contains(m.columns, across)) ||
-        (Contains(m.columns, down) && Contains(m.rows, across)))
+        (m.may_swap_sides && Contains(m.columns, down) && Contains(m.rows, across)))
       return tiling;
   }
   return std::nullopt;
@@ -76,7 +77,7 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
   // A few features cannot fill a tile's side, but the window's rows can, beside the pixels that no
   // window moves along.
   const Dims unmoved = pixels(labels.input_batch, plain);
-  if (HasThinInput(config, input) && Product(Pick(input.dims(), unmoved)) >= Tiling::kSide) {
+  if (HasThinInput(config, input) && FillsFaces(Product(Pick(input.dims(), unmoved)))) {
     return {Joined({windowed, {labels.input_feature}}), unmoved};
   }
   return {pixels(labels.input_batch, labels.input_spatial), {labels.input_feature}};
@@ -84,8 +85,9 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
 
 }  // namespace
 
+bool FillsFaces(int64_t elements) { return elements >= Tiling::kSide || elements == kFaceSide; }
+
 bool HasThinInput(const ConvolutionConfig& config, const Shape& input) {
-  constexpr int64_t kFaceSide = Tiling::kSide / 2;
   const int64_t features = input.dim(config.labels.input_feature);
   if (features * kMostGrowth >= Tiling::kSide || config.window.dims.empty() ||
       config.feature_group_count * config.batch_group_count > 1)
@@ -100,6 +102,10 @@ Matrices Matrices::Of(const Instruction& product, int64_t operand) {
   Matrices m{shape.dims(), {}, {}, {}};
   if (const auto* config = product.attributes_if<ConvolutionConfig>()) {
     std::tie(m.rows, m.columns) = ConvolutionSides(*config, operand, product.operand(0).shape());
+    m.may_swap_sides = operand != 0 || IsPatchwise(*config) ||
+                       std::ranges::all_of(config->window.dims, [](const WindowDimension& w) {
+                         return w == WindowDimension{};
+                       });
     return m;
   }
   const auto& dot = product.get<DotDimensions>();

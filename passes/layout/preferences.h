@@ -24,10 +24,14 @@ struct Matrices {
   Dims batch;
   Dims rows;
   Dims columns;
+  // False where windows move along the rows, in steps that would cut the rows of a face.
+  bool may_swap_sides = true;
 };
 
 // Whether a convolution's input has too few features for them to run along a tile, as an image has.
 bool HasThinInput(const ConvolutionConfig& config, const Shape& input);
+// Whether so many elements can run across a tile without leaving most of a face empty.
+bool FillsFaces(int64_t elements);
 
 // Whether the padding is small enough for tiles to beat plain rows.
 bool PadsLittle(const Tiling& tiling, DimSpan sizes);

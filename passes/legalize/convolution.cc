@@ -34,7 +34,7 @@ Instruction* UnfoldThinConvolution(Builder& b, Instruction& convolution) {
   const int64_t along = labels.input_spatial[0];
   const int64_t outputs = convolution.shape().dim(labels.output_spatial[0]);
   const int64_t batch = input.shape().dim(labels.input_batch);
-  if (window == WindowDimension{} || batch >= Tiling::kSide || batch * outputs < Tiling::kSide ||
+  if (window == WindowDimension{} || layout::FillsFaces(batch) || batch * outputs < Tiling::kSide ||
       outputs < window.size || input.shape().element_count() == 0) {
     return nullptr;
   }

@@ -55,7 +55,8 @@ Int IndexCode::RunLength(int variable, absl::Span<const IndexExpr> exprs,
     length = Min(length, slope > 0 ? DivideUp(Int(term.size) - rest, slope) : rest / -slope + 1);
   };
   for (const IndexExpr& expr : exprs) expr.ForEachTerm(stop_at_wrap);
-  for (const Constraint& constraint : constraints) {
+  for (const Constraint& given : constraints) {
+    const Constraint constraint = WithoutQuotient(given, variable);
     constraint.value.ForEachTerm(stop_at_wrap);
     const int64_t slope = constraint.value.Slope(variable);
     if (slope == 0) continue;
@@ -82,8 +83,7 @@ void TensorPort::Transfer(bool is_write, int tensor, Int page, Int offset, Int l
                          base + slot * page_bytes + offset, local, bytes});
     return;
   }
-  const int64_t per_core =
-      CeilDivide(Storage(walker_.graph().tensors[tensor]).pages(), resources.cores());
+  const int64_t per_core = Storage(walker_.graph().tensors[tensor]).PagesPerCore(resources.cores());
   const Int core = page / per_core;
   walker_.code().Emit(is_write ? Op::kWriteCore : Op::kReadCore,
                       {core % resources.grid_x, core / resources.grid_x,

@@ -112,6 +112,11 @@ class Compute final : public Walker {
     code().Emit(Op::kRunRoutine, arguments);
   }
 
+  int BufferOf(const Body::Copy& copy) const { return schedule().BufferOf(stage_, copy.value); }
+  Int TileOf(const Body::Copy& copy) {
+    return AtTile(copy.tile, [&] { return TileIn(BufferOf(copy)); });
+  }
+
   void Run(const Body& body) {
     for (const Body::Step& step : body.steps) {
       if (step.kind == Body::Step::Kind::kRoutine) {
@@ -119,10 +124,13 @@ class Compute final : public Walker {
       } else if (step.kind == Body::Step::Kind::kFunction) {
         code().Emit(Op::kApplyFunction,
                     {static_cast<int>(step.function), step.slot, step.second_slot});
+      } else if (step.kind == Body::Step::Kind::kOnMatrixUnit) {
+        code().Emit(step.op,
+                    {BufferOf(step.copy), BufferOf(step.second), TileOf(step.copy),
+                     TileOf(step.second), step.slot, static_cast<int>(step.second.spread)});
       } else {
-        const int from = schedule().BufferOf(stage_, step.copy.value);
         code().Emit(Op::kCopyTile,
-                    {from, AtTile(step.copy.tile, [&] { return TileIn(from); }), step.slot,
+                    {BufferOf(step.copy), TileOf(step.copy), step.slot,
                      static_cast<int>(step.copy.spread), step.copy.transpose ? 1 : 0});
       }
     }

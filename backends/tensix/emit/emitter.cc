@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/emit/programs.h"
 #include "backends/tensix/emit/walker.h"
+#include "backends/tensix/plan/estimate.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -51,6 +52,18 @@ int SemaphoreCount(const Schedule& schedule) {
                                         : 0;
 }
 
+// A core's reader and writer each keep to one NoC, and reads far outweigh writes, so some cores
+// swap the two. Between L1s half of them do. DRAM's columns take only a quarter the other way
+// round.
+std::vector<Core> CoresOnOtherNocs(const Schedule& schedule, std::vector<Core> cores) {
+  constexpr double kMostDramShareForHalf = 0.35;
+  const Load load = Estimator(schedule.placed())(schedule).load;
+  const bool is_half = load.dram < kMostDramShareForHalf * (load.noc + load.write_noc);
+  std::erase_if(cores,
+                [&](Core core) { return is_half ? (core.x + core.y) % 2 == 0 : core.x % 4 != 3; });
+  return cores;
+}
+
 }  // namespace
 
 EmittedKernel Emit(const Schedule& schedule) {
@@ -67,6 +80,7 @@ EmittedKernel Emit(const Schedule& schedule) {
                               buffer.tiles * buffer.depth, address, HasGaps(schedule, buffer)});
     address += buffer.bytes();
   }
+  kernel.cores_on_other_nocs = CoresOnOtherNocs(schedule, kernel.cores);
   kernel.semaphore_count = SemaphoreCount(schedule);
   kernel.fidelity = resources.fidelity;
   kernel.wide_dst = schedule.plan().wide_dst;

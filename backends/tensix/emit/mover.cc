@@ -30,16 +30,22 @@ class Mover {
         buffer_(buffer),
         is_write_(buffer.value < 0),
         how_(is_write_ ? stage().store_access : placed().accesses[buffer.value]),
+        slides_(is_write_ ? Slides() : value().slides),
         order_(is_write_ ? stage().order : value().order),
-        access_(is_write_ ? graph_.stores[stage().store].access : graph_.access(value().node)),
+        access_(is_write_ ? graph_.stores[stage().store].access
+                          : WithSums(graph_, graph_.access(value().node), slides_)),
         storage_(graph_.tensors[access_.tensor]),
         element_bytes_(TileBytes(buffer.format) / kTileElements),
-        whole_{storage_.Locate(access_.index, access_.word), access_.constraints} {}
+        whole_{storage_.Locate(access_.index, access_.word), access_.constraints} {
+    for (const Slide& slide : slides_) order_.erase(std::ranges::find(order_, slide.along));
+  }
 
   void Move(Int local) {
     scratch_.ResolveLookups(access_, index_);
     VarList outer = order_;
     if (how_.mode == Mode::kPages) return ForTiles(outer, local, [&](Int tile) { MovePage(tile); });
+    if (how_.mode == Mode::kHalfPages)
+      return ForTiles(outer, local, [&](Int tile) { MoveHalves(tile); });
     outer.erase(
         std::ranges::remove_if(outer, [&](int v) { return v == how_.row || v == how_.column; })
             .begin(),
@@ -101,10 +107,19 @@ class Mover {
     index_.Unbind(v);
   }
 
+  Span BlockOf(int v) {
+    const Span span = walker_.BlockOf(v);
+    const Slide* slide = std::ranges::find(slides_, v, &Slide::taps);
+    if (slide == slides_.end()) return span;
+    const Span along = walker_.BlockOf(slide->along);
+    return {along.begin * slide->stride + span.begin,
+            code_.Select(along.count * span.count, slide->Extent(along.count, span.count), 0)};
+  }
+
   // The body gets the step, and the address of its tile.
   void ForSteps(int v, Int local, absl::FunctionRef<void(Int, Int)> body) {
     if (v < 0) return body(0, local);
-    const Span span = walker_.BlockOf(v);
+    const Span span = BlockOf(v);
     code_.For(span.count, [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
   }
 
@@ -142,6 +157,36 @@ class Mover {
     code_.If(
         index_.Holds(place.constraints), [&] { Transfer(place.position, tile, bytes); },
         [&] { code_.For(0, bytes, bytes / 4, [&](Int face) { Fill(tile + face, bytes / 4); }); });
+  }
+
+  // In a block-float page, the exponents of both halves come first.
+  void MoveHalves(Int tile) {
+    const int64_t exponents = IsBlockFloat(buffer_.format) ? kTileSide : 0;
+    const int64_t elements = TileBytes(buffer_.format) / 2 - exponents;
+    for (const int half : {0, 1}) {
+      const Place place = AtLane(AtLane(whole_, how_.row, half * kFaceSide), how_.column, 0);
+      const auto for_parts = [&](auto&& move) {
+        if (exponents > 0) move(0, exponents);
+        move(2 * exponents, elements);
+      };
+      const auto transfer = [&](int64_t start, int64_t bytes) {
+        const IndexExpr offset = place.position.row.FloorDiv(kFaceSide).Mod(2) * bytes + start;
+        TensorPort(walker_).Transfer(is_write_, access_.tensor,
+                                     index_.Value(storage_.Page(place.position)),
+                                     index_.Value(offset), tile + (start + half * bytes), bytes);
+      };
+      const auto fill = [&](int64_t start, int64_t bytes) {
+        for (const int face : {0, 1})
+          Fill(tile + (start + half * bytes + face * bytes / 2), bytes / 2);
+      };
+      const Int lanes =
+          how_.row < 0 ? Int(1) : Lanes(how_.row, index_.Value(graph_.Expr(how_.row)));
+      code_.If(half == 0 ? Int(1) : Int(kFaceSide) < lanes, [&] {
+        code_.If(
+            index_.Holds(place.constraints), [&] { for_parts(transfer); },
+            [&] { for_parts(fill); });
+      });
+    }
   }
 
   // The runs of rows of `place`, for each tile along the rows. The body gets the address of the
@@ -366,8 +411,9 @@ class Mover {
   const Buffer& buffer_;
   bool is_write_;
   const TileAccess& how_;
-  const VarList& order_;
-  const Access& access_;
+  Slides slides_;
+  VarList order_;
+  Access access_;
   Storage storage_;
   int64_t element_bytes_;
   Place whole_;

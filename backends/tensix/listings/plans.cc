@@ -113,7 +113,7 @@ class PlanLister {
     const Value& input = placed_.nest.values[value];
     const size_t tensor = placed_.nest.graph.access(input.node).tensor;
     const size_t inputs = named_.step->inputs.size();
-    constexpr absl::string_view kModes[] = {"pages", "face rows", "elements"};
+    constexpr absl::string_view kModes[] = {"pages", "half pages", "face rows", "elements"};
     constexpr absl::string_view kLevels[] = {"the kernel", "a unit", "a pass", "a carried block"};
     const bool is_promoted = ValueOf(plan_, {kPromoted, value}) != 0;
     return absl::StrCat(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -71,6 +72,8 @@ class BodyCompiler {
     for (const NodeId id : order_) {
       if (NodeOf(id).kind == Kind::kFunction) {
         CallFunction(id);
+      } else if (NodeOf(id).kind == Kind::kAccumulate) {
+        Accumulate(id);
       } else {
         Compute(id);
       }
@@ -79,11 +82,7 @@ class BodyCompiler {
       Pin(results);
       for (const NodeId result : results) body_.result_slots.push_back(ToSlot(result));
     } else {
-      const auto registers = ToRegisters(results);
-      for (size_t i = 0; i < results.size(); ++i) {
-        Store(registers[i], static_cast<int>(i));
-        body_.result_slots.push_back(static_cast<int>(i));
-      }
+      StoreStates(results);
     }
     CloseRoutine();
     if (failed_) return std::nullopt;
@@ -212,8 +211,7 @@ class BodyCompiler {
   }
 
   // Copies run before the open routine, so they need a slot that it has left alone.
-  int Fetch(NodeId id) {
-    if (const int slot = Find(slots_, id); slot >= 0) return slot;
+  int TakeUntouchedSlot(NodeId id) {
     int slot = 0;
     while (slot < request_.slots && (slots_[slot] != kEmpty || (touched_ >> slot & 1) != 0)) ++slot;
     if (slot == request_.slots) {
@@ -221,6 +219,12 @@ class BodyCompiler {
       slot = TakeSlot(id);
     }
     slots_[slot] = id;
+    return slot;
+  }
+
+  int Fetch(NodeId id) {
+    if (const int slot = Find(slots_, id); slot >= 0) return slot;
+    const int slot = TakeUntouchedSlot(id);
     body_.steps.push_back({Step::Kind::kCopy, slot, *values_[id].copy});
     return slot;
   }
@@ -313,6 +317,63 @@ class BodyCompiler {
     open_.routine.body.push_back(instruction);
   }
 
+  void StoreStates(const NodeList& results) {
+    NodeList moved;
+    for (int i = 0; i < std::ssize(results); ++i) {
+      body_.result_slots.push_back(i);
+      if (slots_[i] != results[i]) moved.push_back(results[i]);
+    }
+    const std::vector<NodeId> before = slots_;
+    const Registers registers = ToRegisters(moved);
+    for (int i = 0, next = 0; i < std::ssize(results); ++i) {
+      if (before[i] != results[i]) Store(registers[next++], i);
+    }
+  }
+
+  // A slot for `id` that starts with a second copy of `operand`.
+  int Duplicate(NodeId operand, NodeId id) {
+    const uint8_t r = ToRegister(operand);
+    const int slot = TakeSlot(id);
+    Store(r, slot);
+    return slot;
+  }
+
+  void Accumulate(NodeId id) {
+    const NodeList operands = values_[id].operands;
+    Step step{.kind = Step::Kind::kOnMatrixUnit,
+              .copy = *values_[operands[0]].copy,
+              .second = *values_[operands[1]].copy};
+    if (operands.size() == 2) {
+      step.op = NodeOf(id).op == VectorOp::kAdd ? Op::kAddTiles : Op::kSubtractTiles;
+      step.slot = TakeUntouchedSlot(id);
+    } else {
+      const NodeId rest = operands[2];
+      Pin({rest});
+      step.op = NodeOf(id).op == VectorOp::kAdd ? Op::kAccumulateSums : Op::kAccumulateProducts;
+      step.slot = !CanRecreate(rest) && values_[rest].uses > 1 ? Duplicate(rest, id) : ToSlot(rest);
+      if (values_[rest].uses == 1) std::ranges::replace(registers_, rest, kEmpty);
+      slots_[step.slot] = id;
+      if ((touched_ >> step.slot & 1) != 0) Flush();
+    }
+    Release(operands);
+    const bool adds_zero = step.op == Op::kAccumulateSums;
+    if (!adds_zero || !JoinsEarlierTerm(step)) body_.steps.push_back(std::move(step));
+  }
+
+  // Two terms that are each added to zero can be added to each other.
+  bool JoinsEarlierTerm(const Step& step) {
+    for (Step& earlier : std::views::reverse(body_.steps)) {
+      if (earlier.kind != Step::Kind::kOnMatrixUnit) return false;
+      if (earlier.slot != step.slot) continue;
+      if (earlier.op != step.op || earlier.copy.value != step.copy.value) return false;
+      const bool is_whole = step.second.spread == Spread::kNone;
+      if (!is_whole && earlier.second.spread != Spread::kNone) return false;
+      earlier.copy = is_whole ? step.second : std::exchange(earlier.second, step.second);
+      return true;
+    }
+    return false;
+  }
+
   void CallFunction(NodeId id) {
     const NodeList operands = values_[id].operands;
     const NodeId first = operands[0];
@@ -323,9 +384,7 @@ class BodyCompiler {
     // The function overwrites its first operand.
     if (IsState(first) ||
         (!CanRecreate(first) && values_[first].uses > std::ranges::count(operands, first))) {
-      const uint8_t r = ToRegister(first);
-      call.slot = TakeSlot(id);
-      Store(r, call.slot);
+      call.slot = Duplicate(first, id);
     } else {
       call.slot = ToSlot(first);
     }

@@ -28,7 +28,7 @@ struct Body {
   };
 
   struct Step {
-    enum class Kind : uint8_t { kCopy, kRoutine, kFunction };
+    enum class Kind : uint8_t { kCopy, kRoutine, kFunction, kOnMatrixUnit };
     Kind kind = Kind::kCopy;
     int slot = 0;
     Copy copy = {};
@@ -38,6 +38,9 @@ struct Body {
     // kFunction.
     VectorFunction function = VectorFunction::kExp;
     int second_slot = 0;
+    // kOnMatrixUnit, which takes `copy` too.
+    Op op = Op::kAddTiles;
+    Copy second = {};
   };
 
   std::vector<Step> steps;

@@ -2,6 +2,8 @@
 
 #include <initializer_list>
 #include <numbers>
+#include <tuple>
+#include <utility>
 
 namespace tilewright::tensix {
 namespace {
@@ -30,6 +32,24 @@ NodeId Exp(Graph& g, NodeId x, float sign, std::optional<float> largest) {
   // Minimax for 2^(f + 1/2) on [-1/2, 1/2].
   const NodeId mantissa =
       Polynomial(g, fraction, {0.078024663F, 0.34310457F, 0.9804191F, 1.4141119F});
+  return g.Op(kMultiply, {mantissa, g.Op(kShiftLeft, {whole, g.Int(23)})});
+}
+
+// The same where nothing can overflow, in fewer instructions and constants.
+NodeId ExpOfNegative(Graph& g, NodeId x) {
+  float scale = 1;
+  if (const GraphNode& product = g[x]; product.Is(kMultiply) && g.ConstantOf(product.operands[1])) {
+    const auto factor = std::bit_cast<float>(*g.ConstantOf(product.operands[1]));
+    if (factor > 0x1p-20F && factor <= 1)
+      std::tie(scale, x) = std::pair(factor, product.operands[0]);
+  }
+  const NodeId clamped = g.Op(kMaximum, {x, g.Float(-88 / scale)});
+  const NodeId slope = g.Float(scale * std::numbers::log2e_v<float>);
+  const NodeId offset = g.Float(0x1p23F + 127);
+  const NodeId whole = g.Op(kMultiplyAdd, {clamped, slope, offset});
+  const NodeId fraction = g.Op(kMultiplyAdd, {clamped, slope, g.Op(kSubtract, {offset, whole})});
+  // Minimax for 2^f on [-1/2, 1/2] that is exact at 0, within 1.1e-4.
+  const NodeId mantissa = Polynomial(g, fraction, {0.055009102F, 0.24221098F, 0.69328289F, 1});
   return g.Op(kMultiply, {mantissa, g.Op(kShiftLeft, {whole, g.Int(23)})});
 }
 
@@ -96,8 +116,8 @@ std::optional<NodeId> CheapFunction(Graph& graph, VectorFunction function, NodeI
                                     Leeway leeway) {
   switch (function) {
     case VectorFunction::kExp:
-      return Exp(graph, x, 1,
-                 leeway == Leeway::kRoughOfNegative ? std::nullopt : std::optional(255.0F));
+      return leeway == Leeway::kRoughOfNegative ? ExpOfNegative(graph, x)
+                                                : Exp(graph, x, 1, 255.0F);
     case VectorFunction::kLogistic:
       return Logistic(graph, x);
     case VectorFunction::kErf:

@@ -167,6 +167,9 @@ void Graph::Derive(GraphNode& node) const {
     node.free = Only(node.payload);
   } else if (node.kind == Kind::kState) {
     node.free = node.bound;
+    if (node.op == VectorOp::kRoundToBf16) node.format = DataFormat::kBf16;
+  } else if (node.kind == Kind::kContract) {
+    if (node.payload == static_cast<uint32_t>(Rounding::kToBf16)) node.format = DataFormat::kBf16;
   } else if (node.Is(VectorOp::kRoundToBf16) || node.Is(VectorOp::kRoundToF16)) {
     node.format = node.Is(VectorOp::kRoundToF16) ? DataFormat::kF16 : DataFormat::kBf16;
   } else if (node.kind == Kind::kAtEdge) {

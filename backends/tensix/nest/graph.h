@@ -78,6 +78,9 @@ enum class Leeway : uint8_t {
   kRoughOfNegative,  // And the operand is not above 0.
 };
 
+// Whether a product's sum stays in f32.
+enum class Rounding : uint8_t { kNone, kAllowed, kToBf16 };
+
 using NodeId = int32_t;
 using NodeList = absl::InlinedVector<NodeId, 3>;
 
@@ -89,11 +92,13 @@ struct GraphNode {
     kVector,    // `op` of the operands.
     kFunction,  // `function` of the operands. `payload` is a Leeway.
     kReduce,    // Combines its operand by `op` over the `bound` variables.
-    kContract,  // Sums over `bound` the products of its operands, taken in pairs.
+    kContract,  // Sums over `bound` the products of its operands, taken in pairs. `payload` is a
+                // Rounding.
     // State number `payload` after a sequential loop over `bound`. The operands are all the kState
     // nodes of that loop, then their initial values, then their next values.
     kFold,
-    kState,    // `payload` makes it unique, and `bound` holds the variables that it depends on.
+    kState,  // `payload` makes it unique, and `bound` holds the variables that it depends on. `op`
+             // may round it.
     kCarried,  // The last value of a state that is carried over `bound`; see Carry.
     // These appear once variables are tiled, and take the place of kIndex.
     kLane,       // The position in its tile along variable `payload`.
@@ -102,6 +107,8 @@ struct GraphNode {
     // Operand 1, which masks operand 0. It needs computing only in the last tile of a variable in
     // `bound`, or where operand 2, a kScalar, is negative.
     kAtEdge,
+    // Operands 0 and 1 combined by `op` on the matrix unit, plus operand 2 if there is one.
+    kAccumulate,
   };
 
   bool is_reduction() const {

@@ -40,6 +40,22 @@ std::optional<Opcode> PlainReducer(const Computation& reducer) {
   return root.opcode();
 }
 
+// A sum in bf16 is kept in f32 anyway, and so may be a term that was narrowed only to join it.
+bool IsNarrowedOnlyToAdd(const Instruction& term) {
+  return term.opcode() == Opcode::kConvert && term.type() == ElementType::kBf16 &&
+         term.operand(0).type() == ElementType::kF32 && term.users().size() == 1 &&
+         term.users()[0]->opcode() == Opcode::kAdd;
+}
+
+// Rounding pays ahead of a norm or a softmax. A bias or a store takes the f32 sum as quickly.
+Rounding RoundingOf(const Instruction& product) {
+  const bool pays = std::ranges::any_of(product.users(), [](const Instruction* user) {
+    return user->opcode() == Opcode::kConvert || user->opcode() == Opcode::kSelect ||
+           user->opcode() == Opcode::kReduce;
+  });
+  return pays && product.type() == ElementType::kBf16 ? Rounding::kAllowed : Rounding::kNone;
+}
+
 // Whether `index` reaches each element of `dims` exactly once.
 bool IsOneToOne(const Index& index, DimSpan dims) {
   const IndexExpr position = Linearize(index, dims);
@@ -200,6 +216,9 @@ class GraphBuilder {
     Values operands;
     for (const Instruction* operand : instruction.operands()) {
       operands.push_back(One(*operand, operand->shape().rank() == 0 ? Index{} : index));
+      if (NodeId& low = operands.back().low;
+          IsNarrowedOnlyToAdd(*operand) && graph_[low].Is(VectorOp::kRoundToBf16))
+        low = graph_[low].operands[0];
     }
     const Words value = Elementwise(graph_, instruction, operands);
     // XLA keeps such a value in memory, rounded, and a softmax magnifies the difference.
@@ -474,6 +493,7 @@ class GraphBuilder {
     if (IsFloat(type) && IsFloat(lhs.type()) && IsFloat(rhs.type())) {
       const NodeId sum = graph_.Add(
           {.kind = Kind::kContract,
+           .payload = static_cast<uint32_t>(RoundingOf(product)),
            .operands = {Exactly(graph_, a.low, lhs.type()), Exactly(graph_, b.low, rhs.type())},
            .bound = range.variables,
            .settles = range.variables});

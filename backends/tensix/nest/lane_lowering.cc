@@ -39,6 +39,9 @@ class LaneLowering {
       case Kind::kContract:
         return Contract(std::move(node));
       case Kind::kFunction:
+        if (node.Is(VectorFunction::kExp) && node.payload != 0 &&
+            IsBelowItsMaximum(g_, g_[id].operands[0]))
+          node.payload = static_cast<uint32_t>(Leeway::kRoughOfNegative);
         return Function(std::move(node), SoftmaxInput(g_, id).has_value());
       default:
         break;

@@ -11,7 +11,9 @@
 #include "backends/tensix/nest/holding.h"
 #include "backends/tensix/nest/known_functions.h"
 #include "backends/tensix/nest/lane_lowering.h"
+#include "backends/tensix/nest/matrix_sums.h"
 #include "backends/tensix/nest/online_softmax.h"
+#include "backends/tensix/nest/short_products.h"
 #include "backends/tensix/nest/tiling_search.h"
 #include "xla/status.h"
 
@@ -23,11 +25,12 @@ using Phase = Stage::Phase;
 using Source = Value::Source;
 
 constexpr int kHalfSyncSlots = 4;
+constexpr int64_t kUsesWorthSpreading = 16;
 
 // A body's length in instructions of the vector unit, to tell whether pairing pays.
 int64_t RoughSlots(const Body& body) {
   constexpr int64_t kSlotsPerStep = 2;
-  int64_t slots = 0;
+  int64_t slots = kSlotsPerStep;  // For taking DST and handing it on.
   for (const Body::Step& step : body.steps) {
     slots += kSlotsPerStep;
     const VectorInstruction* previous = nullptr;
@@ -106,6 +109,7 @@ class NestBuilder {
       const TileAccess access = ChooseTileAccess(graph(), graph().access(id), false);
       value_of_[id] = AddValue(Source::kInput, id, {access.row, access.column});
       nest_.values.back().access = access;
+      nest_.values.back().slides = FindSlides(graph(), graph().access(id));
     } else if (node.kind == Kind::kContract) {
       ContractStage(id);
     } else if (node.is_reduction()) {
@@ -157,13 +161,40 @@ class NestBuilder {
     return copy;
   }
 
+  // Spreading a 32-bit row over a tile takes longer than fetching the tile, so one that a stage
+  // needs again and again is spread once.
+  int SpreadOnce(int index, Sides sides, VarSet loops) {
+    const NodeId id = nest_.values[index].node;
+    const GraphNode node = graph()[id];
+    if (node.kind != Kind::kLoad || node.format != DataFormat::kF32 ||
+        Copy(index, sides).spread == Spread::kNone || !Includes(nest_.shared, node.free) ||
+        graph().Steps(loops & ~node.free) < kUsesWorthSpreading) {
+      return index;
+    }
+    if (!spread_of_.contains(id)) {
+      Stage stage = Map(id, node.free, sides, node.format);
+      stage.results = {spread_of_[id] = AddValue(Source::kStage, id, sides)};
+      Append(std::move(stage));
+    }
+    return spread_of_[id];
+  }
+
   // `computed` is the held node that this formula makes, if any.
   Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
                   NodeId computed = -1, const VarList& pairings = {}) {
     NaturalSides(results, 0, computed);  // Makes the operands' stages, which may add nodes.
+    auto look = [&](NodeId id) -> std::optional<Body::Copy> {
+      if (id == computed || !IsInL1(id)) return std::nullopt;
+      return Copy(ValueOf(id), sides);
+    };
+    MatrixSums sums(graph(), look);
+    NodeList interior;
+    for (const NodeId result : results) interior.push_back(sums.Rewrite(result));
+    if (sums.zero()) ValueOf(*sums.zero());
+    if (interior != results) NaturalSides(interior, 0, computed);
     auto fetch = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
-      const int index = ValueOf(id);
+      const int index = SpreadOnce(ValueOf(id), sides, stage.loops());
       if (std::ranges::count(stage.reads, index) == 0) stage.reads.push_back(index);
       stage.phase = std::max(stage.phase,
                              graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
@@ -171,17 +202,18 @@ class NestBuilder {
     };
     auto compile = [&](bool at_edge) {
       std::optional<Body> body =
-          CompileBody(graph(), {results, states, sides.row, slots_, at_edge, kNoVariable, fetch});
+          CompileBody(graph(), {at_edge && sums.dropped_mask() ? results : interior, states,
+                                sides.row, slots_, at_edge, kNoVariable, fetch});
       failed_ |= !body;
       return std::move(body).value_or(Body{});
     };
     Formula formula{compile(false)};
-    if (!formula.interior.edges.empty()) formula.at_edge = compile(true);
+    if (!formula.interior.edges.empty() || sums.dropped_mask()) formula.at_edge = compile(true);
     int64_t fewest = 2 * RoughSlots(formula.interior);
     for (const int v : pairings) {
       if (failed_ || graph().variables[v].steps() < 2) continue;
       std::optional<Body> pair =
-          CompileBody(graph(), {results, states, sides.row, slots_, false, v, fetch});
+          CompileBody(graph(), {interior, states, sides.row, slots_, false, v, fetch});
       if (!pair || RoughSlots(*pair) >= fewest) continue;
       fewest = RoughSlots(*pair);
       formula.pair = std::move(pair);
@@ -376,7 +408,8 @@ class NestBuilder {
       stage.products.push_back({a, b, nest_.values[b].column == inner});
     }
     for (const int read : stage.reads) nest_.values[read].feeds_product = true;
-    stage.combiners = {VectorOp::kAdd};
+    stage.combiners = {node.format == DataFormat::kF32 ? std::optional(VectorOp::kAdd)
+                                                       : std::nullopt};
     stage.results = {value_of_[id] = AddValue(Source::kStage, id, sides)};
     Append(std::move(stage));
   }
@@ -385,6 +418,7 @@ class NestBuilder {
   int slots_;
   StageCuts cuts_;
   std::map<NodeId, int> value_of_;
+  std::map<NodeId, int> spread_of_;
   std::map<int, Phase> phase_of_;
   bool failed_ = false;
 };
@@ -397,6 +431,7 @@ absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions
   std::optional<Graph> masked = options.masks_groups ? WithMaskedGroups(graph) : std::nullopt;
   const double cost = ChooseTiledLoops(graph);
   if (masked && ChooseTiledLoops(*masked) < cost) graph = *std::move(masked);
+  RoundShortProducts(graph);
   CarrySoftmax(graph, options.skip_masked_blocks);
   LowerToLanes(graph, options.one_pass_products);
   return graph;

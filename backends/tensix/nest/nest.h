@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "backends/tensix/nest/body.h"
 #include "backends/tensix/nest/graph.h"
+#include "backends/tensix/nest/sliding.h"
 #include "backends/tensix/nest/tile_access.h"
 #include "hlo/computation.h"
 
@@ -36,6 +37,7 @@ struct Value {
 
   // For an input.
   TileAccess access = {};
+  Slides slides = {};
   VarSet cleared = 0;  // The reader zeroes the lanes past the ends of these.
   bool feeds_product = false;
 };
@@ -83,7 +85,8 @@ struct Stage {
   int store = -1;
   TileAccess store_access = {};
 
-  // kReduce. A result without a combiner is reduced in order, on one core and across no lanes.
+  // kReduce. A result without a combiner is reduced in order, on one core and across no lanes. A
+  // product without one is rounded, and so summed in one block.
   Body initial = {};
   std::vector<std::optional<VectorOp>> combiners = {};
 

@@ -1,6 +1,7 @@
 #include "backends/tensix/nest/online_softmax.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <optional>
 
@@ -15,6 +16,9 @@ using enum VectorOp;
 // Rows of scores up to this many tiles are held whole: carrying costs more than it could skip.
 constexpr int64_t kShortRow = 32;
 constexpr int64_t kShortMaskedRow = 12;
+// A score this low stands for one that a mask rules out.
+constexpr float kMaskedScore = -1e30F;
+constexpr auto kLowestBf16 = std::bit_cast<float>(0xff7f0000);
 
 // product = sum over s of exp(scores - max scores) / (sum of those) * values.
 struct Attention {
@@ -22,6 +26,7 @@ struct Attention {
   NodeId scores = 0;
   NodeId values = 0;
   bool weights_are_bf16 = false;
+  float scale = 1;  // Of the scores, which it has been taken out of.
 };
 
 NodeId Unrounded(const Graph& g, NodeId id) {
@@ -69,7 +74,7 @@ std::optional<IndexExpr> SkippableMask(const Graph& g, NodeId scores, int variab
   std::optional<IndexExpr> mask = g.MaskOf(select.operands[0]);
   const std::optional<uint32_t> masked = g.ConstantOf(select.operands[2]);
   if (!mask || !masked || mask->Slope(variable) >= 0 ||
-      !(std::bit_cast<float>(*masked) <= -1e30F) || mask->Substitute(variable, 0).min() < 0 ||
+      !(std::bit_cast<float>(*masked) <= kMaskedScore) || mask->Substitute(variable, 0).min() < 0 ||
       !std::ranges::all_of(mask->terms(),
                            [](const IndexExpr::Term& t) { return t.dividend == nullptr; })) {
     return std::nullopt;
@@ -77,9 +82,28 @@ std::optional<IndexExpr> SkippableMask(const Graph& g, NodeId scores, int variab
   return mask;
 }
 
+// A scale up to 1 can wait until the maximum has been subtracted, where the exponential absorbs it.
+void TakeOutScale(Graph& g, Attention& attention) {
+  const GraphNode top = g[attention.scores];
+  const std::optional<uint32_t> masked =
+      top.Is(kSelect) ? g.ConstantOf(top.operands[2]) : std::nullopt;
+  const GraphNode product = masked ? g[top.operands[1]] : top;
+  if (!attention.weights_are_bf16 || !product.Is(kMultiply) || !g.ConstantOf(product.operands[1]))
+    return;
+  const auto scale = std::bit_cast<float>(*g.ConstantOf(product.operands[1]));
+  const float floor = masked ? std::bit_cast<float>(*masked) : kMaskedScore;
+  if (!(scale > 0x1p-20F && scale <= 1 && floor <= kMaskedScore)) return;
+  attention.scale = scale;
+  attention.scores = masked ? g.Select(top.operands[0], product.operands[0],
+                                       g.Float(std::isinf(floor) ? floor : kLowestBf16))
+                            : product.operands[0];
+}
+
 // exp(x - maximum), as the matrix unit will take it.
 NodeId Weight(Graph& g, const Attention& attention, NodeId x, NodeId maximum) {
-  return g.Function(VectorFunction::kExp, {g.Op(kSubtract, {x, maximum})},
+  NodeId below = g.Op(kSubtract, {x, maximum});
+  if (attention.scale != 1) below = g.Op(kMultiply, {below, g.Float(attention.scale)});
+  return g.Function(VectorFunction::kExp, {below},
                     attention.weights_are_bf16 ? Leeway::kRoughOfNegative : Leeway::kNone);
 }
 
@@ -99,11 +123,14 @@ std::pair<NodeId, NodeId> Totals(Graph& g, const Attention& attention, NodeId ma
 // The same totals, carried from block to block.
 std::pair<NodeId, NodeId> CarriedTotals(Graph& g, const Attention& attention) {
   const VarSet over = g[attention.product].bound;
-  auto new_state = [&](VarSet free) {
-    return g.Add(
-        {.kind = Kind::kState, .payload = static_cast<uint32_t>(g.size()), .bound = free & ~over});
+  auto new_state = [&](VarSet free, VectorOp rounding = kConstant) {
+    return g.Add({.kind = Kind::kState,
+                  .op = rounding,
+                  .payload = static_cast<uint32_t>(g.size()),
+                  .bound = free & ~over});
   };
-  const NodeId maximum = new_state(g[attention.scores].free);
+  const bool is_bf16 = g[attention.scores].format == DataFormat::kBf16;
+  const NodeId maximum = new_state(g[attention.scores].free, is_bf16 ? kRoundToBf16 : kConstant);
   const NodeId sum = new_state(g[attention.scores].free);
   const NodeId output = new_state(g[attention.product].free);
 
@@ -113,16 +140,18 @@ std::pair<NodeId, NodeId> CarriedTotals(Graph& g, const Attention& attention) {
   const auto [block_sum, block_output] = Totals(g, attention, new_maximum, 0);
   g.carried = std::countr_zero(over);
   // Starting from a finite maximum keeps a block of -inf from making NaNs.
-  g.carries = {{maximum, g.Float(std::numeric_limits<float>::lowest()), new_maximum},
-               {sum, g.Float(0), g.Op(kMultiplyAdd, {sum, rescale, block_sum})},
-               {output, g.Float(0), g.Op(kMultiplyAdd, {output, rescale, block_output})}};
+  g.carries = {
+      {maximum, g.Float(is_bf16 ? kLowestBf16 : std::numeric_limits<float>::lowest()), new_maximum},
+      {sum, g.Float(0), g.Op(kMultiplyAdd, {sum, rescale, block_sum})},
+      {output, g.Float(0), g.Op(kMultiplyAdd, {output, rescale, block_output})}};
   auto last = [&](NodeId state) {
     return g.Add({.kind = Kind::kCarried, .operands = {state}, .bound = over});
   };
   return {last(sum), last(output)};
 }
 
-void DivideLast(Graph& g, const Attention& attention, bool skip_masked_blocks) {
+void DivideLast(Graph& g, Attention attention, bool skip_masked_blocks) {
+  TakeOutScale(g, attention);
   const VarSet over = g[attention.product].bound;
   const std::optional<IndexExpr> mask =
       skip_masked_blocks ? SkippableMask(g, attention.scores, std::countr_zero(over))
@@ -140,6 +169,13 @@ void DivideLast(Graph& g, const Attention& attention, bool skip_masked_blocks) {
 }
 
 }  // namespace
+
+bool IsBelowItsMaximum(const Graph& g, NodeId id) {
+  if (!g[id].Is(kSubtract)) return false;
+  const GraphNode& maximum = g[g[id].operands[1]];
+  return maximum.kind == Kind::kReduce && maximum.op == kMaximum &&
+         maximum.operands[0] == g[id].operands[0];
+}
 
 std::optional<NodeId> SoftmaxInput(const Graph& g, NodeId id) {
   if (!g[id].Is(VectorFunction::kDivide)) return std::nullopt;

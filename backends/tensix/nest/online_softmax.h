@@ -7,6 +7,9 @@
 
 namespace tilewright::tensix {
 
+// Whether the node is x - max x, and so not above 0.
+bool IsBelowItsMaximum(const Graph& graph, NodeId id);
+
 // x, if node `id` is exp(x - max x) over the sum of the same.
 std::optional<NodeId> SoftmaxInput(const Graph& graph, NodeId id);
 

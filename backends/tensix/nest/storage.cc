@@ -33,6 +33,13 @@ Storage::Storage(const Shape& shape)
   }
 }
 
+int64_t Storage::PagesPerCore(int64_t cores) const {
+  const int64_t even = CeilDivide(pages(), cores);
+  if (even == 0) return 0;
+  const int64_t whole_rows = RoundUp(even, pages_across_);
+  return 3 * whole_rows <= 4 * even ? whole_rows : even;
+}
+
 Storage::Position Storage::Locate(const Index& index, int word) const {
   auto merged = [&](DimSpan dims) { return Linearize(Pick(index, dims), Pick(sizes_, dims)); };
   if (!is_tiled()) return {0, merged(tiling_.order) + word * pages_per_word_ * kTileElements};

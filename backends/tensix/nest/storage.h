@@ -29,6 +29,9 @@ class Storage {
   int64_t pages_across() const { return pages_across_; }
   int64_t pages_per_word() const { return pages_per_word_; }
   int64_t pages() const { return pages_per_word_ * words_; }
+  // In L1, each core holds one run of pages. It is whole rows of tiles unless that wastes much, so
+  // that a kernel that deals out rows finds its own on each core.
+  int64_t PagesPerCore(int64_t cores) const;
 
   Position Locate(const Index& index, int word) const;
   IndexExpr Page(const Position& position) const;

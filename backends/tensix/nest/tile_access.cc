@@ -22,20 +22,27 @@ class Classifier {
         storage_(graph.tensors[access.tensor]),
         position_(storage_.Locate(access.index, access.word)) {}
 
-  std::optional<TileAccess> Pages(int row, int column, bool is_store) const {
-    const bool fits = storage_.is_tiled() && Follows(position_.row, row, kTileSide) &&
-                      Follows(position_.column, column, kTileSide) &&
-                      IsUniform(position_.row, column, kTileSide) &&
-                      IsUniform(position_.column, row, kTileSide) &&
-                      ConstraintsAreUniform(row, kTileSide) &&
+  // Pieces of `rows` whole rows of a page.
+  std::optional<TileAccess> Pages(int row, int column, int64_t rows, bool is_store) const {
+    const bool fits = storage_.is_tiled() && Follows(position_.column, column, kTileSide) &&
+                      KeepsRowsTogether(row, rows) && IsUniform(position_.row, column, kTileSide) &&
                       ConstraintsAreUniform(column, kTileSide);
     // A whole page may be written only if what lies past the variables' ends is padding.
-    auto covers = [&](int v, int64_t size) { return Size(v) % kTileSide == 0 || Size(v) == size; };
-    if (!fits ||
-        (is_store && !(covers(row, storage_.rows()) && covers(column, storage_.columns())))) {
+    auto covers = [&](int v, int64_t width, int64_t size) {
+      return Size(v) % width == 0 || Size(v) == size;
+    };
+    if (!fits || (is_store && !(covers(row, rows, storage_.rows()) &&
+                                covers(column, kTileSide, storage_.columns())))) {
       return std::nullopt;
     }
-    return TileAccess{Mode::kPages, row, column};
+    if (rows == kTileSide) return TileAccess{Mode::kPages, row, column};
+    const double halves = Size(row) > kFaceSide ? 2 : 1;
+    return TileAccess{Mode::kHalfPages, row, column, false, halves, halves, 0, halves / 2};
+  }
+
+  bool KeepsRowsTogether(int row, int64_t rows) const {
+    return storage_.is_tiled() && Follows(position_.row, row, rows) &&
+           IsUniform(position_.column, row, rows) && ConstraintsAreUniform(row, rows);
   }
 
   std::optional<TileAccess> FaceRows(int row, int column, bool is_store) const {
@@ -129,7 +136,7 @@ class Classifier {
     position_.row.ForEachTerm(note_wraps);
     position_.column.ForEachTerm(note_wraps);
     for (const Constraint& constraint : access_.constraints)
-      constraint.value.ForEachTerm(note_wraps);
+      WithoutQuotient(constraint, v).value.ForEachTerm(note_wraps);
     cuts_per_lane += wraps_per_lane * (ConstraintsUse(v) ? 1.7 : 1);
     return std::min(Lanes(v), (Size(v) > kFaceSide ? 2 : 1) + cuts_per_lane * Lanes(v));
   }
@@ -144,6 +151,7 @@ class Classifier {
 
 double TileAccess::Cost() const {
   if (mode == Mode::kPages) return 60;
+  if (mode == Mode::kHalfPages) return 90;
   if (mode == Mode::kFaceRows)
     return 20 + transfers * 28 + row_runs * (rows_vary_by_column ? 50 : 15);
   return 500 + transfers * 130 + copied_elements * 10;
@@ -153,8 +161,11 @@ TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_st
   VarList lanes = Members(graph.VariablesOf(access) & graph.tiled());
   while (lanes.size() < 2) lanes.insert(lanes.begin(), kNoVariable);
   const Classifier classifier(graph, access);
-  for (const int flip : {0, 1}) {
-    if (auto pages = classifier.Pages(lanes[flip], lanes[1 - flip], is_store)) return *pages;
+  for (const int64_t rows : {kTileSide, kFaceSide}) {
+    for (const int flip : {0, 1}) {
+      if (auto pages = classifier.Pages(lanes[flip], lanes[1 - flip], rows, is_store))
+        return *pages;
+    }
   }
   std::optional<TileAccess> best;
   for (const int flip : {0, 1}) {
@@ -171,6 +182,22 @@ TileAccess ByElements(const Graph& graph, const Access& access, int row, int col
   TileAccess result = Classifier(graph, access).Elements(row, column, false);
   result.copied_elements = 0;  // Face rows are aligned in L1, so the NoC can finish the move.
   return result;
+}
+
+Constraint WithoutQuotient(const Constraint& constraint, int variable) {
+  for (const IndexExpr::Term& term : constraint.value.terms()) {
+    if (term.kind != IndexExpr::Term::Kind::kFloorDiv || term.coefficient != 1 ||
+        !term.dividend->Uses(variable))
+      continue;
+    const IndexExpr rest = constraint.value - IndexExpr(term);
+    if (!rest.Uses(variable))
+      return {rest * term.size + *term.dividend, constraint.size * term.size};
+  }
+  return constraint;
+}
+
+bool KeepsRowsTogether(const Graph& graph, const Access& access, int row, int64_t rows) {
+  return Classifier(graph, access).KeepsRowsTogether(row, rows);
 }
 
 bool UsesThroughLookup(const Graph& graph, const IndexExpr& expr, int variable) {

@@ -10,9 +10,10 @@ namespace tilewright::tensix {
 // How a reader assembles the tiles of an access, or a writer takes them apart.
 struct TileAccess {
   enum class Mode : uint8_t {
-    kPages,     // Each tile is a page of the tensor.
-    kFaceRows,  // Each row of a face is contiguous in the tensor, and often several rows are.
-    kElements,  // Runs of any length and alignment, which scalar code may have to copy.
+    kPages,      // Each tile is a page of the tensor.
+    kHalfPages,  // The upper and the lower half of each tile are halves of pages.
+    kFaceRows,   // Each row of a face is contiguous in the tensor, and often several rows are.
+    kElements,   // Runs of any length and alignment, which scalar code may have to copy.
   };
 
   Mode mode = Mode::kElements;
@@ -37,6 +38,14 @@ TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_st
 
 // The same access in the most general mode, for memory whose alignment rules out the chosen one.
 TileAccess ByElements(const Graph& graph, const Access& access, int row, int column);
+
+// Whether, in a tiled tensor, every tile's rows start at a multiple of `rows` and go on in such
+// runs.
+bool KeepsRowsTogether(const Graph& graph, const Access& access, int row, int64_t rows);
+
+// A bound on `x + e floordiv k`, where only e uses `variable`, as one on `k * x + e`. Unlike the
+// quotient, that does not cut a run at every step.
+Constraint WithoutQuotient(const Constraint& constraint, int variable);
 
 // Whether `expr` depends on `variable` through a lookup.
 bool UsesThroughLookup(const Graph& graph, const IndexExpr& expr, int variable);

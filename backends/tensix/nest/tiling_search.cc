@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/tensix/nest/sliding.h"
 #include "backends/tensix/nest/storage.h"
 #include "backends/tensix/nest/tile_access.h"
 
@@ -23,8 +24,13 @@ struct Loop {
 
 // A set of loops, as bits that number the candidates.
 using Choice = uint64_t;
+constexpr double kPageCycles = 60;
 constexpr size_t kMostCandidates = 48;
 constexpr size_t kMostChoices = 4000;
+// What a tile costs the NoC, where overlapping windows could have shared it.
+constexpr double kRereadCycles = 150;
+// The windows in a typical block.
+constexpr double kWindowsTogether = 6;
 
 // Turns the loops into single variables, each named as its slowest digit.
 class Merger {
@@ -103,6 +109,7 @@ class TilingSearch {
     Access access;
     bool is_store = false;
     VarSet variables = 0;
+    Slides slides = {};  // Those that it has if their loops stay untiled.
     std::map<Choice, double> costs = {};
   };
   struct Product {
@@ -130,8 +137,9 @@ class TilingSearch {
 
   void NoteAccess(const Access& access, bool is_store) {
     accesses_.push_back({access, is_store, graph_.VariablesOf(access)});
+    if (!is_store) accesses_.back().slides = FindSlides(graph_, access);
     in_use_ |= accesses_.back().variables;
-    work_[accesses_.back().variables] += 60;
+    work_[accesses_.back().variables] += accesses_.back().slides.empty() ? kPageCycles : 0;
   }
 
   // Digits may share a loop only if every reduction and result treats them alike.
@@ -229,6 +237,18 @@ class TilingSearch {
     return loops;
   }
 
+  // Of the tiles that the windows see.
+  double ShareRead(const Use& use, Choice choice) const {
+    double share = 1;
+    for (const Slide& slide : use.slides) {
+      if (Touching(choice, Only(slide.along) | Only(slide.taps)) != 0) continue;
+      const double windows = std::min<double>(graph_.variables[slide.along].size, kWindowsTogether);
+      const auto taps = static_cast<double>(graph_.variables[slide.taps].size);
+      share *= slide.Extent(windows, taps) / (windows * taps);
+    }
+    return share;
+  }
+
   double AccessCost(Use& use, Choice choice) {
     choice = Touching(choice, use.variables);
     const auto [it, is_new] = use.costs.try_emplace(choice);
@@ -237,8 +257,9 @@ class TilingSearch {
       const Access merged = Merger(graph_, LoopsOf(choice)).Merged(use.access);
       const double per_tile = ChooseTileAccess(graph_, merged, use.is_store).Cost();
       graph_.variables = variables;
-      it->second =
-          (per_tile - TileAccess{TileAccess::Mode::kPages}.Cost()) * Steps(choice, use.variables);
+      it->second = Steps(choice, use.variables) *
+                   (use.slides.empty() ? per_tile - kPageCycles
+                                       : (per_tile + kRereadCycles) * ShareRead(use, choice));
     }
     return std::max(it->second, 0.0);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 #include "backends/tensix/device/costs.h"
 #include "backends/tensix/nest/storage.h"
@@ -19,7 +20,9 @@ constexpr double kCyclesPerRowRun = 55;
 constexpr double kCyclesPerElementRun = 110;
 constexpr double kCyclesPerBlock = 60;
 // The share of a link's rate that each core gets when all read each other's L1 at once.
-constexpr double kCrowdedLinkShare = 0.17;
+constexpr double kCrowdedLinkShare = 0.24;
+// What DRAM traffic costs the busier NoC, since some cores use the other.
+constexpr double kDramShareOfNoc = 0.8;
 // Writes to DRAM converge on two columns, and get less of the links than reads do.
 constexpr double kDramWritePenalty = 1.3;
 constexpr double kIdleBankShare = 0.8;
@@ -76,11 +79,11 @@ void AddTraffic(const Schedule& schedule, double bytes, double cores, bool in_l1
   }
   // The banks' rows of links are the ones that everything else has to share.
   // Few cores cannot keep every bank busy, even where their links could carry it all.
-  noc +=
-      bytes * cores *
-      std::hypot(1 / DramBytesPerCycle(device, direction, resources.cores()),
-                 kIdleBankShare / (std::max(cores, 1.0) * LinkBytesPerCycle(device, direction))) *
-      (direction == Direction::kRead ? 1 : kDramWritePenalty);
+  const double crowded = kDramShareOfNoc / DramBytesPerCycle(device, direction, resources.cores());
+  const double sparse =
+      kIdleBankShare / (std::max(cores, 1.0) * LinkBytesPerCycle(device, direction));
+  noc += bytes * cores * std::sqrt(crowded * crowded + sparse * sparse) *
+         (direction == Direction::kRead ? 1 : kDramWritePenalty);
   load.dram +=
       bytes * cores / (BankBytesPerCycle(device) * std::min<double>(device.dram_banks, sources));
 }
@@ -143,12 +146,14 @@ class Estimator::Batch {
   void Add(const Buffer& buffer, double parts) {
     const Transfer& tile = estimator_.inputs_[buffer.value];
     const VarSet loops = schedule_.nest().values[buffer.value].loops;
+    parts /= schedule_.ShareRead(buffer);
     const double tiles = Tiles(schedule_, loops) / parts;
     Channel& channel = channels_[static_cast<size_t>(buffer.multicast)];
     channel.issue += tiles * tile.issue + kCyclesPerBlock;
     channel.bytes += tiles * tile.bytes;
     channel.block_bytes += buffer.tiles * TileBytes(buffer.format);
     from_dram_ |= !tile.in_l1;
+    if (tile.StaysAtHome(schedule_)) return;
     const int sharers = buffer.multicast == Multicast::kInGroup        ? schedule_.plan().members()
                         : buffer.multicast == Multicast::kAcrossGroups ? schedule_.groups()
                                                                        : 1;
@@ -207,12 +212,8 @@ Estimator::Estimator(const PlacedNest& placed)
   for (size_t i = 0; i < nest.values.size(); ++i) {
     const Value& value = nest.values[i];
     inputs_.push_back(value.source == Value::Source::kInput
-                          ? TransferOf(placed.accesses[i], placed.PlacementOf(value), false)
+                          ? TransferOf(nest.graph.access(value.node), placed.accesses[i], false)
                           : Transfer{});
-    if (!inputs_.back().in_l1) continue;
-    inputs_.back().pages_together = static_cast<double>(
-        CeilDivide(Storage(nest.graph.tensors[nest.graph.access(value.node).tensor]).pages(),
-                   placed.resources.cores()));
   }
   for (const Stage& stage : nest.stages) {
     StageCosts& costs = stages_.emplace_back();
@@ -221,7 +222,7 @@ Estimator::Estimator(const PlacedNest& placed)
     costs.formula = FormulaCycles(stage.formula, stage.loops(),
                                   stage.kind == Stage::Kind::kMap ? &format : nullptr);
     if (stage.store >= 0)
-      costs.store = TransferOf(stage.store_access, placed.PlacementOf(stage), true);
+      costs.store = TransferOf(nest.graph.stores[stage.store].access, stage.store_access, true);
     for (const Stage::Prologue& prologue : stage.prologues) {
       const Value& value = nest.values[prologue.value];
       costs.prologues.push_back(FormulaCycles(prologue.formula, value.loops, &value.format));
@@ -239,20 +240,31 @@ Estimator::TileCycles Estimator::FormulaCycles(const Formula& formula, VarSet lo
                                                const DataFormat* packed) const {
   auto cycles = [&](const Body& body, double tiles = 1) {
     UnpackAndMath total;
-    std::optional<DataFormat> first_format;
+    // The unit is set up anew whenever the operation or a format changes, round the loop too.
+    using Setting = std::tuple<Op, DataFormat, Spread, bool>;
+    absl::InlinedVector<Setting, 8> settings;
     for (const Body::Step& step : body.steps) {
-      if (step.kind == Body::Step::Kind::kRoutine)
-        total.math += RoutineCycles(device_, step.routine);
-      if (step.kind == Body::Step::Kind::kFunction)
-        total.math += FunctionCycles(device_, step.function);
-      if (step.kind != Body::Step::Kind::kCopy) continue;
-      const DataFormat format = placed_.FormatOf(placed_.nest.values[step.copy.value]);
-      const UnpackAndMath copy =
-          CopyTileCycles(device_, format, step.copy.spread, step.copy.transpose);
-      const double reconfigure =
-          first_format.value_or(format) != format ? 2 * ReconfigureCycles(device_) : 0;
-      first_format = first_format.value_or(format);
-      total = {total.unpack + copy.unpack + reconfigure, total.math + copy.math + reconfigure};
+      if (step.kind == Body::Step::Kind::kRoutine || step.kind == Body::Step::Kind::kFunction) {
+        total.math += step.kind == Body::Step::Kind::kRoutine
+                          ? RoutineCycles(device_, step.routine)
+                          : FunctionCycles(device_, step.function);
+        continue;
+      }
+      const bool is_copy = step.kind == Body::Step::Kind::kCopy;
+      const Body::Copy& last = is_copy ? step.copy : step.second;
+      const DataFormat format = placed_.FormatOf(placed_.nest.values[last.value]);
+      const UnpackAndMath own =
+          is_copy ? CopyTileCycles(device_, format, last.spread, last.transpose)
+                  : ElementwiseCycles(device_, step.op,
+                                      placed_.FormatOf(placed_.nest.values[step.copy.value]),
+                                      format, Fidelity::kHiFi4);
+      total = {total.unpack + own.unpack, total.math + own.math};
+      settings.emplace_back(is_copy ? Op::kCopyTile : step.op, format, last.spread, last.transpose);
+    }
+    for (size_t i = 0; i < settings.size(); ++i) {
+      const double change =
+          settings[i] != settings[(i + 1) % settings.size()] ? ReconfigureCycles(device_) : 0;
+      total = {total.unpack + change, total.math + change};
     }
     const double busy = std::max(total.unpack, total.math);
     if (packed == nullptr) return busy / tiles;
@@ -283,24 +295,57 @@ double Estimator::TileCycles::In(const Schedule& schedule, int stage) const {
   return paired + (single - paired) * static_cast<double>(block % 2) / static_cast<double>(block);
 }
 
-Estimator::Transfer Estimator::TransferOf(const TileAccess& access, const Placement& placement,
+bool Estimator::Transfer::StaysAtHome(const Schedule& schedule) const {
+  if (home_loop < 0) return false;
+  const Plan& plan = schedule.plan();
+  if (plan.members() > 1) {
+    return plan.split == home_loop && schedule.split_share() == steps_at_home &&
+           (plan.members_y == 1 || plan.members_x == schedule.placed().resources.grid_x) &&
+           schedule.groups() == 1;
+  }
+  const VarList& loops = schedule.unit_loops();
+  const auto* slowest = std::ranges::find_if(loops, [&](int v) { return schedule.Passes(v) > 1; });
+  return slowest != loops.end() && *slowest == home_loop &&
+         schedule.units_per_group() * schedule.Range(home_loop) * schedule.Passes(home_loop) ==
+             steps_at_home * schedule.units();
+}
+
+Estimator::Transfer Estimator::TransferOf(const Access& access, const TileAccess& how,
                                           bool is_store) const {
+  const Placement& placement = placed_.resources.tensors[access.tensor];
   const int64_t page_bytes = TileBytes(placement.format);
   const double each =
       IssueCycles(device_, is_store ? Direction::kWrite : Direction::kRead, page_bytes);
-  Transfer transfer{access.transfers * each, access.share_of_page * static_cast<double>(page_bytes),
+  Transfer transfer{how.transfers * each, how.share_of_page * static_cast<double>(page_bytes),
                     placement.in_l1};
-  if (access.mode == Mode::kPages) transfer.issue += kCyclesPerPageAddress;
-  if (access.mode == Mode::kFaceRows) {
-    transfer.issue += access.row_runs * (kCyclesPerPageAddress +
-                                         kCyclesPerRowRun * (access.rows_vary_by_column ? 1 : 0.3));
+  switch (how.mode) {
+    case Mode::kPages:
+      transfer.issue += kCyclesPerPageAddress;
+      break;
+    case Mode::kHalfPages:
+      transfer.issue +=
+          how.transfers * (kCyclesPerPageAddress + (IsBlockFloat(placement.format) ? each : 0));
+      break;
+    case Mode::kFaceRows:
+      transfer.issue += how.row_runs * (kCyclesPerPageAddress +
+                                        kCyclesPerRowRun * (how.rows_vary_by_column ? 1 : 0.3));
+      break;
+    case Mode::kElements:
+      transfer.issue +=
+          how.transfers * kCyclesPerElementRun +
+          CopyElementsCycles(device_, static_cast<int64_t>(how.copied_elements),
+                             page_bytes / kTileElements) +
+          (is_store ? 0 : std::ceil(how.row_runs / kBounceRows) * DramLatencyCycles(device_));
   }
-  if (access.mode == Mode::kElements) {
-    transfer.issue +=
-        access.transfers * kCyclesPerElementRun +
-        CopyElementsCycles(device_, static_cast<int64_t>(access.copied_elements),
-                           page_bytes / kTileElements) +
-        (is_store ? 0 : std::ceil(access.row_runs / kBounceRows) * DramLatencyCycles(device_));
+  if (!placement.in_l1) return transfer;
+  const Graph& graph = placed_.nest.graph;
+  const Storage storage(graph.tensors[access.tensor]);
+  const int64_t pages = storage.PagesPerCore(placed_.resources.cores());
+  transfer.pages_together = static_cast<double>(pages);
+  if (how.mode == Mode::kPages && how.row >= 0 && pages % storage.pages_across() == 0 &&
+      storage.Locate(access.index, access.word).row.AsVariable() == how.row) {
+    transfer.home_loop = how.row;
+    transfer.steps_at_home = pages / storage.pages_across();
   }
   return transfer;
 }
@@ -319,7 +364,7 @@ double Estimator::ProductCycles(const Schedule& schedule, int s) const {
   }
   const double passes = Blocks(schedule, s, stage.order.size(), stage.reduced);
   const double math = per_step * Tiles(schedule, stage.reduced) / passes;
-  const double pack = PackCycles(device_, DataFormat::kF32, passes > 1);
+  const double pack = PackCycles(device_, nest.values[stage.results[0]].format, passes > 1);
   const double per_pass =
       (nest.full_sync ? math + pack : std::max(math, pack)) + DstHandoverCycles(device_) / area;
   double cycles = Tiles(schedule, stage.parallel) * passes * per_pass;
@@ -344,9 +389,11 @@ void Estimator::AddWrites(const Schedule& schedule, int s, Step& step) const {
   const int copies = schedule.is_team() && !Has(stage.loops(), schedule.plan().split)
                          ? schedule.plan().members()
                          : 1;
-  AddTraffic(schedule, Tiles(schedule, stage.loops(), true) * tile.bytes,
-             BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load,
-             placed_.resources.cores());
+  if (!tile.StaysAtHome(schedule)) {
+    AddTraffic(schedule, Tiles(schedule, stage.loops(), true) * tile.bytes,
+               BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load,
+               placed_.resources.cores());
+  }
   step.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
 }
 

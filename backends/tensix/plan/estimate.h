@@ -40,10 +40,16 @@ class Estimator {
  private:
   // For one tile.
   struct Transfer {
+    // Whether each core works on the tiles that it holds.
+    bool StaysAtHome(const Schedule& schedule) const;
+
     double issue = 0;
     double bytes = 0;
     bool in_l1 = false;
     double pages_together = 1;  // On one core or in one bank.
+    // If each core's L1 holds `steps_at_home` whole steps of this loop.
+    int home_loop = kNoVariable;
+    int64_t steps_at_home = 0;
   };
   struct TileCycles {
     double In(const Schedule& schedule, int stage) const;
@@ -69,7 +75,7 @@ class Estimator {
   class Batch;
 
   TileCycles FormulaCycles(const Formula& formula, VarSet loops, const DataFormat* packed) const;
-  Transfer TransferOf(const TileAccess& access, const Placement& placement, bool is_store) const;
+  Transfer TransferOf(const Access& access, const TileAccess& how, bool is_store) const;
   double ProductCycles(const Schedule& schedule, int stage) const;
   void AddWrites(const Schedule& schedule, int stage, Step& step) const;
   Step RunOf(const Schedule& schedule, int stage) const;

@@ -42,9 +42,11 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     const Placement& placement = PlacementOf(value);
     const int64_t alignment =
         placement.in_l1 ? resources.device->l1_alignment : resources.device->dram_read_alignment;
-    const bool misaligned =
-        value.access.mode == Mode::kFaceRows &&
-        TileBytes(placement.format) / kTileElements * kFaceSide % alignment != 0;
+    const int64_t row_bytes =
+        std::max<int64_t>(TileBytes(placement.format) / kTileElements, 1) * kFaceSide;
+    const bool misaligned = value.access.mode == Mode::kFaceRows && row_bytes < alignment &&
+                            (alignment > row_bytes * kFaceSide ||
+                             !KeepsRowsTogether(graph, access, value.row, alignment / row_bytes));
     accesses[i] = misaligned ? ByElements(graph, access, value.row, value.column) : value.access;
     cleared[i] = ClearedLoops(graph, value, placement);
     reader_bounces |= accesses[i].mode == Mode::kElements;
@@ -149,7 +151,9 @@ void Schedule::CutBlocks(int s) {
   const Stage& stage = nest().stages[s];
   int64_t* blocks = blocks_.data() + s * ranges_.size();
   if (stage.kind == Stage::Kind::kContract) {
-    for (const int v : stage.order) blocks[v] = std::min(ranges_[v], plan_.blocks[v]);
+    const VarSet whole = stage.combiners[0] ? 0 : stage.reduced;
+    for (const int v : stage.order)
+      blocks[v] = Has(whole, v) ? ranges_[v] : std::min(ranges_[v], plan_.blocks[v]);
     return;
   }
   // Tiles are computed in pairs, so that loop gets its two steps first.
@@ -187,12 +191,32 @@ int64_t Schedule::Extent(const Buffer& buffer, int v) const {
   return buffer.stage >= 0 ? Block(buffer.stage, v) : Range(v);
 }
 
+// A slide's tiles all count along its taps.
+int64_t Schedule::TilesAlong(const Buffer& buffer, int v) const {
+  if (buffer.value < 0) return Extent(buffer, v);
+  for (const Slide& slide : nest().values[buffer.value].slides) {
+    if (v == slide.along) return 1;
+    if (v == slide.taps) return slide.Extent(Extent(buffer, slide.along), Extent(buffer, v));
+  }
+  return Extent(buffer, v);
+}
+
+double Schedule::ShareRead(const Buffer& buffer) const {
+  double share = 1;
+  for (const Slide& slide : nest().values[buffer.value].slides) {
+    share *= static_cast<double>(TilesAlong(buffer, slide.taps)) /
+             static_cast<double>(Extent(buffer, slide.along) * Extent(buffer, slide.taps));
+  }
+  return share;
+}
+
 void Schedule::Add(Buffer buffer, VarSet loops) {
   // A 16-bit DST could not take an f32 back.
   if (!plan_.wide_dst && buffer.format == DataFormat::kF32 && buffer.value >= 0 &&
       nest().values[buffer.value].source != Source::kInput)
     buffer.format = DataFormat::kBf16;
-  for (; loops != 0; loops &= loops - 1) buffer.tiles *= Extent(buffer, std::countr_zero(loops));
+  for (; loops != 0; loops &= loops - 1)
+    buffer.tiles *= TilesAlong(buffer, std::countr_zero(loops));
   if (buffer.role == Role::kWhole) whole_values_ |= Only(buffer.value);
   buffers_.push_back(buffer);
 }
@@ -264,12 +288,17 @@ int Schedule::BufferOf(int stage, int value) const {
 }
 
 int64_t Schedule::Stride(const Buffer& buffer, int v) const {
+  if (buffer.value >= 0) {
+    for (const Slide& slide : nest().values[buffer.value].slides) {
+      if (v == slide.along) return slide.stride * Stride(buffer, slide.taps);
+    }
+  }
   const VarList& order =
       buffer.value >= 0 ? nest().values[buffer.value].order : nest().stages[buffer.stage].order;
   int64_t stride = 1;
   for (const int inner : std::views::reverse(order)) {
     if (inner == v) return stride;
-    stride *= Extent(buffer, inner);
+    stride *= TilesAlong(buffer, inner);
   }
   return 0;
 }

@@ -118,6 +118,8 @@ class Schedule {
   int Find(Buffer::Role role, int value = -1, int stage = -1) const;
   // How far apart, in a buffer, the tiles are for consecutive steps of `v`.
   int64_t Stride(const Buffer& buffer, int v) const;
+  // The tiles in a buffer, as a share of those that its overlapping windows see.
+  double ShareRead(const Buffer& buffer) const;
   int64_t l1_bytes() const;
 
   // The rows and columns of tiles that one pass of the matrix unit leaves in DST.
@@ -128,6 +130,7 @@ class Schedule {
   void CutBlocks(int stage);
   void AddBuffers(int stage);
   int64_t Extent(const Buffer& buffer, int v) const;
+  int64_t TilesAlong(const Buffer& buffer, int v) const;
   void Add(Buffer buffer, VarSet loops);
   Multicast MulticastOf(const Value& value) const;
 

@@ -27,6 +27,12 @@ class BlockSearch {
       if (graph.variables[v].steps() > 1 && !graph.variables[v].serial) free_loops_ |= Only(v);
     }
     blocked_ = Members(free_loops_);
+    VarSet sliding = 0;
+    for (const Value& value : nest.values) {
+      for (const Slide& slide : value.slides) sliding |= Only(slide.along) | Only(slide.taps);
+    }
+    // Windows share tiles only within a block, so their loops are the last to be cut.
+    std::ranges::stable_partition(blocked_, [&](int v) { return !Has(sliding, v); });
     for (int i = 0; i < std::ssize(nest.values); ++i) {
       if (nest.values[i].source == Value::Source::kInput && (placed_.must_promote >> i & 1) == 0)
         optional_.push_back(i);
@@ -149,6 +155,7 @@ class BlockSearch {
         if (value.source != Value::Source::kInput) continue;
         const auto enclosing = absl::MakeSpan(stage.order).first(schedule.DepthOf(s, value.loops));
         const bool repeats =
+            (!value.slides.empty() && stage.kind != Stage::Kind::kContract) ||
             schedule.Executions(schedule.LevelOf(stage)) >
                 schedule.Executions(schedule.LevelOfValue(i)) ||
             std::ranges::any_of(enclosing, [&](int v) {

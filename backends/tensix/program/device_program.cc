@@ -10,6 +10,7 @@
 #include "backends/tensix/program/pinning.h"
 #include "passes/fusion/fusion.h"
 #include "passes/legalize/legalize.h"
+#include "xla/parallel.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -19,6 +20,7 @@ namespace {
 constexpr int64_t kRoomGranule = 64 << 10;
 // What a kernel may lose so that tensors can stay in L1 beside it.
 constexpr double kTolerableSlowdown = 1.08;
+constexpr int64_t kKernelsBetweenReports = 64;
 
 // The passes may have been turned off.
 absl::Status MakeLegal(Module& module, const TensixTarget& target) {
@@ -47,31 +49,11 @@ class KernelPlanner {
         lowered_(program.steps.size()) {}
 
   absl::Status Run(const Watch& watch) {
-    std::vector<int64_t> reserved(program_.steps.size());
-    for (size_t s = 0; s < program_.steps.size(); ++s) {
-      const Step& step = program_.steps[s];
-      if (step.kind != Step::Kind::kKernel) continue;
-      ASSIGN_OR_RETURN(std::shared_ptr<const Lowered> lowered,
-                       target_.Lower(step.instruction->callee()));
-      if (lowered->nests.variants.empty()) continue;
-      reserved[s] = Reservation(*lowered);
-      lowered_[s] = std::move(lowered);
-      if (pins_[s] == nullptr) continue;
-      ASSIGN_OR_RETURN(reserved[s], PinnedReservation(s, reserved[s]));
-    }
+    ASSIGN_OR_RETURN(const std::vector<int64_t> reserved, Reserve());
     const std::vector<int64_t> available = PlaceInL1(program_, reserved);
     RETURN_IF_ERROR(CheckPinnedToL1(program_, pins_));
+    RETURN_IF_ERROR(PlanAll(reserved, available, watch));
     const int64_t all = target_.resources().l1_bytes;
-    for (size_t s = 0; s < program_.steps.size(); ++s) {
-      if (lowered_[s] == nullptr) continue;
-      RETURN_IF_ERROR(
-          Tell(watch, {"planning", static_cast<int64_t>(s), std::ssize(program_.steps)}));
-      Step& step = program_.steps[s];
-      const int64_t room = std::max(reserved[s], all - RoundUp(all - available[s], kRoomGranule));
-      ASSIGN_OR_RETURN(step.kernel, Planned(s, std::min(room, available[s])));
-      const RankedPlan& chosen = step.kernel->plans[0];
-      if (!chosen.fits) return CrowdedOut(program_, pins_, s, chosen.l1_bytes, available[s]);
-    }
     TryFinalists(program_, [&](size_t s) { return pins_[s] == nullptr; });
     for (size_t s = 0; s < program_.steps.size(); ++s) {
       if (lowered_[s] == nullptr) continue;
@@ -84,20 +66,45 @@ class KernelPlanner {
   }
 
  private:
+  // By step, the L1 that tensors must leave to its kernel.
+  absl::StatusOr<std::vector<int64_t>> Reserve() {
+    std::vector<const Lowered*> distinct;
+    std::map<const Lowered*, int64_t> needs;
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      const Step& step = program_.steps[s];
+      if (step.kind != Step::Kind::kKernel) continue;
+      ASSIGN_OR_RETURN(std::shared_ptr<const Lowered> lowered,
+                       target_.Lower(step.instruction->callee()));
+      if (lowered->nests.variants.empty()) continue;
+      if (needs.emplace(lowered.get(), 0).second) distinct.push_back(lowered.get());
+      lowered_[s] = std::move(lowered);
+    }
+    ParallelFor(std::ssize(distinct), 0,
+                [&](int64_t i) { needs.at(distinct[i]) = Reservation(*distinct[i]); });
+    std::vector<int64_t> reserved(program_.steps.size());
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      if (lowered_[s] == nullptr) continue;
+      reserved[s] = needs[lowered_[s].get()];
+      if (pins_[s] == nullptr) continue;
+      ASSIGN_OR_RETURN(reserved[s], PinnedReservation(s, reserved[s]));
+    }
+    return reserved;
+  }
+
   // The L1 that a kernel needs in order to run nearly as fast as with all of it.
-  int64_t Reservation(const Lowered& lowered) {
-    const auto [it, is_new] = reservations_.try_emplace(&lowered, lowered.first_plan.l1_bytes);
+  int64_t Reservation(const Lowered& lowered) const {
+    int64_t bytes = lowered.first_plan.l1_bytes;
     Resources resources = target_.ResourcesFor(lowered);
     for (const int64_t quarters : {2, 1}) {
       resources.l1_bytes = target_.resources().l1_bytes * quarters / 4;
-      if (!is_new || it->second <= resources.l1_bytes) continue;
+      if (bytes <= resources.l1_bytes) continue;
       const RankedPlan smaller = SearchPlans(lowered.nests, resources, {.breadth = 1})[0];
       if (!smaller.fits ||
           smaller.estimate.cycles > lowered.first_plan.estimate.cycles * kTolerableSlowdown)
         break;
-      it->second = smaller.l1_bytes;
+      bytes = smaller.l1_bytes;
     }
-    return std::max(it->second, kLeastBufferBytes);
+    return std::max(bytes, kLeastBufferBytes);
   }
 
   // A pin may ask for more than the usual.
@@ -139,31 +146,57 @@ class KernelPlanner {
     return plans;
   }
 
-  absl::StatusOr<std::shared_ptr<const PlannedKernel>> Planned(size_t s, int64_t l1_bytes) {
-    Resources resources = ResourcesAt(s, l1_bytes);
-    std::shared_ptr<const PlannedKernel>& known =
-        planned_[{lowered_[s].get(), l1_bytes, resources.tensors,
-                  pins_[s] == nullptr ? "" : pins_[s]->fingerprint}];
-    if (known != nullptr) return known;
-
-    auto kernel =
-        std::make_shared<PlannedKernel>(PlannedKernel{lowered_[s], std::move(resources), {}, {}});
-    ASSIGN_OR_RETURN(kernel->plans, Search(s, kernel->resources));
-    if (kernel->plans[0].fits) {
-      const PlacedNest placed(kernel->nest(), kernel->resources);
-      kernel->emitted = Emit(Schedule(placed, kernel->plan()));
+  // Equal fusions in equal surroundings are planned once, and different ones side by side.
+  absl::Status PlanAll(const std::vector<int64_t>& reserved, const std::vector<int64_t>& available,
+                       const Watch& watch) {
+    const int64_t all = target_.resources().l1_bytes;
+    std::map<std::tuple<const Lowered*, int64_t, std::vector<Placement>, std::string>,
+             std::shared_ptr<PlannedKernel>>
+        known;
+    std::vector<std::pair<size_t, PlannedKernel*>> distinct;
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      if (lowered_[s] == nullptr) continue;
+      const int64_t room = std::max(reserved[s], all - RoundUp(all - available[s], kRoomGranule));
+      Resources resources = ResourcesAt(s, std::min(room, available[s]));
+      std::shared_ptr<PlannedKernel>& kernel =
+          known[{lowered_[s].get(), resources.l1_bytes, resources.tensors,
+                 pins_[s] == nullptr ? "" : pins_[s]->fingerprint}];
+      if (kernel == nullptr) {
+        kernel = std::make_shared<PlannedKernel>(
+            PlannedKernel{lowered_[s], std::move(resources), {}, {}});
+        distinct.emplace_back(s, kernel.get());
+      }
+      program_.steps[s].kernel = kernel;
     }
-    return known = std::move(kernel);
+    std::vector<absl::Status> outcomes(distinct.size());
+    const int64_t count = std::ssize(distinct);
+    for (int64_t done = 0; done < count; done += kKernelsBetweenReports) {
+      RETURN_IF_ERROR(Tell(watch, {"planning", done, count}));
+      ParallelFor(std::min(kKernelsBetweenReports, count - done), 0, [&](int64_t i) {
+        outcomes[done + i] = Complete(distinct[done + i].first, *distinct[done + i].second);
+      });
+    }
+    for (size_t i = 0; const auto& [s, kernel] : distinct) {
+      RETURN_IF_ERROR(outcomes[i++]);
+      if (const RankedPlan& chosen = kernel->plans[0]; !chosen.fits)
+        return CrowdedOut(program_, pins_, s, chosen.l1_bytes, available[s]);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Complete(size_t s, PlannedKernel& kernel) const {
+    ASSIGN_OR_RETURN(kernel.plans, Search(s, kernel.resources));
+    if (kernel.plans[0].fits) {
+      const PlacedNest placed(kernel.nest(), kernel.resources);
+      kernel.emitted = Emit(Schedule(placed, kernel.plan()));
+    }
+    return absl::OkStatus();
   }
 
   DeviceProgram& program_;
   const TensixTarget& target_;
   StepPins pins_;
   std::vector<std::shared_ptr<const Lowered>> lowered_;  // By step.
-  std::map<const Lowered*, int64_t> reservations_;
-  std::map<std::tuple<const Lowered*, int64_t, std::vector<Placement>, std::string>,
-           std::shared_ptr<const PlannedKernel>>
-      planned_;
 };
 
 }  // namespace
@@ -171,7 +204,9 @@ class KernelPlanner {
 int64_t Tensor::pages() const { return shape.is_array() ? Storage(shape).pages() : 0; }
 
 int64_t Tensor::BytesInEach(int64_t places) const {
-  return CeilDivide(pages(), places) * TileBytes(placement.format);
+  const bool is_sharded = placement.in_l1 && shape.is_array();
+  return (is_sharded ? Storage(shape).PagesPerCore(places) : CeilDivide(pages(), places)) *
+         TileBytes(placement.format);
 }
 
 absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,

@@ -180,8 +180,17 @@ void WantActivationFormats(const DeviceProgram& program, std::vector<Format>& wa
   }
 }
 
-// The positions, among a kernel's tensors, of those that it reaches other than by whole pages.
+// The positions, among a kernel's tensors, of those that it reaches other than by whole pages or
+// their halves.
 std::vector<int> TensorsTakenApart(const Lowered& lowered, const Resources& resources) {
+  const Device& device = *resources.device;
+  // Half a page's exponents are a transfer of their own.
+  const bool can_halve = std::max({device.l1_alignment, device.dram_read_alignment,
+                                   device.dram_write_alignment}) <= kTileSide;
+  const auto keeps_exponents = [&](const TileAccess& how) {
+    return how.mode == TileAccess::Mode::kPages ||
+           (how.mode == TileAccess::Mode::kHalfPages && can_halve);
+  };
   std::vector<int> positions;
   for (const auto& [holding, nest] : lowered.nests.variants) {
     const PlacedNest placed(nest, resources);
@@ -189,12 +198,12 @@ std::vector<int> TensorsTakenApart(const Lowered& lowered, const Resources& reso
     for (size_t i = 0; i < nest.values.size(); ++i) {
       if (nest.values[i].source != Value::Source::kInput) continue;
       const Access& access = nest.graph.access(nest.values[i].node);
-      if (placed.accesses[i].mode != TileAccess::Mode::kPages || access.fill ||
+      if (!keeps_exponents(placed.accesses[i]) || access.fill.value_or(0) != 0 ||
           placed.cleared[i] != 0)
         positions.push_back(access.tensor);
     }
     for (const Stage& stage : nest.stages) {
-      if (stage.store >= 0 && stage.store_access.mode != TileAccess::Mode::kPages)
+      if (stage.store >= 0 && !keeps_exponents(stage.store_access))
         positions.push_back(nest.graph.stores[stage.store].access.tensor);
     }
   }

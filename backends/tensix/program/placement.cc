@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "backends/tensix/nest/storage.h"
 #include "backends/tensix/program/phases.h"
 #include "xla/status.h"
 
@@ -143,7 +144,8 @@ std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t
   std::vector<int64_t> available(program.steps.size(), resources.l1_bytes);
   for (const int i : candidates) {
     Tensor& tensor = program.tensors[i];
-    const int64_t bytes = tensor.BytesInEach(resources.cores());
+    const int64_t bytes =
+        Storage(tensor.shape).PagesPerCore(resources.cores()) * TileBytes(tensor.placement.format);
     std::vector<Range> others;
     int64_t room = resources.l1_bytes;
     for (const int64_t step : steps_of(i)) {

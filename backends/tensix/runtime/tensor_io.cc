@@ -93,7 +93,7 @@ class PagedTensor {
 
   void ForEachPage(int threads, absl::FunctionRef<void(int64_t, std::byte*)> visit) const {
     const int64_t count = std::ssize(places_);
-    const int64_t each = CeilDivide(storage_.pages(), count);
+    const int64_t each = storage_.PagesPerCore(count);
     ParallelForRanges(storage_.pages(), kPagesPerTask, threads, [&](int64_t begin, int64_t end) {
       for (int64_t page = begin; page < end; ++page) {
         const auto [place, slot] = tensor_.placement.in_l1 ? std::pair(page / each, page % each)
