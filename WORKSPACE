@@ -32,6 +32,7 @@ system_libraries(
         "isl": ["isl"],
         "protobuf": ["protobuf"],
         "re2": ["re2"],
+        "sodium": ["libsodium"],
         "zip": ["libzip"],
         "zlib": ["zlib"],
     },

@@ -4,11 +4,43 @@ package(default_visibility = ["//:backends_and_above"])
 
 cc_library(
     name = "backend",
-    hdrs = ["backend.h"],
+    hdrs = [
+        "backend.h",
+        "run_options.h",
+    ],
     deps = [
         "//hlo",
         "//hlo/evaluator",
         "//xla",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "labels",
+    srcs = ["labels.cc"],
+    hdrs = ["labels.h"],
+    deps = [
+        "//hlo",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "archive",
+    srcs = ["archive.cc"],
+    hdrs = [
+        "archive.h",
+        "fields.h",
+    ],
+    deps = [
+        ":labels",
+        "//hlo",
+        "//hlo:module_reader",
+        "//hlo/proto",
+        "//xla:limit_table",
+        "//xla:status",
         "@system//:absl",
     ],
 )

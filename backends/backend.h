@@ -2,16 +2,15 @@
 #define TILEWRIGHT_BACKENDS_BACKEND_H_
 
 #include <cstdint>
-#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "hlo/evaluator/evaluator.h"
+#include "backends/run_options.h"
 #include "hlo/module.h"
 #include "xla/literal.h"
 
@@ -19,27 +18,26 @@ namespace tilewright {
 
 class Report;
 class Target;
+struct Labels;
 struct Options;
 
-// One launch of a kernel, with values.
-struct KernelRun {
-  const Instruction& instruction;
-  absl::Span<const Literal> operands;
-  const Literal& result;
-  // Names the core that wrote an element of a leaf of the result. Empty if that is not known.
-  absl::FunctionRef<std::string(int64_t leaf, int64_t position)> writer_of;
+// The contents of the files that options name, by path.
+using NamedFiles = std::map<std::string, std::string>;
+
+// An array in a device's memory.
+class DeviceArray {
+ public:
+  virtual ~DeviceArray() = default;
+
+  virtual Shape shape() const = 0;  // As Read() gives it.
+  virtual int64_t device_bytes() const = 0;
+  virtual absl::StatusOr<Literal> Read(int host_threads) const = 0;
 };
+using DeviceArrays = std::vector<std::shared_ptr<DeviceArray>>;
 
-struct RunOptions {
-  EvaluationOptions ForEvaluator() const { return {host_threads, limits, watch}; }
-
-  // Keeps time without values: no tensor is allocated, and the result is the empty tuple.
-  bool timing_only = false;
-  int host_threads = 0;  // 0 is one for each of the host's cores.
-  Limits limits = {};
-  Watch watch = {};
-  // Sees each launch. An error ends the run.
-  std::function<absl::Status(const KernelRun&)> after_kernel = {};
+struct DeviceArgument {
+  std::shared_ptr<DeviceArray> array;
+  bool may_overwrite = false;  // It is donated, and nothing else is reading it.
 };
 
 class Executable {
@@ -52,7 +50,22 @@ class Executable {
                                       const RunOptions& options, Report& report) const = 0;
 };
 
-// A device that modules are compiled for. It is made from the options of one compilation.
+// An executable that can keep its arguments on the device, and be stored. Arguments and results
+// are counted by their leaves, depth first.
+class CompiledModule : public Executable {
+ public:
+  virtual absl::StatusOr<std::shared_ptr<DeviceArray>> Put(int64_t argument,
+                                                           const Literal& value) const = 0;
+  // Takes the arrays of any backend.
+  virtual absl::StatusOr<DeviceArrays> Execute(absl::Span<const DeviceArgument> arguments,
+                                               const RunOptions& options, Report& report) const = 0;
+
+  // Only this build can restore it.
+  virtual absl::StatusOr<std::string> Serialize() const = 0;
+};
+
+// A device that modules are compiled for. It is made from the options of one compilation. An
+// `optimized` module has been through the pipeline for target().
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -60,14 +73,26 @@ class Backend {
   // What the passes ask about the device, or null if it runs any HLO as it stands.
   virtual const Target* target() const = 0;
 
-  // Takes a module that has been through the pipeline for target().
-  virtual absl::StatusOr<std::unique_ptr<Executable>> Compile(std::unique_ptr<Module> optimized,
-                                                              const Watch& watch) const = 0;
+  virtual absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
+                                                                  const Watch& watch) const = 0;
+  // Checks the bytes as input. What was compiled from an anonymous module takes `labels`.
+  virtual absl::StatusOr<std::unique_ptr<CompiledModule>> Restore(absl::string_view serialized,
+                                                                  const Labels* labels) const = 0;
 
   // The stages after `hlo`, in order, and one of them as text.
   virtual std::vector<std::string> stages() const = 0;
   virtual absl::StatusOr<std::string> PrintStage(std::unique_ptr<Module> optimized,
-                                                 absl::string_view stage) const = 0;
+                                                 absl::string_view stage,
+                                                 const Watch& watch) const = 0;
+  // As JSON, with what depends only on the given dynamic sizes evaluated.
+  virtual absl::StatusOr<std::string> PrintLaunchConfig(std::unique_ptr<Module> optimized,
+                                                        const std::map<std::string, int64_t>& sizes,
+                                                        const Watch& watch) const = 0;
+  // Adds to the report of a run what a page shows of each kernel.
+  virtual absl::Status Explain(std::unique_ptr<Module> /*optimized*/, Report& /*report*/,
+                               const Watch& /*watch*/) const {
+    return absl::OkStatus();
+  }
 };
 
 }  // namespace tilewright

@@ -1,6 +1,16 @@
-load("//third_party:rules.bzl", "unit_test")
+load("//third_party:rules.bzl", "proto_cc_library", "unit_test")
 
 package(default_visibility = ["//:jit_and_above"])
+
+PUBLIC_HEADERS = [
+    "buffer.h",
+    "cache.h",
+    "cancellation.h",
+    "compiler.h",
+    "guarded.h",
+    "program.h",
+    "stopwatch.h",
+]
 
 cc_library(
     name = "platforms",
@@ -15,36 +25,66 @@ cc_library(
     ],
 )
 
+proto_cc_library(
+    name = "saved_program_proto",
+    src = "saved_program.proto",
+    visibility = ["//jit:__subpackages__"],
+)
+
 cc_library(
     name = "jit",
-    srcs = ["compiler.cc"],
-    hdrs = [
-        "compiler.h",
-        "stopwatch.h",
-    ],
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = PUBLIC_HEADERS + [
+            "*_test.cc",
+            "platforms.*",
+            "testing.h",
+        ],
+    ),
+    hdrs = PUBLIC_HEADERS,
     deps = [
         ":platforms",
+        ":saved_program_proto",
+        "//backends:archive",
         "//backends:backend",
+        "//backends:labels",
         "//backends:report",
+        "//backends/tensix",
         "//debugging:blame",
         "//flags:options",
+        "//flags:xla_flags",
         "//hlo",
         "//hlo:module_reader",
+        "//hlo/proto",
         "//hlo/text",
         "//passes:pipeline",
         "//xla",
+        "//xla:file",
+        "//xla:limit_table",
         "//xla:literal_ops",
         "//xla:status",
         "@system//:absl",
+        "@system//:sodium",
     ],
 )
 
 unit_test(
     name = "jit_test",
-    srcs = ["compiler_test.cc"],
+    srcs = [
+        "cache_test.cc",
+        "compiler_test.cc",
+        "concurrency_test.cc",
+        "saving_test.cc",
+        "testing.h",
+    ],
+    data = glob(["testdata/*"]),
     deps = [
         ":jit",
-        "//backends:report",
+        ":saved_program_proto",
         "//hlo:module_reader",
+        "//xla:file",
     ],
 )

@@ -2,98 +2,17 @@
 
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "backends/report.h"
-#include "debugging/blame.h"
-#include "hlo/annotations.h"
-#include "hlo/module_reader.h"
-#include "hlo/text/printer.h"
-#include "jit/platforms.h"
+#include "flags/xla_flags.h"
+#include "hlo/verifier.h"
+#include "jit/compilation.h"
+#include "jit/guarded.h"
+#include "jit/saving.h"
 #include "jit/stopwatch.h"
-#include "passes/pipeline.h"
-#include "xla/literal_ops.h"
+#include "passes/pass_manager.h"
 #include "xla/status.h"
-#include "xla/suggest.h"
 
 namespace tilewright {
-namespace {
-
-absl::Status Unknown(absl::string_view kind, absl::string_view name,
-                     const std::vector<std::string>& known) {
-  return Error(absl::StatusCode::kNotFound, absl::StrCat("--", kind, "=", name),
-               absl::StrCat("there is no such ", kind),
-               DidYouMean(name, known, absl::StrCat("choose one of ", absl::StrJoin(known, ", "))));
-}
-
-absl::Status CheckArguments(absl::Span<const Literal> arguments, absl::Span<const Shape> parameters,
-                            absl::string_view place) {
-  const auto refuse = [&](absl::string_view cause) {
-    return Error(absl::StatusCode::kInvalidArgument, place, cause,
-                 "pass one value of the declared shape for each parameter");
-  };
-  if (arguments.size() != parameters.size()) {
-    return refuse(absl::StrCat("takes ", parameters.size(), " arguments, not ", arguments.size()));
-  }
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (IsInstanceOf(arguments[i].shape(), parameters[i])) continue;
-    return refuse(absl::StrCat("argument ", i, " is ", arguments[i].shape().ToString(),
-                               ", but the parameter is ", parameters[i].ToString()));
-  }
-  return absl::OkStatus();
-}
-
-// Passes rename instructions but keep their metadata, so that is where patterns find the names.
-void RecordWrittenNames(Module& module, const Options& options) {
-  if (options.InstructionPatterns().empty()) return;
-  for (const Computation* computation : module.PostOrder()) {
-    for (Instruction* instruction : computation->PostOrder()) {
-      Annotations annotations = instruction->annotations();
-      if (!annotations.metadata.scheduling_name.empty()) continue;
-      annotations.metadata.scheduling_name = instruction->name();
-      instruction->set_annotations(std::move(annotations));
-    }
-  }
-}
-
-}  // namespace
-
-// What --xla_verify_pass_results keeps of a compilation.
-struct Program::Verification {
-  TestCase On(absl::Span<const Literal> arguments) const {
-    return {module->Clone(), {arguments.begin(), arguments.end()}, options};
-  }
-
-  std::unique_ptr<Module> module;
-  Options options;
-  Stage pipeline;
-};
-
-absl::StatusOr<Literal> Program::Run(absl::Span<const Literal> arguments, const RunOptions& options,
-                                     Report& report) const {
-  if (!options.timing_only || !arguments.empty()) {
-    RETURN_IF_ERROR(CheckArguments(arguments, signature_.parameters, name_));
-  }
-  report.Clear();
-  report.set_format_version(kReportFormatVersion);
-  report.set_module(name_);
-  report.set_platform(platform_);
-  report.set_compile_seconds(compile_seconds_);
-  if (verification_ != nullptr) {
-    RETURN_IF_ERROR(
-        BlamePasses(verification_->On(arguments), verification_->pipeline, options.ForEvaluator()));
-  }
-  const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(Literal result, executable_->Run(arguments, options, report));
-  report.set_simulate_seconds(stopwatch.seconds());
-  if (verification_ != nullptr && !options.timing_only) {
-    RETURN_IF_ERROR(BlameKernels(verification_->On(arguments), *executable_, result,
-                                 {.allowance = AllowanceForLiberties(report)}, options));
-  }
-  return result;
-}
 
 std::vector<std::string> Compiler::Platforms() {
   std::vector<std::string> names;
@@ -102,61 +21,113 @@ std::vector<std::string> Compiler::Platforms() {
 }
 
 absl::StatusOr<Compiler> Compiler::Create(absl::string_view platform, Options options) {
-  for (const auto& [name, make_backend] : AllPlatforms()) {
-    if (!absl::EqualsIgnoreCase(name, platform)) continue;
-    Compiler compiler;
-    compiler.platform_ = std::string(name);
-    ASSIGN_OR_RETURN(compiler.backend_, make_backend(options));
-    compiler.options_ = std::move(options);
-    return compiler;
+  for (const Platform& known : AllPlatforms()) {
+    if (absl::EqualsIgnoreCase(known.name, platform))
+      return Compiler().With({&known, std::move(options), {}});
   }
-  return Unknown("platform", platform, Platforms());
+  return NoSuch("platform", platform, Platforms());
+}
+
+absl::StatusOr<Compiler> Compiler::With(Setup setup) const {
+  Compiler compiler = *this;
+  RETURN_IF_ERROR(setup.platform->read_files(setup.options, setup.files));
+  ASSIGN_OR_RETURN(compiler.backend_, setup.MakeBackend());
+  compiler.setup_ = std::make_shared<const Setup>(std::move(setup));
+  return compiler;
+}
+
+absl::StatusOr<Compiler> Compiler::WithFlags(absl::string_view flags, Sender sender,
+                                             std::vector<std::string>* warnings) const {
+  Options asked = options();
+  std::vector<std::string> unheard;
+  RETURN_IF_ERROR(ApplyFlags(flags, asked, warnings != nullptr ? *warnings : unheard));
+  if (asked == options()) return *this;
+  if (sender == Sender::kStranger) RETURN_IF_ERROR(CheckStrangersOptions(asked, options()));
+  return With({setup_->platform, std::move(asked), setup_->files});
+}
+
+Compiler Compiler::WithCache(const Cache& cache) const {
+  Compiler compiler = *this;
+  compiler.cache_ = cache.store_;
+  return compiler;
+}
+
+Compiler Compiler::WithPass(std::shared_ptr<const Pass> pass) const {
+  Compiler compiler = *this;
+  compiler.passes_.push_back(std::move(pass));
+  return compiler;
+}
+
+absl::string_view Compiler::platform() const { return setup_->platform->name; }
+const Options& Compiler::options() const { return setup_->options; }
+const Target* Compiler::target() const { return backend_->target(); }
+std::vector<std::string> Compiler::Stages() const { return StagesOf(*backend_); }
+
+absl::StatusOr<Source> Compiler::SourceOf(std::unique_ptr<Module> module, Passes passes) const {
+  if (module == nullptr) return absl::InvalidArgumentError("there is no module");
+  const Instruction* culprit = nullptr;
+  RETURN_IF_ERROR(Verify(*module, options().limits, culprit));
+  if (!passes_.empty()) {
+    Stage own = {.name = "custom"};
+    for (const auto& pass : passes_) own.stages.push_back({std::string(pass->name()), pass});
+    RETURN_IF_ERROR(RunPipeline(*module, own, WithoutDumps(options())));
+  }
+  Source source = {setup_, passes == Passes::kRun, module->file_name()};
+  source.module = std::move(module);
+  return source;
+}
+
+absl::StatusOr<Program> Compiler::Timed(absl::FunctionRef<absl::StatusOr<Compilation>()> compile) {
+  return Guarded([&]() -> absl::StatusOr<Program> {
+    const Stopwatch stopwatch;
+    ASSIGN_OR_RETURN(Compilation compilation, compile());
+    compilation.seconds = stopwatch.seconds();
+    return Program(std::move(compilation));
+  });
 }
 
 absl::StatusOr<Program> Compiler::Compile(absl::string_view bytes, absl::string_view file_name,
                                           const Watch& watch) const {
-  const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(LoadedModule loaded, ReadModule(bytes, file_name));
-  ASSIGN_OR_RETURN(Program program, Compile(std::move(loaded.module), Passes::kRun, watch));
-  program.compile_seconds_ = stopwatch.seconds();
-  return program;
+  return Timed([&]() -> absl::StatusOr<Compilation> {
+    Source source = {setup_, true, std::string(file_name), std::string(bytes)};
+    if (!passes_.empty()) {
+      ASSIGN_OR_RETURN(std::unique_ptr<Module> module, source.Open());
+      ASSIGN_OR_RETURN(source, SourceOf(std::move(module), Passes::kRun));
+    }
+    return CompileSource(source, cache_.get(), watch);
+  });
 }
 
 absl::StatusOr<Program> Compiler::Compile(std::unique_ptr<Module> module, Passes passes,
                                           const Watch& watch) const {
-  const Stopwatch stopwatch;
-  Program program;
-  program.name_ = module->name();
-  program.platform_ = platform_;
-  program.signature_ = SignatureOf(module->entry());
-  program.backend_ = backend_;
-  RecordWrittenNames(*module, options_);
-  if (options_.verify_pass_results) {
-    program.verification_ = std::make_shared<Program::Verification>(Program::Verification{
-        module->Clone(), options_, passes == Passes::kRun ? WholePipeline(target()) : Stage()});
-  }
-  if (passes == Passes::kRun)
-    RETURN_IF_ERROR(Optimize(*module, target(), options_, nullptr, watch));
-  ASSIGN_OR_RETURN(program.executable_, backend_->Compile(std::move(module), watch));
-  program.compile_seconds_ = stopwatch.seconds();
-  return program;
+  return Timed([&]() -> absl::StatusOr<Compilation> {
+    ASSIGN_OR_RETURN(const Source source, SourceOf(std::move(module), passes));
+    return CompileSource(source, cache_.get(), watch);
+  });
 }
 
-std::vector<std::string> Compiler::Stages() const {
-  std::vector<std::string> stages = backend_->stages();
-  stages.insert(stages.begin(), {"parsed", "hlo"});
-  return stages;
+absl::StatusOr<Program> Compiler::Load(absl::string_view bytes, absl::string_view file_name,
+                                       Sender sender, const Watch& watch) const {
+  return Timed([&]() -> absl::StatusOr<Compilation> {
+    ASSIGN_OR_RETURN(Compilation loaded,
+                     LoadCompilation(bytes, file_name, options().limits, sender == Sender::kOwner));
+    if (loaded.compiled == nullptr) {
+      ASSIGN_OR_RETURN(loaded, CompileSource(loaded.source, cache_.get(), watch));
+    } else {
+      loaded.origin = Program::Origin::kLoaded;
+    }
+    return loaded;
+  });
 }
 
 absl::StatusOr<std::string> Compiler::PrintStage(std::unique_ptr<Module> module,
                                                  absl::string_view stage,
-                                                 PassStatistics* statistics) const {
-  if (!absl::c_linear_search(Stages(), stage)) return Unknown("stage", stage, Stages());
-  if (stage == "parsed") return Print(*module);
-  RecordWrittenNames(*module, options_);
-  RETURN_IF_ERROR(Optimize(*module, target(), options_, statistics));
-  if (stage == "hlo") return Print(*module);
-  return backend_->PrintStage(std::move(module), stage);
+                                                 PassStatistics* statistics,
+                                                 const Watch& watch) const {
+  return Guarded([&]() -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const Source source, SourceOf(std::move(module), Passes::kRun));
+    return source.PrintStage(stage, /*is_first=*/true, watch, statistics);
+  });
 }
 
 }  // namespace tilewright

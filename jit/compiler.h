@@ -5,13 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
-#include "backends/backend.h"
+#include "backends/report.h"
 #include "flags/options.h"
 #include "hlo/module.h"
-#include "xla/literal.h"
+#include "jit/cache.h"
+#include "jit/cancellation.h"
+#include "jit/program.h"
 
 // The way from a module to its results:
 //
@@ -22,64 +24,66 @@
 
 namespace tilewright {
 
+class Backend;
+class Pass;
+class Target;
 struct PassStatistics;
+struct Setup;
+struct Source;
 
-// A compiled module. It may outlive its compiler, and run on several threads at once.
-class Program {
- public:
-  const ProgramShape& signature() const { return signature_; }
-
-  // Takes a value for each parameter; for time alone, none will do. Replaces `report`. With
-  // --xla_verify_pass_results, a wrong result is a kDataLoss error that names the pass or kernel.
-  absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
-                              Report& report) const;
-
- private:
-  friend class Compiler;
-  struct Verification;
-  Program() = default;
-
-  std::string name_;
-  std::string platform_;
-  ProgramShape signature_;
-  double compile_seconds_ = 0;
-  std::shared_ptr<const Backend> backend_;
-  std::shared_ptr<const Executable> executable_;
-  std::shared_ptr<const Verification> verification_;  // Null unless the options ask.
-};
-
-// One platform, with one set of options. The modules that it is given must have been verified.
+// One platform, with one set of options. It never changes, so threads may share it, and the With
+// functions are cheap enough to use for each call.
 class Compiler {
  public:
   enum class Passes : bool { kSkip, kRun };
+  // What a stranger sends may not name a file or raise a limit (kPermissionDenied).
+  enum class Sender : bool { kOwner, kStranger };
 
   static std::vector<std::string> Platforms();
-  // The case of the platform's name does not matter.
+  // The case of the platform's name does not matter. Device and pin files are read now.
   static absl::StatusOr<Compiler> Create(absl::string_view platform, Options options);
 
-  const std::string& platform() const { return platform_; }
-  const Options& options() const { return options_; }
-  // Null for the interpreter, whose passes are those that need no device.
-  const Target* target() const { return backend_->target(); }
+  // With more options, written as in XLA_FLAGS. Those of real XLA each add a warning.
+  absl::StatusOr<Compiler> WithFlags(absl::string_view flags, Sender sender = Sender::kOwner,
+                                     std::vector<std::string>* warnings = nullptr) const;
+  Compiler WithCache(const Cache& cache) const;
+  // With a pass of the caller's, which runs ahead of the pipeline and of the cache.
+  Compiler WithPass(std::shared_ptr<const Pass> pass) const;
 
-  // Takes a module in any form that ReadModule() does.
+  absl::string_view platform() const;
+  const Options& options() const;
+  // Null for the interpreter, whose passes are those that need no device.
+  const Target* target() const;
+
+  // Takes HLO text or a proto, perhaps gzipped. `file_name` only names places.
   absl::StatusOr<Program> Compile(absl::string_view bytes, absl::string_view file_name,
                                   const Watch& watch = {}) const;
   // Skip the passes only for the interpreter, or for a module that has been through them.
   absl::StatusOr<Program> Compile(std::unique_ptr<Module> module, Passes passes = Passes::kRun,
                                   const Watch& watch = {}) const;
+  // Takes what Program::Save() gave, with its own platform, options and device but with this
+  // compiler's limits and cache. It touches no file but the cache's. What another build saved, or
+  // a stranger sent, is compiled again from the module that it holds.
+  absl::StatusOr<Program> Load(absl::string_view bytes, absl::string_view file_name,
+                               Sender sender = Sender::kOwner, const Watch& watch = {}) const;
 
   // "parsed", "hlo", and then the backend's own.
   std::vector<std::string> Stages() const;
   absl::StatusOr<std::string> PrintStage(std::unique_ptr<Module> module, absl::string_view stage,
-                                         PassStatistics* statistics = nullptr) const;
+                                         PassStatistics* statistics = nullptr,
+                                         const Watch& watch = {}) const;
 
  private:
   Compiler() = default;
 
-  std::string platform_;
-  Options options_;
+  absl::StatusOr<Compiler> With(Setup setup) const;
+  absl::StatusOr<Source> SourceOf(std::unique_ptr<Module> module, Passes passes) const;
+  static absl::StatusOr<Program> Timed(absl::FunctionRef<absl::StatusOr<Compilation>()> compile);
+
+  std::shared_ptr<const Setup> setup_;
   std::shared_ptr<const Backend> backend_;
+  std::shared_ptr<CacheStore> cache_;  // May be null.
+  std::vector<std::shared_ptr<const Pass>> passes_;
 };
 
 }  // namespace tilewright

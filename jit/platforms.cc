@@ -7,8 +7,11 @@ namespace tilewright {
 
 absl::Span<const Platform> AllPlatforms() {
   static constexpr Platform kPlatforms[] = {
-      {"tensix", MakeTensixBackend},
-      {"interpreter", MakeInterpreterBackend},
+      {"tensix", ReadTensixFiles, MakeTensixBackend},
+      {"interpreter", [](const Options&, NamedFiles&) { return absl::OkStatus(); },
+       [](const Options&, const NamedFiles&) -> absl::StatusOr<std::unique_ptr<Backend>> {
+         return MakeInterpreterBackend();
+       }},
   };
   return kPlatforms;
 }

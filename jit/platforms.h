@@ -12,7 +12,10 @@ namespace tilewright {
 
 struct Platform {
   absl::string_view name;
-  absl::StatusOr<std::unique_ptr<Backend>> (*make_backend)(const Options& options);
+  // Leaves in `files` those that the options name, and reads them unless it has them.
+  absl::Status (*read_files)(const Options& options, NamedFiles& files);
+  absl::StatusOr<std::unique_ptr<Backend>> (*make_backend)(const Options& options,
+                                                           const NamedFiles& files);
 };
 
 absl::Span<const Platform> AllPlatforms();

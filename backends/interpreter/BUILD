@@ -5,8 +5,10 @@ cc_library(
     srcs = ["backend.cc"],
     hdrs = ["backend.h"],
     deps = [
+        "//backends:archive",
         "//backends:backend",
         "//hlo/evaluator",
+        "//xla:literal_ops",
         "//xla:status",
         "@system//:absl",
     ],

@@ -3,13 +3,12 @@
 
 #include <memory>
 
-#include "absl/status/statusor.h"
 #include "backends/backend.h"
 
 namespace tilewright {
 
 // Runs HLO as it stands, on the evaluator. It has no clock.
-absl::StatusOr<std::unique_ptr<Backend>> MakeInterpreterBackend(const Options& options);
+std::unique_ptr<Backend> MakeInterpreterBackend();
 
 }  // namespace tilewright
 

@@ -1,11 +1,17 @@
 #include "backends/tensix/backend.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "backends/tensix/device/description_reader.h"
+#include "backends/tensix/listings/launch_config.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/runtime/reporting.h"
+#include "backends/tensix/runtime/stored_image.h"
+#include "backends/tensix/runtime/tiled_array.h"
 #include "xla/file.h"
+#include "xla/literal_ops.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -28,19 +34,52 @@ constexpr Listing kListings[] = {
     {"kernels", tensix::ListKernels},
 };
 
-class TensixExecutable final : public Executable {
+class TensixModule final : public CompiledModule {
  public:
-  explicit TensixExecutable(DeviceProgram program) : program_(std::move(program)) {}
+  TensixModule(std::shared_ptr<const tensix::TensixTarget> target, tensix::Image image,
+               std::optional<DeviceProgram> program)
+      : target_(std::move(target)), image_(std::move(image)), program_(std::move(program)) {}
 
   absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
                               Report& report) const override {
-    ASSIGN_OR_RETURN(tensix::Execution execution, tensix::Execute(program_, arguments, options));
-    tensix::Describe(program_, execution, report);
+    ASSIGN_OR_RETURN(tensix::Execution execution, RunAndDescribe(arguments, options, report));
     return std::move(execution.result);
   }
 
+  absl::StatusOr<std::shared_ptr<DeviceArray>> Put(int64_t argument,
+                                                   const Literal& value) const override {
+    const std::vector<int>& arguments = image_.arguments;
+    if (argument >= std::ssize(arguments) ||
+        !IsInstanceOf(value.shape(), image_.tensors[arguments[argument]].shape)) {
+      return absl::InternalError("the executable contradicts itself on its arguments");
+    }
+    return tensix::TiledArray::Holding(value, image_.tensors[arguments[argument]],
+                                       target_->device().dram_banks);
+  }
+
+  absl::StatusOr<DeviceArrays> Execute(absl::Span<const DeviceArgument> arguments,
+                                       const RunOptions& options, Report& report) const override {
+    ASSIGN_OR_RETURN(tensix::Execution execution, RunAndDescribe(arguments, options, report));
+    return std::move(execution.result_arrays);
+  }
+
+  absl::StatusOr<std::string> Serialize() const override { return tensix::StoreImage(image_); }
+
  private:
-  DeviceProgram program_;
+  template <typename Arguments>
+  absl::StatusOr<tensix::Execution> RunAndDescribe(Arguments arguments, const RunOptions& options,
+                                                   Report& report) const {
+    const tensix::Runnable runnable = {image_, *target_, program_ ? &*program_ : nullptr};
+    tensix::Execution execution;
+    const absl::Status status = tensix::Execute(runnable, arguments, options, execution);
+    tensix::Describe(runnable, execution, options, report);
+    RETURN_IF_ERROR(status);
+    return execution;
+  }
+
+  std::shared_ptr<const tensix::TensixTarget> target_;
+  tensix::Image image_;
+  std::optional<DeviceProgram> program_;  // None if the image was restored.
 };
 
 class TensixBackend final : public Backend {
@@ -50,11 +89,19 @@ class TensixBackend final : public Backend {
 
   const Target* target() const override { return target_.get(); }
 
-  absl::StatusOr<std::unique_ptr<Executable>> Compile(std::unique_ptr<Module> optimized,
-                                                      const Watch& watch) const override {
+  absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
+                                                          const Watch& watch) const override {
     ASSIGN_OR_RETURN(DeviceProgram program,
                      tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
-    return std::make_unique<TensixExecutable>(std::move(program));
+    tensix::Image image = tensix::MakeImage(program);
+    return std::make_unique<TensixModule>(target_, std::move(image), std::move(program));
+  }
+
+  absl::StatusOr<std::unique_ptr<CompiledModule>> Restore(absl::string_view serialized,
+                                                          const Labels* labels) const override {
+    ASSIGN_OR_RETURN(tensix::Image image, tensix::RestoreImage(serialized, target_->resources()));
+    if (labels != nullptr) tensix::PutLabels(*labels, image);
+    return std::make_unique<TensixModule>(target_, std::move(image), std::nullopt);
   }
 
   std::vector<std::string> stages() const override {
@@ -63,13 +110,22 @@ class TensixBackend final : public Backend {
     return names;
   }
 
-  absl::StatusOr<std::string> PrintStage(std::unique_ptr<Module> optimized,
-                                         absl::string_view stage) const override {
+  absl::StatusOr<std::string> PrintStage(std::unique_ptr<Module> optimized, absl::string_view stage,
+                                         const Watch& watch) const override {
     const Listing* listing = std::ranges::find(kListings, stage, &Listing::stage);
     if (listing == std::end(kListings)) return absl::NotFoundError("there is no such stage");
     ASSIGN_OR_RETURN(const DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_));
+                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
     return listing->print(program);
+  }
+
+  absl::StatusOr<std::string> PrintLaunchConfig(std::unique_ptr<Module> optimized,
+                                                const std::map<std::string, int64_t>& sizes,
+                                                const Watch& watch) const override {
+    ASSIGN_OR_RETURN(const DeviceProgram program,
+                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    ASSIGN_OR_RETURN(const tensix::LaunchConfig config, tensix::GetLaunchConfig(program, sizes));
+    return tensix::ToJson(config);
   }
 
  private:
@@ -77,14 +133,46 @@ class TensixBackend final : public Backend {
   tensix::Pins pins_;
 };
 
+absl::StatusOr<absl::string_view> TextOf(const std::string& path, const NamedFiles& files) {
+  if (const auto found = files.find(path); found != files.end()) return found->second;
+  return Error(absl::StatusCode::kNotFound, path, "the options name it, but it was not read",
+               "compile the module again");
+}
+
+absl::StatusOr<tensix::Device> DeviceNamed(const std::string& name, const NamedFiles& files) {
+  if (IsBuiltInDevice(name)) return tensix::LoadDevice(name);
+  ASSIGN_OR_RETURN(const absl::string_view text, TextOf(name, files));
+  return tensix::ParseDevice(text, name);
+}
+
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& options) {
+bool IsBuiltInDevice(absl::string_view name) {
+  return tensix::BuiltInDescription(name).has_value();
+}
+
+absl::Status ReadTensixFiles(const Options& options, NamedFiles& files) {
+  NamedFiles known = std::exchange(files, {});
+  for (const std::string& path : {options.tensix_device, options.tensix_pin_file})
+    files.insert(known.extract(path));
+  if (const std::string& path = options.tensix_device;
+      !IsBuiltInDevice(path) && !files.contains(path)) {
+    ASSIGN_OR_RETURN(files[path], tensix::ReadDescriptionFile(path));
+  }
+  if (const std::string& path = options.tensix_pin_file; !path.empty() && !files.contains(path)) {
+    ASSIGN_OR_RETURN(files[path], ReadFile(path, kLargestPinFile));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& options,
+                                                           const NamedFiles& files) {
+  ASSIGN_OR_RETURN(tensix::Device device, DeviceNamed(options.tensix_device, files));
   ASSIGN_OR_RETURN(std::unique_ptr<tensix::TensixTarget> target,
-                   tensix::TensixTarget::Create(options));
+                   tensix::TensixTarget::Create(options, std::move(device)));
   tensix::Pins pins;
   if (!options.tensix_pin_file.empty()) {
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(options.tensix_pin_file, kLargestPinFile));
+    ASSIGN_OR_RETURN(const absl::string_view text, TextOf(options.tensix_pin_file, files));
     ASSIGN_OR_RETURN(pins, tensix::ParsePins(text, options.tensix_pin_file));
   }
   return std::make_unique<TensixBackend>(std::move(target), std::move(pins));

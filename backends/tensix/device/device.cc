@@ -223,14 +223,16 @@ absl::StatusOr<Device> LoadDevice(absl::string_view name) {
   if (const std::optional<absl::string_view> text = BuiltInDescription(name)) {
     return ParseDevice(*text, name);
   }
-  const absl::StatusOr<std::string> text = ReadFile(name, kMaxDescriptionBytes);
-  if (absl::IsNotFound(text.status())) {
-    return Error(absl::StatusCode::kNotFound, name, "there is no such built-in device or file",
-                 DidYouMean(name, {"wormhole", "blackhole"},
-                            "use wormhole, blackhole or the path of a description"));
-  }
-  RETURN_IF_ERROR(text.status());
-  return ParseDevice(*text, name);
+  ASSIGN_OR_RETURN(const std::string text, ReadDescriptionFile(name));
+  return ParseDevice(text, name);
+}
+
+absl::StatusOr<std::string> ReadDescriptionFile(absl::string_view path) {
+  absl::StatusOr<std::string> text = ReadFile(path, kMaxDescriptionBytes);
+  if (!absl::IsNotFound(text.status())) return text;
+  return Error(absl::StatusCode::kNotFound, path, "there is no such built-in device or file",
+               DidYouMean(path, {"wormhole", "blackhole"},
+                          "use wormhole, blackhole or the path of a description"));
 }
 
 }  // namespace tilewright::tensix

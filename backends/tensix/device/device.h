@@ -107,6 +107,8 @@ struct Device {
 // `wormhole`, `blackhole`, or the path of a description file.
 absl::StatusOr<Device> LoadDevice(absl::string_view name);
 
+absl::StatusOr<std::string> ReadDescriptionFile(absl::string_view path);
+
 // From the text of a description. Errors name `place`.
 absl::StatusOr<Device> ParseDevice(absl::string_view text, absl::string_view place);
 

@@ -71,19 +71,31 @@ int64_t LaunchExpr::Evaluate(absl::FunctionRef<int64_t(const LaunchSymbol&)> val
   if (is_constant()) return low_;
   if (Is(Operation::kSymbol)) return value_of(tree_->symbol);
   const int64_t a = tree_->a.Evaluate(value_of);
-  const int64_t b = tree_->b.Evaluate(value_of);
-  switch (tree_->operation) {
+  return Apply(tree_->operation, a, tree_->b.Evaluate(value_of));
+}
+
+int64_t LaunchExpr::Apply(Operation operation, int64_t a, int64_t b) {
+  switch (operation) {
     case Operation::kAdd:
-      return a + b;
+      return static_cast<int64_t>(static_cast<uint64_t>(a) + b);
     case Operation::kMultiply:
-      return a * b;
+      return static_cast<int64_t>(static_cast<uint64_t>(a) * b);
     case Operation::kMin:
       return std::min(a, b);
     case Operation::kMax:
       return std::max(a, b);
     default:
-      return CeilDivide(a, b);
+      return b > 0 ? a / b + (a % b > 0 ? 1 : 0) : 0;
   }
+}
+
+void LaunchExpr::AppendPostfix(std::vector<Term>& terms) const {
+  if (is_constant()) return terms.push_back({.constant = low_});
+  if (!Is(Operation::kSymbol)) {
+    tree_->a.AppendPostfix(terms);
+    tree_->b.AppendPostfix(terms);
+  }
+  terms.push_back({.operation = tree_->operation, .symbol = tree_->symbol});
 }
 
 std::string LaunchExpr::ToString(

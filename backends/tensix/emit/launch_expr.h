@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 
@@ -26,6 +27,13 @@ struct LaunchSymbol {
 // A runtime argument, as an expression in such numbers. It is simplified as it is built.
 class LaunchExpr {
  public:
+  enum class Operation : uint8_t { kConstant, kSymbol, kAdd, kMultiply, kMin, kMax, kCeilDiv };
+  struct Term {
+    Operation operation = Operation::kConstant;
+    int64_t constant = 0;
+    LaunchSymbol symbol = {};
+  };
+
   LaunchExpr(int64_t constant = 0) : low_(constant), high_(constant) {}
   // The symbol's value lies between `low` and `high`, both included.
   LaunchExpr(LaunchSymbol symbol, int64_t low, int64_t high);
@@ -42,9 +50,12 @@ class LaunchExpr {
 
   int64_t Evaluate(absl::FunctionRef<int64_t(const LaunchSymbol&)> value_of) const;
   std::string ToString(absl::FunctionRef<std::string(const LaunchSymbol&)> name_of) const;
+  // Operands first.
+  void AppendPostfix(std::vector<Term>& terms) const;
+  // Defined for any two numbers.
+  static int64_t Apply(Operation operation, int64_t a, int64_t b);
 
  private:
-  enum class Operation : uint8_t { kSymbol, kAdd, kMultiply, kMin, kMax, kCeilDiv };
   struct Tree;
   static LaunchExpr Make(Operation operation, const LaunchExpr& a, const LaunchExpr& b, int64_t low,
                          int64_t high);

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/backend.h"
-#include "backends/tensix/program/device_program.h"
+#include "backends/tensix/runtime/image.h"
 #include "backends/tensix/sim/profile.h"
 
 namespace tilewright::tensix {
@@ -24,16 +24,30 @@ struct StepRecord {
 
 struct Execution {
   Literal result;
+  DeviceArrays result_arrays;  // In its place, if the arguments were on the device.
   std::vector<StepRecord> steps;
   // Of the arguments, and of the results that are not updated arguments, at their actual sizes.
   double boundary_bytes = 0;
 };
 
-// Runs a program on a new simulated chip, as the host would.
+// An image, with what it runs on.
+struct Runnable {
+  const Image& image;
+  const TensixTarget& target;
+  const DeviceProgram* program = nullptr;  // Its source, which only RunOptions::after_kernel needs.
+};
+
+// Runs a program on a new simulated chip, as the host would. After a failure, `execution` still
+// tells of the steps that ran.
 //
 // Without values it still evaluates the small tensors that steer it, as far as they follow from
 // constants and given arguments. Past that it assumes that a loop runs once, that a conditional
 // takes its first branch, that a dynamic size is at its bound, and that indices count up from 0.
+absl::Status Execute(const Runnable& runnable, absl::Span<const Literal> arguments,
+                     const RunOptions& options, Execution& execution);
+absl::Status Execute(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
+                     const RunOptions& options, Execution& execution);
+
 absl::StatusOr<Execution> Execute(const DeviceProgram& program, absl::Span<const Literal> arguments,
                                   const RunOptions& options);
 

@@ -6,7 +6,8 @@
 namespace tilewright::tensix {
 
 // Fills in the device's part of a report.
-void Describe(const DeviceProgram& program, const Execution& execution, Report& report);
+void Describe(const Runnable& runnable, const Execution& execution, const RunOptions& options,
+              Report& report);
 
 }  // namespace tilewright::tensix
 

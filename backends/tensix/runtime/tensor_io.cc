@@ -19,25 +19,12 @@ constexpr int64_t kPagesPerTask = 256;
 // A tensor's pages, beside its elements in their physical order on the host.
 class PagedTensor {
  public:
-  explicit PagedTensor(const Tensor& tensor)
-      : tensor_(tensor),
+  PagedTensor(const Places& places, const Tensor& tensor)
+      : places_(places),
+        tensor_(tensor),
         storage_(tensor.shape),
         width_(ByteWidth(tensor.shape.type())),
         word_(std::min<int64_t>(width_, 4)) {}
-
-  absl::Status Map(Simulator& chip, const Resources& resources) {
-    const bool in_l1 = tensor_.placement.in_l1;
-    const int count = in_l1 ? resources.cores() : resources.device->dram_banks;
-    const int64_t bytes = tensor_.BytesInEach(count);
-    for (int i = 0; i < count; ++i) {
-      ASSIGN_OR_RETURN(
-          const absl::Span<std::byte> place,
-          in_l1 ? chip.L1({i % resources.grid_x, i / resources.grid_x}, tensor_.address, bytes)
-                : chip.Dram(i, tensor_.address, bytes));
-      places_.push_back(place.data());
-    }
-    return absl::OkStatus();
-  }
 
   const Dims& order() const { return storage_.tiling().order; }
 
@@ -125,36 +112,59 @@ class PagedTensor {
     }
   }
 
+  const Places& places_;
   const Tensor& tensor_;
   Storage storage_;
   int64_t width_;  // Of an element, and of the words that it is held in.
   int64_t word_;
-  std::vector<std::byte*> places_;
 };
 
 }  // namespace
 
-absl::Status WriteTensor(Simulator& chip, const Resources& resources, const Tensor& tensor,
-                         const Literal& value, int threads) {
-  if (tensor.pages() == 0) return absl::OkStatus();
-  PagedTensor paged(tensor);
-  RETURN_IF_ERROR(paged.Map(chip, resources));
+absl::StatusOr<Places> PlacesOf(Simulator& chip, const Resources& resources, const Tensor& tensor) {
+  const bool in_l1 = tensor.placement.in_l1;
+  const int count = in_l1 ? resources.cores() : resources.device->dram_banks;
+  const int64_t bytes = tensor.BytesInEach(count);
+  Places places;
+  for (int i = 0; i < count && bytes > 0; ++i) {
+    ASSIGN_OR_RETURN(
+        const absl::Span<std::byte> place,
+        in_l1 ? chip.L1({i % resources.grid_x, i / resources.grid_x}, tensor.address, bytes)
+              : chip.Dram(i, tensor.address, bytes));
+    places.push_back(place.data());
+  }
+  return places;
+}
+
+void WritePages(const Places& places, const Tensor& tensor, const Literal& value, int threads) {
+  if (tensor.pages() == 0) return;
+  const PagedTensor paged(places, tensor);
   paged.Write(
       Transpose(Resize(value, tensor.shape.dims(), threads), paged.order(), threads).bytes().data(),
       threads);
+}
+
+Literal ReadPages(const Places& places, const Tensor& tensor, DimSpan sizes, int threads) {
+  if (!tensor.shape.is_array()) return Literal(tensor.shape);
+  if (tensor.pages() == 0) return Literal(Shape(tensor.shape.type(), sizes));
+  const PagedTensor paged(places, tensor);
+  Literal physical =
+      Literal::Uninitialized(Shape(tensor.shape.type(), Pick(tensor.shape.dims(), paged.order())));
+  paged.Read(physical.mutable_bytes().data(), threads);
+  return Resize(Transpose(physical, InversePermutation(paged.order()), threads), sizes, threads);
+}
+
+absl::Status WriteTensor(Simulator& chip, const Resources& resources, const Tensor& tensor,
+                         const Literal& value, int threads) {
+  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip, resources, tensor));
+  WritePages(places, tensor, value, threads);
   return absl::OkStatus();
 }
 
 absl::StatusOr<Literal> ReadTensor(Simulator& chip, const Resources& resources,
                                    const Tensor& tensor, DimSpan sizes, int threads) {
-  if (!tensor.shape.is_array()) return Literal(tensor.shape);
-  if (tensor.pages() == 0) return Literal(Shape(tensor.shape.type(), sizes));
-  PagedTensor paged(tensor);
-  RETURN_IF_ERROR(paged.Map(chip, resources));
-  Literal physical =
-      Literal::Uninitialized(Shape(tensor.shape.type(), Pick(tensor.shape.dims(), paged.order())));
-  paged.Read(physical.mutable_bytes().data(), threads);
-  return Resize(Transpose(physical, InversePermutation(paged.order()), threads), sizes, threads);
+  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip, resources, tensor));
+  return ReadPages(places, tensor, sizes, threads);
 }
 
 }  // namespace tilewright::tensix

@@ -1,6 +1,9 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_TENSOR_IO_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_TENSOR_IO_H_
 
+#include <cstddef>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "backends/tensix/program/device_program.h"
 #include "backends/tensix/sim/simulator.h"
@@ -10,10 +13,17 @@
 
 namespace tilewright::tensix {
 
+// Where a tensor starts in each DRAM bank, or in each core's L1.
+using Places = std::vector<std::byte*>;
+absl::StatusOr<Places> PlacesOf(Simulator& chip, const Resources& resources, const Tensor& tensor);
+
 // `value` may be smaller than the tensor in its dynamic dimensions. Padding becomes zeros.
+void WritePages(const Places& places, const Tensor& tensor, const Literal& value, int threads);
+Literal ReadPages(const Places& places, const Tensor& tensor, DimSpan sizes, int threads);
+
+// The same, on a chip.
 absl::Status WriteTensor(Simulator& chip, const Resources& resources, const Tensor& tensor,
                          const Literal& value, int threads);
-
 absl::StatusOr<Literal> ReadTensor(Simulator& chip, const Resources& resources,
                                    const Tensor& tensor, DimSpan sizes, int threads);
 

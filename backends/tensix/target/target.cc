@@ -82,6 +82,11 @@ TensixTarget::TensixTarget(Options options, Device device, PrecisionRules precis
 
 absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options& options) {
   ASSIGN_OR_RETURN(Device device, LoadDevice(options.tensix_device));
+  return Create(options, std::move(device));
+}
+
+absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options& options,
+                                                                   Device device) {
   if (options.tensix_grid) {
     const auto [x, y] = *options.tensix_grid;
     if (x < 1 || y < 1 || x > device.grid_x || y > device.grid_y) {

@@ -28,6 +28,8 @@ struct Lowered {
 class TensixTarget final : public Target {
  public:
   static absl::StatusOr<std::unique_ptr<TensixTarget>> Create(const Options& options);
+  static absl::StatusOr<std::unique_ptr<TensixTarget>> Create(const Options& options,
+                                                              Device device);
 
   bool Holds(ElementType type) const override;
   std::string Objection(const Instruction& instruction) const override;

@@ -1,0 +1,4 @@
+TILEWRIGHT_0 {
+  global: tilewright_*;
+  local: *;
+};

@@ -1,0 +1,87 @@
+#ifndef TILEWRIGHT_JIT_PROGRAM_H_
+#define TILEWRIGHT_JIT_PROGRAM_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "backends/run_options.h"
+#include "flags/options.h"
+#include "hlo/module.h"
+#include "jit/buffer.h"
+#include "xla/literal.h"
+
+namespace tilewright {
+
+class Report;
+struct Compilation;
+
+// A compiled module. It may outlive its compiler, and run on several threads at once. Copies are
+// cheap.
+class Program {
+ public:
+  enum class Origin : uint8_t { kCompiled, kMemoryCache, kDiskCache, kLoaded };
+
+  const std::string& name() const;
+  Origin origin() const;
+  const Options& options() const;
+  const ProgramShape& signature() const;
+  // What it takes as a cache entry, and its text. It is for bounding how many are kept.
+  int64_t memory_bytes() const;
+
+  // Takes a value for each parameter; for time alone, none will do. Replaces `report`. A limit
+  // that the run leaves at its default is the compiler's. With --xla_verify_pass_results, a wrong
+  // result is a kDataLoss error that names the pass or kernel.
+  absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
+                              Report& report) const;
+
+  // With buffers, tuples are flat: the arguments are the leaves of all parameters, depth first,
+  // and the results are the leaves of the result.
+  const std::vector<Shape>& argument_shapes() const;
+  const std::vector<Shape>& result_shapes() const;
+  // For each argument, the result that takes over its memory, if the module donates it.
+  const std::vector<std::optional<int64_t>>& donations() const;
+
+  // Places a value on the device, as that argument is laid out.
+  absl::StatusOr<Buffer> Put(int64_t argument, const Literal& value) const;
+  // As Run(), but everything stays on the device. A buffer in another layout is converted for the
+  // call. Donated arguments are used up once all arguments have been accepted. For time alone,
+  // nothing is donated and there are no results.
+  absl::StatusOr<std::vector<Buffer>> Execute(absl::Span<const Buffer> arguments,
+                                              const RunOptions& options, Report& report) const;
+
+  // These three may compile the module again.
+  // One of Compiler::Stages(), such as "plan".
+  absl::StatusOr<std::string> PrintStage(absl::string_view stage, const Watch& watch = {}) const;
+  // As JSON, with what depends only on the given dynamic sizes evaluated.
+  absl::StatusOr<std::string> LaunchConfig(const std::map<std::string, int64_t>& sizes = {},
+                                           const Watch& watch = {}) const;
+  // Adds what a page shows of the compilation to the report of one of this program's runs.
+  absl::Status Explain(Report& report, const Watch& watch = {}) const;
+
+  // Bytes that Compiler::Load() takes, in this release and every later one.
+  absl::StatusOr<std::string> Save() const;
+
+ private:
+  friend class Compiler;
+  explicit Program(Compilation compilation);
+
+  absl::StatusOr<std::vector<DeviceArgument>> Take(absl::Span<const Buffer> arguments,
+                                                   bool donates) const;
+  absl::Status Verify(absl::Span<const Buffer> arguments, const RunOptions& options) const;
+
+  std::shared_ptr<const Compilation> compilation_;
+};
+
+// "compiled", "memory", "disk" or "loaded".
+absl::string_view Name(Program::Origin origin);
+
+}  // namespace tilewright
+
+#endif  // TILEWRIGHT_JIT_PROGRAM_H_
