@@ -41,6 +41,12 @@ class PrecisionTest(DeviceTest):
         self.assertTrue(error(runs[0]) < error(runs[1]) < error(runs[2]))
         self.assertRegex(runs[2].summary, "liberties +lofi products in 2 places\n.*bound allows")
 
+    def test_windows_that_move_by_half_pages_keep_block_floats(self):
+        module = modules("e2e/operations/windows.hlo")["windows_by_half_pages"]
+        self.assertEqual(len(places(self.matching(module, ACTIVATIONS), "bfp8 activations")), 1)
+        on_blackhole = self.matching(module, ACTIVATIONS, "--xla_tensix_device=blackhole")
+        self.assertEqual(on_blackhole.report["liberties"], [])
+
     def test_a_given_tolerance_makes_no_allowance(self):
         self.assertEqual(run(LAYERS, LOFI, "--tolerance=0.01").status, 1)
 

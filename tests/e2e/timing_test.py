@@ -48,6 +48,11 @@ class TimingTest(DeviceTest):
         self.assertEqual([kernel["cores"] for kernel in report["kernels"]], [64])
         self.assertTrue(1 <= report["device_seconds"] / report["roofline_seconds"] <= 3)
 
+    def test_overlapping_windows_share_what_they_read(self):
+        report = run(ALL["windows_by_pages"], "--timing_only", "--xla_tensix_grid=1x1").report
+        tiles_for_each_tap = 9 * 7 * 2
+        self.assertLess(report["dram_bytes"], 9 * tiles_for_each_tap * 2048 / 2)
+
     def test_the_summary_names_limits_and_scalar_code(self):
         done = run("ENTRY main { x = f32[40,50] parameter(0) ROOT r = reverse(x), dimensions={1} }")
         kernel = done.report["kernels"][0]

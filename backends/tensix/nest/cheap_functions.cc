@@ -19,23 +19,19 @@ NodeId Polynomial(Graph& g, NodeId x, std::initializer_list<float> coefficients)
   return sum;
 }
 
-// exp(sign * x), within 1e-4 of its value, for a biased exponent of at most `largest`.
-NodeId Exp(Graph& g, NodeId x, float sign, std::optional<float> largest) {
-  // Half below the biased exponent, so that rounding it to nearest takes its floor.
-  const NodeId exponent =
-      g.Op(kMultiplyAdd, {x, g.Float(sign * std::numbers::log2e_v<float>), g.Float(126.5F)});
-  NodeId clamped = g.Op(kMaximum, {exponent, g.Float(0)});
-  if (largest) clamped = g.Op(kMinimum, {clamped, g.Float(*largest)});
-  // Beside 2^23 a float has no fraction, so the sum rounds, and leaves the integer in its low bits.
-  const NodeId whole = g.Op(kAdd, {clamped, g.Float(0x1p23F)});
-  const NodeId fraction = g.Op(kSubtract, {clamped, g.Op(kSubtract, {whole, g.Float(0x1p23F)})});
-  // Minimax for 2^(f + 1/2) on [-1/2, 1/2].
-  const NodeId mantissa =
-      Polynomial(g, fraction, {0.078024663F, 0.34310457F, 0.9804191F, 1.4141119F});
+// exp(x) within 1.1e-4, for x * scale from -88 to 0. Below the normal range it gives 0.
+NodeId ExpInRange(Graph& g, NodeId x, float scale = 1) {
+  const NodeId slope = g.Float(scale * std::numbers::log2e_v<float>);
+  // Beside 2^23 a float has no fraction, so the sum rounds, and leaves a biased exponent in its low
+  // bits.
+  const NodeId offset = g.Float(0x1p23F + 127);
+  const NodeId whole = g.Op(kMultiplyAdd, {x, slope, offset});
+  const NodeId fraction = g.Op(kMultiplyAdd, {x, slope, g.Op(kSubtract, {offset, whole})});
+  // Minimax for 2^f on [-1/2, 1/2], and exact at 0.
+  const NodeId mantissa = Polynomial(g, fraction, {0.055009102F, 0.24221098F, 0.69328289F, 1});
   return g.Op(kMultiply, {mantissa, g.Op(kShiftLeft, {whole, g.Int(23)})});
 }
 
-// The same where nothing can overflow, in fewer instructions and constants.
 NodeId ExpOfNegative(Graph& g, NodeId x) {
   float scale = 1;
   if (const GraphNode& product = g[x]; product.Is(kMultiply) && g.ConstantOf(product.operands[1])) {
@@ -43,13 +39,20 @@ NodeId ExpOfNegative(Graph& g, NodeId x) {
     if (factor > 0x1p-20F && factor <= 1)
       std::tie(scale, x) = std::pair(factor, product.operands[0]);
   }
-  const NodeId clamped = g.Op(kMaximum, {x, g.Float(-88 / scale)});
-  const NodeId slope = g.Float(scale * std::numbers::log2e_v<float>);
-  const NodeId offset = g.Float(0x1p23F + 127);
-  const NodeId whole = g.Op(kMultiplyAdd, {clamped, slope, offset});
-  const NodeId fraction = g.Op(kMultiplyAdd, {clamped, slope, g.Op(kSubtract, {offset, whole})});
-  // Minimax for 2^f on [-1/2, 1/2] that is exact at 0, within 1.1e-4.
-  const NodeId mantissa = Polynomial(g, fraction, {0.055009102F, 0.24221098F, 0.69328289F, 1});
+  return ExpInRange(g, g.Op(kMaximum, {x, g.Float(-88 / scale)}), scale);
+}
+
+// exp(sign * x), within 1e-4 of its value, for a biased exponent of at most `largest`.
+NodeId Exp(Graph& g, NodeId x, float sign, float largest) {
+  // Half below the biased exponent, so that rounding it to nearest takes its floor.
+  const NodeId exponent =
+      g.Op(kMultiplyAdd, {x, g.Float(sign * std::numbers::log2e_v<float>), g.Float(126.5F)});
+  const NodeId clamped = g.Op(kMinimum, {g.Op(kMaximum, {exponent, g.Float(0)}), g.Float(largest)});
+  const NodeId whole = g.Op(kAdd, {clamped, g.Float(0x1p23F)});
+  const NodeId fraction = g.Op(kSubtract, {clamped, g.Op(kSubtract, {whole, g.Float(0x1p23F)})});
+  // Minimax for 2^(f + 1/2) on [-1/2, 1/2].
+  const NodeId mantissa =
+      Polynomial(g, fraction, {0.078024663F, 0.34310457F, 0.9804191F, 1.4141119F});
   return g.Op(kMultiply, {mantissa, g.Op(kShiftLeft, {whole, g.Int(23)})});
 }
 
@@ -100,13 +103,12 @@ NodeId CheapGelu(Graph& g, NodeId x) {
 
 NodeId CheapErfc(Graph& g, NodeId x) {
   // Minimax for log erfc(a), which keeps the tail's relative accuracy down to where it underflows.
-  const NodeId size = g.Op(kMinimum, {g.Op(kAbs, {x}), g.Float(9.5F)});
-  const NodeId tail = Exp(
+  const NodeId size = g.Op(kMinimum, {g.Op(kAbs, {x}), g.Float(9.23F)});
+  const NodeId tail = ExpInRange(
       g,
       g.Op(kMultiply, {size, Polynomial(g, size,
                                         {-2.4832034e-06F, 9.8757773e-05F, -0.0016502787F,
-                                         0.01526344F, -0.087828659F, -0.65370023F, -1.1223571F})}),
-      1, std::nullopt);
+                                         0.01526344F, -0.087828659F, -0.65370023F, -1.1223571F})}));
   const NodeId of_zero = g.Op(kCopySign, {g.Float(1), x});
   // The tail itself above 0, and 2 less the tail below.
   return g.Op(kMultiplyAdd, {tail, of_zero, g.Op(kSubtract, {g.Float(1), of_zero})});

@@ -221,6 +221,14 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
       nodes_[x].Is(VectorOp::kRoundToBf16)) {
     return Op(VectorOp::kRoundToBf16, {Op(op, {nodes_[x].operands[0], operands[1]})});
   }
+  if (op == VectorOp::kMinimum && constant && !ConstantOf(operands[1]))
+    return Op(op, {operands[1], x});
+  if (op == VectorOp::kMinimum && nodes_[x].Is(VectorOp::kMaximum) &&
+      ConstantOf(nodes_[x].operands[1]) == 0U &&
+      std::bit_cast<float>(ConstantOf(operands[1]).value_or(0)) > 0) {
+    const NodeId zero = nodes_[x].operands[1];
+    return Op(VectorOp::kMaximum, {Op(op, {nodes_[x].operands[0], operands[1]}), zero});
+  }
   if (op == VectorOp::kSelect && (constant || operands[1] == operands[2])) {
     return operands[constant == 0U ? 2 : 1];
   }

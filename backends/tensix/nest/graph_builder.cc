@@ -47,6 +47,15 @@ bool IsNarrowedOnlyToAdd(const Instruction& term) {
          term.users()[0]->opcode() == Opcode::kAdd;
 }
 
+// XLA keeps such a value in memory, rounded, and a softmax magnifies the difference.
+bool IsSharedWithReduce(const Instruction& value, bool is_shared = false) {
+  is_shared |= value.users().size() > 1;
+  return std::ranges::any_of(value.users(), [&](const Instruction* user) {
+    return user->opcode() == Opcode::kConvert ? IsSharedWithReduce(*user, is_shared)
+                                              : is_shared && user->opcode() == Opcode::kReduce;
+  });
+}
+
 // Rounding pays ahead of a norm or a softmax. A bias or a store takes the f32 sum as quickly.
 Rounding RoundingOf(const Instruction& product) {
   const bool pays = std::ranges::any_of(product.users(), [](const Instruction* user) {
@@ -221,11 +230,7 @@ class GraphBuilder {
         low = graph_[low].operands[0];
     }
     const Words value = Elementwise(graph_, instruction, operands);
-    // XLA keeps such a value in memory, rounded, and a softmax magnifies the difference.
-    const bool is_shared_with_reduce =
-        instruction.users().size() > 1 &&
-        std::ranges::count(instruction.users(), Opcode::kReduce, &Instruction::opcode) > 0;
-    if (is_shared_with_reduce && instruction.type() == ElementType::kBf16)
+    if (instruction.type() == ElementType::kBf16 && IsSharedWithReduce(instruction))
       return {Words{Exactly(graph_, value.low, ElementType::kBf16)}};
     return {value};
   }

@@ -121,7 +121,7 @@ StageCuts CutIntoStages(const Graph& graph, VarSet shared, Holding holding, size
         return graph.Steps(stage.second & ~node.free) > 1;
       });
       const int64_t worth_sharing = holding == Holding::kWorthwhile ? kWorthSharing : kExpensive;
-      cuts.held[id] = (is_repeated && own.cycles >= kWorthHoisting) ||
+      cuts.held[id] = (is_repeated && (is_tiny || own.cycles >= kWorthHoisting)) ||
                       (computed_in[id].size() > 1 && own.cycles >= worth_sharing);
     }
     if (node.is_reduction()) cuts.held[id] = true;

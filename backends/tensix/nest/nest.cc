@@ -25,6 +25,7 @@ using Phase = Stage::Phase;
 using Source = Value::Source;
 
 constexpr int kHalfSyncSlots = 4;
+constexpr int64_t kLongInnerLoop = 4;
 constexpr int64_t kUsesWorthSpreading = 16;
 
 // A body's length in instructions of the vector unit, to tell whether pairing pays.
@@ -241,7 +242,11 @@ class NestBuilder {
     const bool is_relu =
         ends_in(VectorOp::kMaximum) && graph().ConstantOf(graph()[result].operands[1]) == 0U;
     if (is_relu) result = graph()[result].operands[0];
-    // The innermost loop is tried first, and so wins a tie.
+    // A core may get only one step of a shared loop. The innermost loop is tried first, and so wins
+    // a tie.
+    if (const VarSet own = loops & ~nest_.shared;
+        stage.kind == Stage::Kind::kMap && graph().Steps(own) >= kLongInnerLoop)
+      loops = own;
     VarList pairings;
     for (const int v : std::views::reverse(stage.order)) {
       if (Has(loops, v) && pairings.size() < 2) pairings.push_back(v);
@@ -343,9 +348,10 @@ class NestBuilder {
   }
 
   // Whether the matrix unit can take the node as it lies in L1. Only its second operand can be
-  // transposed on the way.
+  // transposed on the way, and the chip's own f16 cannot share a kernel with bf16.
   bool IsReady(NodeId id, int inner, bool as_first) {
-    if (!IsInL1(id) || !Has(graph()[id].free, inner)) return false;
+    if (!IsInL1(id) || !Has(graph()[id].free, inner) || graph()[id].format == DataFormat::kF16)
+      return false;
     const int index = ValueOf(id);
     return !as_first || nest_.values[index].column == inner;
   }

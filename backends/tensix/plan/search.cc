@@ -10,7 +10,8 @@ namespace {
 
 constexpr int64_t kFirstProductBlock = 8;
 constexpr int64_t kFirstResultTiles = 128;
-constexpr int kMostRounds = 4;
+// For each round of refinement, how far a plan may be behind the leader and still take part.
+constexpr double kMostBehind[] = {2, 1.2, 1.1, 1.05};
 
 bool Precedes(const RankedPlan& a, const RankedPlan& b) {
   if (a.fits != b.fits) return a.fits;
@@ -76,43 +77,38 @@ class BlockSearch {
     return Finish(Shrunk(std::move(plan)));
   }
 
-  // Changes one choice at a time, for as long as that helps.
+  // Tries a change to each choice in turn, and keeps those that help.
   RankedPlan Refine(RankedPlan best) const {
-    for (int round = 0; round < kMostRounds && best.fits; ++round) {
-      const double before = best.estimate.cycles;
-      auto attempt = [&](auto&& change) {
-        Plan plan = best.plan;
-        change(plan);
-        if (plan == best.plan) return;
-        RankedPlan ranked = Finish(std::move(plan));
-        if (Precedes(ranked, best)) best = std::move(ranked);
-      };
-      for (const int v : blocked_) {
-        for (const int64_t block : Neighbours(best.plan, v))
-          attempt([&](Plan& p) { p.blocks[v] = block; });
-      }
-      // The same tiles in another shape: neither half of such a move helps by itself.
-      for (const int wider :
-           Members(placed_.product_loops == 0 ? 0 : ~placed_.inner & free_loops_)) {
-        for (const int narrower : Members(free_loops_ & ~Only(wider))) {
-          if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) continue;
-          attempt([&](Plan& p) {
-            p.blocks[wider] = Balanced(p, wider, 2 * p.blocks[wider]);
-            p.blocks[narrower] = Balanced(p, narrower, CeilDivide(p.blocks[narrower], 2));
-          });
-        }
-      }
-      for (const int i : options_.greedy_promotion ? VarList{} : optional_) {
+    auto attempt = [&](auto&& change) {
+      Plan plan = best.plan;
+      change(plan);
+      if (plan == best.plan) return;
+      RankedPlan ranked = Finish(std::move(plan));
+      if (Precedes(ranked, best)) best = std::move(ranked);
+    };
+    for (const int v : blocked_) {
+      for (const int64_t block : Neighbours(best.plan, v))
+        attempt([&](Plan& p) { p.blocks[v] = block; });
+    }
+    // The same tiles in another shape: neither half of such a move helps by itself.
+    for (const int wider : Members(placed_.product_loops == 0 ? 0 : ~placed_.inner & free_loops_)) {
+      for (const int narrower : Members(free_loops_ & ~Only(wider))) {
+        if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) continue;
         attempt([&](Plan& p) {
-          p.promoted ^= uint64_t{1} << i;
-          // Room for a promoted input often has to come from smaller blocks.
-          if (Has(p.promoted, i)) p = Shrunk(p, Only(i));
+          p.blocks[wider] = Balanced(p, wider, 2 * p.blocks[wider]);
+          p.blocks[narrower] = Balanced(p, narrower, CeilDivide(p.blocks[narrower], 2));
         });
       }
-      for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
-      attempt([](Plan& p) { p.depth = 3 - p.depth; });
-      if (best.estimate.cycles > before * 0.995) break;
     }
+    for (const int i : options_.greedy_promotion ? VarList{} : optional_) {
+      attempt([&](Plan& p) {
+        p.promoted ^= uint64_t{1} << i;
+        // Room for a promoted input often has to come from smaller blocks.
+        if (Has(p.promoted, i)) p = Shrunk(p, Only(i));
+      });
+    }
+    for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
+    attempt([](Plan& p) { p.depth = 3 - p.depth; });
     return best;
   }
 
@@ -305,7 +301,17 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
                            [](const auto& start) -> const RankedPlan& { return start.first; });
   std::vector<RankedPlan> plans;
   for (auto& [start, search] : starts | std::views::take(options.breadth))
-    plans.push_back(search->Refine(std::move(start)));
+    plans.push_back(std::move(start));
+  std::vector<bool> is_settled(plans.size());
+  for (const double most_behind : kMostBehind) {
+    const double leader = std::ranges::min_element(plans, Precedes)->estimate.cycles;
+    for (size_t i = 0; i < plans.size(); ++i) {
+      const double before = plans[i].estimate.cycles;
+      if (is_settled[i] || !plans[i].fits || before > leader * most_behind) continue;
+      plans[i] = starts[i].second->Refine(std::move(plans[i]));
+      is_settled[i] = plans[i].estimate.cycles > before * 0.995;
+    }
+  }
   std::ranges::stable_sort(plans, Precedes);
   return plans;
 }
