@@ -245,6 +245,14 @@ class Assigner {
       // An order that suits no convolution must not spread from the entry through a whole network.
       if (product->opcode() != Opcode::kConvolution) continue;
       Set(&Slot::order, SlotOf(*product, 0), Tiling{Matrices::Of(*product, 0).PreferredOrder()});
+      if (product->get<ConvolutionConfig>().labels.output_feature + 1 < product->shape().rank())
+        Set(&Slot::order, SlotOf(*product), Tiling{Matrices::Of(*product, -1).PreferredOrder()});
+    }
+    for (const Instruction* product : products_) {
+      for (const int64_t operand : {-1, 0, 1}) {
+        if (const std::optional<Dims> order = layout::OrderWithHeadsDownRows(*product, operand))
+          Set(&Slot::order, SlotOf(*product, operand), Tiling{*order});
+      }
     }
     Spread(&Slot::order);
     ForEachWish([&](int slot, const Matrices& matrices) {

@@ -83,7 +83,37 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
   return {pixels(labels.input_batch, labels.input_spatial), {labels.input_feature}};
 }
 
+// Whether the operand ends in a batch of heads and their width, which is no multiple of a face.
+bool HasRaggedHeads(const Instruction& dot, int64_t operand) {
+  const Matrices m = Matrices::Of(dot, operand);
+  const int64_t width = std::ssize(m.sizes) - 1;
+  return Contains(m.batch, width - 1) && m.sizes[width - 1] > 1 &&
+         m.sizes[width] % kFaceSide != 0 && m.sizes[width] > kFaceSide;
+}
+
 }  // namespace
+
+std::optional<Dims> OrderWithHeadsDownRows(const Instruction& product, int64_t operand) {
+  const auto* dot = product.attributes_if<DotDimensions>();
+  if (dot == nullptr || dot->lhs_batch.empty()) return std::nullopt;
+  const Matrices m = Matrices::Of(product, operand);
+  if (m.rows.size() != 1 || m.columns.size() != 1) return std::nullopt;
+  Dims heads;
+  if (operand >= 0 && HasRaggedHeads(product, operand))
+    heads = {std::ssize(m.sizes) - 2, std::ssize(m.sizes) - 1};
+  for (const int64_t side : {0, 1}) {
+    const int64_t width = product.operand(side).shape().rank() - 1;
+    const Dims& batch = side == 0 ? dot->lhs_batch : dot->rhs_batch;
+    if (operand < 0 && HasRaggedHeads(product, side) &&
+        !Contains(side == 0 ? dot->lhs_contracting : dot->rhs_contracting, width))
+      heads = {std::ranges::find(batch, width - 1) - batch.begin(),
+               side == 0 ? m.rows[0] : m.columns[0]};
+  }
+  if (heads.empty() || Contains(m.batch, heads[1])) return std::nullopt;
+  const int64_t tokens = heads[1] == m.rows[0] ? m.columns[0] : m.rows[0];
+  if (m.sizes[tokens] % kFaceSide != 0) return std::nullopt;
+  return Joined({heads, OtherDims(std::ssize(m.sizes), Joined({heads, {tokens}})), {tokens}});
+}
 
 bool FillsFaces(int64_t elements) { return elements >= Tiling::kSide || elements == kFaceSide; }
 
@@ -102,10 +132,12 @@ Matrices Matrices::Of(const Instruction& product, int64_t operand) {
   Matrices m{shape.dims(), {}, {}, {}};
   if (const auto* config = product.attributes_if<ConvolutionConfig>()) {
     std::tie(m.rows, m.columns) = ConvolutionSides(*config, operand, product.operand(0).shape());
-    m.may_swap_sides = operand != 0 || IsPatchwise(*config) ||
-                       std::ranges::all_of(config->window.dims, [](const WindowDimension& w) {
-                         return w == WindowDimension{};
-                       });
+    if (IsPatchwise(*config) ||
+        std::ranges::all_of(config->window.dims,
+                            [](const WindowDimension& w) { return w == WindowDimension{}; }))
+      return m;
+    m.may_swap_sides = operand != 0;
+    if (operand == 1) m.never_fastest = config->labels.kernel_spatial;
     return m;
   }
   const auto& dot = product.get<DotDimensions>();
@@ -131,6 +163,7 @@ Matrices Matrices::Of(const Instruction& product, int64_t operand) {
 Dims Matrices::PreferredOrder() const { return Joined({batch, rows, columns}); }
 
 bool Matrices::Suits(DimSpan order) const {
+  if (Contains(never_fastest, Fastest(order, sizes)) && Fastest(columns, sizes) >= 0) return false;
   if (Fastest(rows, sizes) < 0 || Fastest(columns, sizes) < 0) return true;
   // Where the two sides interleave, a tile would hold scattered parts of each.
   Dims sides;

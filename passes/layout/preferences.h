@@ -26,7 +26,14 @@ struct Matrices {
   Dims columns;
   // False where windows move along the rows, in steps that would cut the rows of a face.
   bool may_swap_sides = true;
+  // A filter's taps, each of which is a matrix of its own, and so cannot run along the rows of
+  // faces.
+  Dims never_fastest = {};
 };
+
+// Attention's heads are cut from one wide matrix. Where they are no multiple of a face wide, this
+// is an order for a batched dot's operand, or its result, in which the cuts fall between rows.
+std::optional<Dims> OrderWithHeadsDownRows(const Instruction& product, int64_t operand);
 
 // Whether a convolution's input has too few features for them to run along a tile, as an image has.
 bool HasThinInput(const ConvolutionConfig& config, const Shape& input);

@@ -176,7 +176,7 @@ class PlannerTest(unittest.TestCase):
         self.assert_refused(self.pin(in_l1), r"it takes \d{7} bytes of each core's \d+", "DRAM")
 
     def test_refuses_a_tensor_that_leaves_its_kernel_no_room(self):
-        self.module = chain(1984)
+        self.module = chain(1952)
         flags = [self.pin("result { number: 0 memory: L1 }"), "--xla_tensix_l1_bytes=237568"]
         message = self.call(HLO_OPT, "--stage=plan", *flags, status=2)
         self.assertRegex(message, r"pins:3: .* needs \d+ where \d+ are left\n.*memory: DRAM")

@@ -38,8 +38,9 @@ std::vector<Traits> TraitsOf(const Graph& graph, const std::vector<int>& uses) {
         node.kind == Kind::kState && std::ranges::count(graph.carries, id, &Carry::state) == 0;
     for (const NodeId operand : node.operands) {
       const Traits& below = all[operand];
-      // A mask costs nothing in most tiles.
-      if (node.kind != Kind::kAtEdge || operand == node.operands[0]) {
+      // Padding costs nothing in most tiles, nor does a mask whose blocks are skipped.
+      if (node.kind != Kind::kAtEdge || operand == node.operands[0] ||
+          (node.bound == 0 && !graph.carry_mask)) {
         traits.cycles +=
             graph[operand].free == node.free ? below.cycles : std::min(below.cycles, kFetchCycles);
       }

@@ -26,6 +26,9 @@ absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
 // Gives each tensor its format, which is narrower than its type only where the options ask.
 void ChooseFormats(DeviceProgram& program);
 
+// What a tensor would take of each core's L1.
+int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor);
+
 // Keeps in L1 what it can, leaving each step at least `reserved` bytes for its circular buffers.
 // Only pinned tensors may leave less. Returns the bytes that each step really has.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved);

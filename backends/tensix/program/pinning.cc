@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/program/phases.h"
 #include "xla/status.h"
 #include "xla/suggest.h"
 
@@ -78,7 +79,7 @@ std::string WhyNotInL1(const DeviceProgram& program, int number) {
       return absl::StrCat("the host needs it for %", step.instruction->name());
   }
   const Resources& resources = program.target->resources();
-  const int64_t bytes = tensor.BytesInEach(resources.cores());
+  const int64_t bytes = ShardBytes(program, tensor);
   return absl::StrCat("it takes ", bytes, " bytes of each core's ", resources.l1_bytes,
                       bytes > resources.l1_bytes ? "" : ", and other pinned tensors leave less");
 }
@@ -152,9 +153,8 @@ absl::Status CrowdedOut(const DeviceProgram& program, const StepPins& pins, size
     if (!tensor.lifetime.Overlaps({now, now + 1})) return absl::OkStatus();
     return Error(kRefused, memory.place,
                  absl::StrCat("%", tensor.name, " cannot stay in L1: it takes ",
-                              tensor.BytesInEach(program.target->resources().cores()),
-                              " bytes on each core, and ", fusion.name(), " needs ", needed,
-                              " where ", available, " are left"),
+                              ShardBytes(program, tensor), " bytes on each core, and ",
+                              fusion.name(), " needs ", needed, " where ", available, " are left"),
                  kUseDram);
   }));
   return fusion.Error(absl::StatusCode::kInternal, "no longer fits in L1",

@@ -105,6 +105,11 @@ absl::Status TooLargeForDram(const DeviceProgram& program) {
 
 }  // namespace
 
+int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor) {
+  return Storage(tensor.shape).PagesPerCore(program.target->resources().cores()) *
+         TileBytes(tensor.placement.format);
+}
+
 // Tensors grow down from the top of L1, and circular buffers up from the bottom. Those that spare
 // DRAM the most traffic for the time that they stay go first; the rest are spilled.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved) {
@@ -144,8 +149,7 @@ std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t
   std::vector<int64_t> available(program.steps.size(), resources.l1_bytes);
   for (const int i : candidates) {
     Tensor& tensor = program.tensors[i];
-    const int64_t bytes =
-        Storage(tensor.shape).PagesPerCore(resources.cores()) * TileBytes(tensor.placement.format);
+    const int64_t bytes = ShardBytes(program, tensor);
     std::vector<Range> others;
     int64_t room = resources.l1_bytes;
     for (const int64_t step : steps_of(i)) {
