@@ -38,9 +38,8 @@ std::vector<Traits> TraitsOf(const Graph& graph, const std::vector<int>& uses) {
         node.kind == Kind::kState && std::ranges::count(graph.carries, id, &Carry::state) == 0;
     for (const NodeId operand : node.operands) {
       const Traits& below = all[operand];
-      // Padding costs nothing in most tiles, nor does a mask whose blocks are skipped.
-      if (node.kind != Kind::kAtEdge || operand == node.operands[0] ||
-          (node.bound == 0 && !graph.carry_mask)) {
+      // A mask costs nothing in most tiles.
+      if (node.kind != Kind::kAtEdge || operand == node.operands[0]) {
         traits.cycles +=
             graph[operand].free == node.free ? below.cycles : std::min(below.cycles, kFetchCycles);
       }
@@ -48,6 +47,9 @@ std::vector<Traits> TraitsOf(const Graph& graph, const std::vector<int>& uses) {
       traits.has_data |= below.has_data;
       traits.needs_fold_state |= below.needs_fold_state;
     }
+    // Unless its blocks are skipped, a mask of indices reaches about half of them.
+    if (node.kind == Kind::kAtEdge && node.bound == 0 && !graph.carry_mask)
+      traits.cycles += kWorthSharing;
     traits.cycles = std::min(traits.cycles, kExpensive);
     if (node.is_reduction()) traits = {0, traits.depth + 1, true, false};
     if (node.is_reduction() || node.kind == Kind::kLoad || node.kind == Kind::kState)
