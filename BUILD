@@ -6,6 +6,7 @@ package_group(
         "//benchmarks/...",
         "//examples/...",
         "//python/...",
+        "//server/...",
         "//tests/...",
         "//tools/...",
     ],
@@ -27,3 +28,8 @@ package_group(
         ("xla", ":flags_and_above"),
     ]
 ]
+
+exports_files([
+    "LICENSE",
+    "scripts/xla-env",
+])

@@ -27,6 +27,7 @@ system_libraries(
         ],
         "benchmark": ["benchmark"],
         "gflags": ["gflags"],
+        "grpc": ["grpc++"],
         "gtest": ["gmock_main"],
         "highway": ["libhwy"],
         "isl": ["isl"],

@@ -1,1 +1,4 @@
-exports_files(glob(["*.hlo"]))
+exports_files(glob([
+    "*.hlo",
+    "*.py",
+]))

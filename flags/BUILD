@@ -2,6 +2,8 @@ load("//third_party:rules.bzl", "unit_test")
 
 package(default_visibility = ["//:flags_and_above"])
 
+exports_files(["version.h"])
+
 cc_library(
     name = "options",
     hdrs = [
