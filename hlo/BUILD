@@ -47,6 +47,16 @@ cc_library(
 )
 
 cc_library(
+    name = "inlined_metadata",
+    srcs = ["inlined_metadata.cc"],
+    hdrs = ["inlined_metadata.h"],
+    deps = [
+        ":hlo",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
     name = "module_reader",
     srcs = ["module_reader.cc"],
     hdrs = ["module_reader.h"],

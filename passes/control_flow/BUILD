@@ -6,6 +6,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//hlo",
+        "//hlo:inlined_metadata",
         "//hlo/evaluator",
         "//passes:pass",
         "//passes/rules",

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/annotations.h"
+#include "hlo/inlined_metadata.h"
 #include "passes/control_flow/graph_copier.h"
 #include "passes/control_flow/passes.h"
 #include "xla/status.h"
@@ -14,6 +15,16 @@ namespace {
 
 // Calls that nest can double a module at each level. The largest models add some ten thousand.
 constexpr int64_t kMaxAddedInstructions = 4'000'000;
+
+void AddOriginOfCall(const Metadata& call, const std::vector<Instruction*>& inlined) {
+  if (call.op_name.empty()) return;
+  for (Instruction* instruction : inlined) {
+    Annotations annotations = instruction->annotations();
+    annotations.metadata = InlinedMetadata(call, annotations.metadata,
+                                           instruction->parent().parent().annotations().sources);
+    instruction->set_annotations(std::move(annotations));
+  }
+}
 
 class CallInliner final : public Pass {
  public:
@@ -75,8 +86,10 @@ class CallInliner final : public Pass {
       Instruction& call = *queue[i];
       if (!computation.Contains(call) || !Inlines(call)) continue;
       if (!inline_all_ && !rewriter.Permit(name(), call)) continue;
+      const Metadata origin = call.annotations().metadata;
       ASSIGN_OR_RETURN(const std::vector<Instruction*> made,
                        InlineAt(call, call.callee(), call.operands(), rewriter));
+      AddOriginOfCall(origin, made);
       queue.insert(queue.end(), made.begin(), made.end());
     }
     return absl::OkStatus();
