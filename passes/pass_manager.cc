@@ -1,7 +1,9 @@
 #include "passes/pass_manager.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "hlo/verifier.h"
@@ -43,21 +45,42 @@ bool KeepChosen(Stage& stage, const Options& options, bool enabled) {
   return !stage.stages.empty();
 }
 
+Rewriter::Counts CountOpcodes(const Module& module) {
+  std::array<int64_t, kOpcodeCount> by_number = {};
+  for (const Computation* computation : module.PostOrder()) {
+    for (const Instruction* instruction : computation->PostOrder())
+      ++by_number[static_cast<int>(instruction->opcode())];
+  }
+  Rewriter::Counts counts;
+  for (int i = 0; i < kOpcodeCount; ++i) {
+    if (by_number[i] > 0) counts.emplace(Name(static_cast<Opcode>(i)), by_number[i]);
+  }
+  return counts;
+}
+
+// Replaces `counts`, and returns by how much each has changed.
+Rewriter::Counts Update(Rewriter::Counts& counts, const Rewriter::Counts& now) {
+  Rewriter::Counts change = now;
+  for (const auto& [name, count] : std::exchange(counts, now)) change[name] -= count;
+  std::erase_if(change, [](const auto& entry) { return entry.second == 0; });
+  return change;
+}
+
 class PassManager {
  public:
-  PassManager(Module& module, const Options& options, Dumper& dumper, PassStatistics& statistics,
+  PassManager(Module& module, const Options& options, Dumper& dumper, PassStatistics* statistics,
               const PassObserver& observer)
       : module_(module),
         rewriter_(options),
         dumper_(dumper),
         statistics_(statistics),
-        observer_(observer) {}
+        observer_(observer) {
+    if (statistics_ != nullptr) opcodes_ = CountOpcodes(module_);
+  }
 
   absl::Status Run(const Stage& stage) {
     return stage.pass != nullptr ? RunPass(*stage.pass) : RunStages(stage);
   }
-
-  const Rewriter& rewriter() const { return rewriter_; }
 
  private:
   absl::Status RunStages(const Stage& pipeline) {
@@ -101,14 +124,24 @@ class PassManager {
       run.verify_seconds = stopwatch.Lap();
     }
     run.instructions_after = module_.instruction_count();
-    statistics_.runs.push_back(run);
+    if (statistics_ != nullptr) Record(run);
     return observer_ ? observer_(pass, run.changed, rewriter_) : absl::OkStatus();
+  }
+
+  void Record(PassRun run) {
+    if (run.changed) {
+      run.opcodes = Update(opcodes_, CountOpcodes(module_));
+      run.rewrites = Update(statistics_->rewrites, rewriter_.permitted_by_name());
+      statistics_->last_rewrite = rewriter_.last_permitted();
+    }
+    statistics_->runs.push_back(std::move(run));
   }
 
   Module& module_;
   Rewriter rewriter_;
   Dumper& dumper_;
-  PassStatistics& statistics_;
+  PassStatistics* statistics_;  // May be null.
+  Rewriter::Counts opcodes_;
   const PassObserver& observer_;
 };
 
@@ -134,12 +167,7 @@ absl::Status RunPipeline(Module& module, const Stage& pipeline, const Options& o
   RETURN_IF_ERROR(dumper->Dump(module, labels.before));
   Stage chosen = pipeline;
   if (KeepChosen(chosen, options, options.enable_hlo_passes_only.empty())) {
-    PassStatistics unwanted;
-    PassStatistics& record = statistics != nullptr ? *statistics : unwanted;
-    PassManager manager(module, options, *dumper, record, observer);
-    RETURN_IF_ERROR(manager.Run(chosen));
-    record.rewrites = manager.rewriter().permitted_by_name();
-    record.last_rewrite = manager.rewriter().last_permitted();
+    RETURN_IF_ERROR(PassManager(module, options, *dumper, statistics, observer).Run(chosen));
   }
   return dumper->Dump(module, labels.after);
 }

@@ -17,6 +17,8 @@ struct PassRun {
   bool changed = false;
   int64_t instructions_before = 0;
   int64_t instructions_after = 0;
+  Rewriter::Counts opcodes = {};  // How many instructions it added; negative if it removed them.
+  Rewriter::Counts rewrites = {};
 };
 
 struct PassStatistics {
