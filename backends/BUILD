@@ -56,7 +56,31 @@ cc_library(
     hdrs = ["report.h"],
     deps = [
         ":report_proto",
+        ":text",
+        "//xla:status",
         "@system//:absl",
         "@system//:protobuf",
     ],
+)
+
+cc_library(
+    name = "pass_report",
+    srcs = ["pass_report.cc"],
+    hdrs = ["pass_report.h"],
+    deps = [
+        ":report_proto",
+        "//passes:pass_manager",
+    ],
+)
+
+cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = ["@system//:absl"],
+)
+
+cc_library(
+    name = "trace",
+    hdrs = ["trace.h"],
 )

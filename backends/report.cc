@@ -2,22 +2,121 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "backends/text.h"
 #include "google/protobuf/util/json_util.h"
+#include "xla/status.h"
 
 namespace tilewright {
+namespace {
 
-absl::StatusOr<std::string> ReportToJson(const Report& report) {
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+void MakePrintable(Message& message) {
+  const google::protobuf::Reflection& access = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  access.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    const int count = field->is_repeated() ? access.FieldSize(message, field) : 0;
+    if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
+      if (!field->is_repeated()) MakePrintable(*access.MutableMessage(&message, field));
+      for (int i = 0; i < count; ++i)
+        MakePrintable(*access.MutableRepeatedMessage(&message, field, i));
+    } else if (field->type() == FieldDescriptor::TYPE_STRING) {
+      const bool has_lines = field->name() == "texts" || field->name() == "message";
+      const Newlines newlines = has_lines ? Newlines::kKept : Newlines::kEscaped;
+      if (!field->is_repeated())
+        access.SetString(&message, field, Printable(access.GetString(message, field), newlines));
+      for (int i = 0; i < count; ++i) {
+        access.SetRepeatedString(&message, field, i,
+                                 Printable(access.GetRepeatedString(message, field, i), newlines));
+      }
+    }
+  }
+}
+
+bool IsIndex(int index, int size) { return index >= 0 && index < size; }
+
+bool AreIndices(const google::protobuf::RepeatedField<int32_t>& indices, int size) {
+  return std::ranges::all_of(indices, [&](int index) { return IsIndex(index, size); });
+}
+
+// Graphs come later than the other details, or not at all.
+bool LeadSomewhere(const Report::KernelDetails& details, const Report& report) {
+  return IsIndex(details.loss(), report.losses_size()) &&
+         IsIndex(details.load(), report.loads_size()) &&
+         IsIndex(details.graph(), std::max(report.graphs_size(), 1)) &&
+         AreIndices(details.inputs(), report.tensors_size()) &&
+         AreIndices(details.outputs(), report.tensors_size());
+}
+
+// The field in which an index leads nowhere, or nothing.
+absl::string_view FieldWithBadIndex(const Report& report) {
+  for (const Report::Loss& loss : report.losses()) {
+    if (loss.kernels().empty() || !AreIndices(loss.kernels(), report.kernels_size()))
+      return "losses";
+  }
+  for (const Report::Kernel& kernel : report.kernels()) {
+    if (kernel.has_details() ? !LeadSomewhere(kernel.details(), report) : !report.loads().empty())
+      return "kernels";
+  }
+  for (const Report::Graph& graph : report.graphs()) {
+    if (graph.nodes().empty()) return "graphs";
+    for (int i = 0; i < graph.nodes_size(); ++i) {
+      if (!AreIndices(graph.nodes(i).operands(), i)) return "graphs";
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReportToJson(const Report& report, JsonLayout layout) {
   google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = true;
+  options.add_whitespace = layout == JsonLayout::kIndented;
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
   std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(report, &json, options);
+  const auto status =
+      google::protobuf::util::MessageToJsonString(WithPrintableText(report), &json, options);
   if (status.ok()) return json;
   return absl::InternalError(absl::StrCat("cannot print the report: ", status.ToString()));
+}
+
+absl::StatusOr<Report> ReportFromJson(absl::string_view json, absl::string_view place) {
+  const auto refuse = [&](absl::string_view cause) {
+    return Error(absl::StatusCode::kInvalidArgument, place,
+                 absl::StrCat("is not a report: ", cause), "write one with hlo-run --report=FILE");
+  };
+  google::protobuf::util::JsonParseOptions options;
+  options.ignore_unknown_fields = true;  // A later release may add fields to this format.
+  Report report;
+  const auto status =
+      google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &report, options);
+  if (report.format_version() > kReportFormatVersion) {
+    return Error(absl::StatusCode::kUnimplemented, place,
+                 absl::StrCat("has format version ", report.format_version(),
+                              ", and this release reads up to ", kReportFormatVersion),
+                 "open it with the release that wrote it");
+  }
+  if (!status.ok()) {
+    constexpr size_t kMostQuoted = 200;
+    const std::string message(status.message());
+    return refuse(Printable(message.substr(0, std::min(message.find('\n'), kMostQuoted))));
+  }
+  if (report.format_version() < 1) return refuse("it has no format_version");
+  if (const absl::string_view field = FieldWithBadIndex(report); !field.empty())
+    return refuse(absl::StrCat("an index in its ", field, " leads nowhere"));
+  return report;
+}
+
+Report WithPrintableText(Report report) {
+  MakePrintable(report);
+  return report;
 }
 
 double AllowanceForLiberties(const Report& report) {

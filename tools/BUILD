@@ -6,11 +6,13 @@ cc_binary(
         "hlo_run.cc",
         "hlo_run_flags.cc",
         "hlo_run_flags.h",
-        "hlo_run_summary.cc",
-        "hlo_run_summary.h",
     ],
     deps = [
+        ":progress_line",
+        ":same_file",
         "//backends:report",
+        "//backends/views:page",
+        "//backends/views:summary",
         "//debugging:test_case",
         "//flags:command_line",
         "//hlo:module_reader",
@@ -26,6 +28,37 @@ cc_binary(
         "@system//:absl",
         "@system//:gflags",
     ],
+)
+
+cc_binary(
+    name = "hlo-report",
+    srcs = ["hlo_report.cc"],
+    deps = [
+        ":same_file",
+        "//backends:report",
+        "//backends/views:page",
+        "//backends/views:summary",
+        "//flags:command_line",
+        "//xla:file",
+        "//xla:status",
+        "@system//:absl",
+        "@system//:gflags",
+    ],
+)
+
+cc_library(
+    name = "progress_line",
+    srcs = ["progress_line.cc"],
+    hdrs = ["progress_line.h"],
+    deps = [
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "same_file",
+    hdrs = ["same_file.h"],
 )
 
 exports_files(

@@ -9,12 +9,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/report.h"
+#include "backends/views/summary.h"
 #include "debugging/test_case.h"
 #include "hlo/text/literal_printer.h"
 #include "jit/stopwatch.h"
 #include "passes/pipeline.h"
 #include "tools/hlo_run_flags.h"
-#include "tools/hlo_run_summary.h"
 #include "xla/file.h"
 #include "xla/npz.h"
 #include "xla/status.h"

@@ -1,4 +1,4 @@
-#include "tools/hlo_run_summary.h"
+#include "backends/views/summary.h"
 
 #include <algorithm>
 #include <map>
@@ -9,18 +9,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "backends/report.h"
+#include "backends/views/wording.h"
 #include "xla/host_memory.h"
 
 namespace tilewright {
 namespace {
 
 constexpr int kShown = 5;
-
-std::string FormatSeconds(double seconds) {
-  if (seconds >= 0.9995) return absl::StrFormat("%.2f s", seconds);
-  if (seconds >= 0.9995e-3) return absl::StrFormat("%.3g ms", seconds * 1e3);
-  return absl::StrFormat("%.3g us", seconds * 1e6);
-}
 
 void AppendRow(std::string& text, absl::string_view label, absl::string_view value) {
   absl::StrAppendFormat(&text, "  %-13s%s\n", label, value);
@@ -106,6 +102,25 @@ void AppendSlowestKernels(const Report& report, std::string& text) {
   }
 }
 
+void AppendLosses(const Report& report, std::string& text) {
+  constexpr int kShownLosses = 3;
+  const Report::Loss* previous = nullptr;
+  for (const Report::Loss& loss : report.losses() | std::views::take(kShownLosses)) {
+    if (!(loss.cycles() > 0)) break;
+    if (previous == nullptr) text += "Largest losses against the roofline:\n";
+    const Report::Kernel& kernel = report.kernels(loss.kernels(0));
+    const int others = loss.kernels_size() - 1;
+    absl::StrAppendFormat(&text, "  %4.1f%%  %s, in %s%s, at %s\n",
+                          100 * loss.cycles() / report.cycles(), loss.cause(), kernel.name(),
+                          others > 0 ? absl::StrCat(" and ", others, " like it") : "",
+                          kernel.python_line().empty() ? kernel.source() : kernel.python_line());
+    const bool repeats = previous != nullptr && previous->advice() == loss.advice();
+    absl::StrAppend(&text, "         try: ", repeats ? "The same." : loss.advice(),
+                    repeats || loss.flag().empty() ? "" : " " + loss.flag(), "\n");
+    previous = &loss;
+  }
+}
+
 void AppendDeviceRows(const Report& report, std::string& text) {
   AppendRow(text, "device time",
             absl::StrFormat("%s simulated, %.0f cycles", FormatSeconds(report.device_seconds()),
@@ -125,12 +140,11 @@ void AppendDeviceRows(const Report& report, std::string& text) {
 
 }  // namespace
 
-std::string Summarize(const Report& report) {
+std::string Summarize(const Report& raw_report) {
+  const Report report = WithPrintableText(raw_report);
   const bool is_simulated = !report.device().empty();
-  std::string text = absl::StrCat(report.module(), " on ",
-                                  is_simulated ? report.device() : report.platform(), "\n");
-  AppendRow(text, "verdict",
-            absl::StrCat(report.comparison().verdict(), ": ", report.comparison().detail()));
+  std::string text = absl::StrCat(Title(report), "\n");
+  AppendRow(text, "verdict", VerdictOf(report));
   AppendLiberties(report, text);
   if (is_simulated) AppendDeviceRows(report, text);
   AppendRow(text, "host time",
@@ -139,6 +153,7 @@ std::string Summarize(const Report& report) {
                          is_simulated ? " to simulate" : " to run"));
   AppendSlowestKernels(report, text);
   AppendLayoutChanges(report, text);
+  AppendLosses(report, text);
   return text;
 }
 

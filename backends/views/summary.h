@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_TOOLS_HLO_RUN_SUMMARY_H_
-#define TILEWRIGHT_TOOLS_HLO_RUN_SUMMARY_H_
+#ifndef TILEWRIGHT_BACKENDS_VIEWS_SUMMARY_H_
+#define TILEWRIGHT_BACKENDS_VIEWS_SUMMARY_H_
 
 #include <string>
 
@@ -12,4 +12,4 @@ std::string Summarize(const Report& report);
 
 }  // namespace tilewright
 
-#endif  // TILEWRIGHT_TOOLS_HLO_RUN_SUMMARY_H_
+#endif  // TILEWRIGHT_BACKENDS_VIEWS_SUMMARY_H_

@@ -1,0 +1,65 @@
+# Ways to show a report. They know nothing but the report.
+package(default_visibility = ["//:backends_and_above"])
+
+cc_library(
+    name = "summary",
+    srcs = [
+        "comparison.cc",
+        "summary.cc",
+        "wording.cc",
+        "wording.h",
+    ],
+    hdrs = [
+        "comparison.h",
+        "summary.h",
+    ],
+    deps = [
+        ":pairing",
+        "//backends:report",
+        "//xla:host_memory",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "pairing",
+    srcs = ["pairing.cc"],
+    hdrs = ["pairing.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//backends:report_proto",
+        "//xla:host_memory",
+        "@system//:absl",
+    ],
+)
+
+# Each page with its styles and scripts, as a string literal.
+[
+    genrule(
+        name = page + "_page_literal",
+        srcs = glob(["page/*"]),
+        outs = [page + "_page.inc"],
+        cmd = "python3 $(location page/assemble.py) $(location page/%s.html) > $@" % page,
+    )
+    for page in [
+        "comparison",
+        "report",
+    ]
+]
+
+cc_library(
+    name = "page",
+    srcs = [
+        "comparison_page.inc",
+        "page.cc",
+        "report_page.inc",
+    ],
+    hdrs = ["page.h"],
+    deps = [
+        ":pairing",
+        "//backends:report",
+        "//backends:text",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)

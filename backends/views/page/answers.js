@@ -1,0 +1,72 @@
+// The three answers with which a page opens: does it fit, is it right, and how fast is it.
+'use strict';
+
+function answer(question, tone, headline, ...content) {
+  return html('div.card.answer', html('h2', question),
+    html(`p.headline.${tone}`, headline), content);
+}
+
+function gauge(label, used, capacity) {
+  return html('div.gauge',
+    html('span', label),
+    html('span.note', formatBytes(used), capacity > 0 && ` of ${formatBytes(capacity)}`),
+    capacity > 0 && meter(used / capacity));
+}
+
+const remark = (lead, names) =>
+  names.length > 0 && html('p.note', html('b', lead), ' ', formatList(names));
+
+function fitAnswer({device, chip, failure, peak_l1_bytes, peak_dram_bytes, host_instructions}) {
+  const question = 'Does it fit?';
+  if (failure?.stage === 'compiling' && failure.out_of_room) return answer(question, 'bad', 'No');
+  if (!device) return answer(question, 'neutral', failure ? 'Not known' : 'No device');
+  const isWhole = host_instructions.length === 0;
+  return answer(question, isWhole ? 'good' : 'doubtful', isWhole ? 'Yes' : 'With the host’s help',
+    gauge('L1 of one core', peak_l1_bytes, chip?.l1_bytes),
+    gauge('DRAM', peak_dram_bytes, chip?.dram_bytes),
+    remark('On the host, and not timed:', host_instructions));
+}
+
+function rightAnswer({comparison, liberties}) {
+  const [tone, headline] = new Map([
+    ['match', ['good', 'Yes']],
+    ['mismatch', ['bad', 'No']],
+    ['inconclusive', ['doubtful', 'Inconclusive']],
+  ]).get(comparison?.verdict) ?? ['neutral', 'Not checked'];
+  const taken = [...groupBy(liberties, (liberty) => liberty.what)].map(([what, places]) =>
+    `${what} in ${places.length === 1 ? places[0].place : counted(places.length, 'place')}`);
+  return answer('Is it right?', tone, headline,
+    comparison?.detail && html('p', `${capitalized(comparison.detail)}.`),
+    remark('Liberties:', taken));
+}
+
+function speedAnswer({report, kernels}) {
+  const question = 'How fast is it?';
+  if (!report.device) return answer(question, 'neutral', 'Not simulated');
+  const isCutShort = report.failure?.stage === 'running';
+  const headline = [formatSeconds(report.device_seconds),
+    html('small', 'simulated', isCutShort && ', until it failed')];
+  const share = ratio(report.roofline_seconds, report.device_seconds);
+  const limit = report.roofline_limit === 'DRAM' ? 'DRAM' : 'the matrix unit';
+  return answer(question, 'plain', headline,
+    share > 0 && html('div.gauge',
+      html('span', `${formatPercent(share)} of the roofline`),
+      html('span.note', formatSeconds(report.roofline_seconds),
+        report.roofline_limit && `, set by ${limit}`),
+      meter(share, causeColor('roofline'))),
+    html('p.note', `${counted(kernels.length, 'kernel')}, ${formatCount(report.cycles)} cycles`),
+    remark('Timed on assumed data:', kernels.filter((k) => k.assumed_data).map((k) => k.name)));
+}
+
+function failureNotice(failure) {
+  return failure && html('div.card.failure', {role: 'alert'},
+    html('h2', `It failed while ${failure.stage}`), html('pre', failure.message));
+}
+
+function answersView(run) {
+  return [
+    failureNotice(run.report.failure),
+    html('div.thirds', {id: 'answers'},
+      fitAnswer(run.report), rightAnswer(run.report), speedAnswer(run)),
+  ];
+}

@@ -1,0 +1,103 @@
+// The chip as it is laid out, with how busy the chosen kernel keeps its cores, links and banks.
+'use strict';
+
+const PITCH = 36;
+const TILE = 24;
+
+// In the order of a load's links. The two NoCs run side by side, in opposite directions.
+const LINK_KINDS = [
+  {noc: 0, dx: 1, dy: 0, way: 'right'},
+  {noc: 0, dx: 0, dy: 1, way: 'down'},
+  {noc: 1, dx: -1, dy: 0, way: 'left'},
+  {noc: 1, dx: 0, dy: -1, way: 'up'},
+];
+
+const centerOf = (position) => (position + 0.5) * PITCH + (PITCH - TILE) / 2;
+const inPercent = (thousandths) => Math.round(thousandths / 10);
+
+function linkMarks(chip, load) {
+  return load.links.map((busy, i) => {
+    const {noc, dx, dy, way} = LINK_KINDS[i % LINK_KINDS.length];
+    const router = Math.floor(i / LINK_KINDS.length);
+    const [x, y] = [router % chip.noc_x, Math.floor(router / chip.noc_x)];
+    const aside = noc === 0 ? -4.5 : 4.5;
+    const startX = centerOf(x) + dx * TILE / 2 + (dx === 0 ? aside : 0);
+    const startY = centerOf(y) + dy * TILE / 2 + (dy === 0 ? aside : 0);
+    return busy >= 5 && svg('path.link', {
+      d: `M${startX} ${startY}l${dx * (PITCH - TILE)} ${dy * (PITCH - TILE)}`,
+      'stroke-width': 1 + 7 * Math.min(busy / 1000, 1),
+    }, withTooltip(() => `NoC ${noc}, ${way} from router (${x},${y}): ${inPercent(busy)}% busy`));
+  });
+}
+
+// `busy` is undefined for what the kernel does not use.
+function tileMark(kind, x, y, busy, tip) {
+  const box = {
+    x: centerOf(x) - TILE / 2, y: centerOf(y) - TILE / 2, width: TILE, height: TILE,
+    rx: kind === 'bank' ? TILE / 2 : 4,
+  };
+  if (busy === undefined) return svg('rect.idle', box, withTooltip(tip));
+  return svg(`g.${kind}`, withTooltip(tip), svg('rect.ground', box),
+    svg('rect', box, {'fill-opacity': 0.1 + 0.9 * Math.min(busy / 1000, 1)}),
+    svg(busy > 620 ? 'text.on-color' : 'text', {x: centerOf(x), y: centerOf(y) + 3.5},
+      inPercent(busy)));
+}
+
+function coreMarks(chip, kernel, load, unit) {
+  const used = new Map(load.cores.map((core) => [`${core.x},${core.y}`, core.busy]));
+  return chip.rows.slice(0, chip.grid_y).map((row, y) =>
+    chip.columns.slice(0, chip.grid_x).map((column, x) => {
+      const busy = used.get(`${x},${y}`);
+      return tileMark('core', column, row, busy?.[unit], () => [
+        html('b', `Core (${x},${y})`),
+        busy ? kernel.units.map(({name}, i) => html('div', `${name} ${inPercent(busy[i])}% busy`)) :
+          ' is idle',
+      ]);
+    }));
+}
+
+// Banks may share a router, which then shows the busiest.
+function bankMarks(chip, load) {
+  const byRouter =
+    groupBy(load.banks.keys(), (bank) => `${chip.bank_x[bank]},${chip.bank_y[bank]}`);
+  return [...byRouter.values()].map((banks) => tileMark(
+    'bank', chip.bank_x[banks[0]], chip.bank_y[banks[0]], largest(banks, (b) => load.banks[b]),
+    () => banks.map((b) => html('div', `DRAM bank ${b}: ${inPercent(load.banks[b])}% busy`))));
+}
+
+function routerMarks(chip) {
+  const dots = [];
+  for (let y = 0; y < chip.noc_y; ++y) {
+    for (let x = 0; x < chip.noc_x; ++x) dots.push(`M${centerOf(x)} ${centerOf(y)}h0`);
+  }
+  return svg('path.routers', {d: dots.join('')});
+}
+
+function floorPlanView(run, chosen) {
+  const {chip, loads} = run.report;
+  if (!chip || loads.length === 0) return null;
+  const units = chosen.value.units.map((unit) => unit.name);
+  const unit = new Observable('math');
+  const size = (routers) => routers * PITCH + PITCH - TILE;
+  const plan = svg('svg.floor-plan',
+    {viewBox: `0 0 ${size(chip.noc_x)} ${size(chip.noc_y)}`, role: 'img'});
+  const key = html('div');
+  const draw = () => {
+    const kernel = chosen.value;
+    const load = loads[kernel.details.load];
+    const entries = [
+      [`core’s ${unit.value}`, 'blue', load.cores.map((c) => c.busy[units.indexOf(unit.value)])],
+      ['DRAM bank', 'orange', load.banks],
+      ['NoC link', 'yellow', load.links],
+    ].map(([label, color, busy]) =>
+      ({label, color: `var(--${color})`, value: `${inPercent(largest(busy, Number))}%`}));
+    refill(plan,
+      {'aria-label': `The busiest ${entries.map((e) => `${e.label} ${e.value}`).join(', ')}`},
+      routerMarks(chip), linkMarks(chip, load),
+      coreMarks(chip, kernel, load, units.indexOf(unit.value)), bankMarks(chip, load));
+    refill(key, html('p.note', 'Percent of the time busy. The busiest:'), legend(entries));
+  };
+  chosen.follow(draw);
+  unit.follow(draw);
+  return card(['Floor plan', segmented('Thread', units, unit)], plan, key);
+}

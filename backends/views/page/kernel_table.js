@@ -1,0 +1,46 @@
+// The table of kernels.
+'use strict';
+
+function kernelTable(run, chosen) {
+  const total = (field) => (kernels) => sum(kernels, (kernel) => kernel[field]);
+  const orDash = (format) => (value) => (value > 0 ? format(value) : '–');
+  const columns = [
+    textColumn('Operation', '27%', (kernel) => kernel.operation),
+    {
+      title: 'Order', hint: 'Its place in the program', width: '62px', numeric: true,
+      ascending: true,
+      value: (kernels) => kernels[0].index + 1,
+      show: (place, kernels) => kernels.length === 1 && html('span.note', place),
+    },
+    {
+      title: 'Time', hint: 'Simulated, for all its launches', width: '168px', numeric: true,
+      value: total('seconds'),
+      show: (seconds, _, most) => html('span.share', formatSeconds(seconds),
+        meter(ratio(seconds, most)),
+        html('span.note', formatPercent(ratio(seconds, run.seconds)))),
+    },
+    {
+      title: 'Lost', hint: 'Time beyond its part of the roofline', width: '76px', numeric: true,
+      value: total('lostSeconds'), show: orDash(formatSeconds),
+    },
+    {title: 'Cause', width: '128px', value: mainCause, show: causeLabel},
+    {
+      title: 'Cores', width: '62px', numeric: true,
+      value: (kernels) => largest(kernels, (kernel) => kernel.cores),
+      show: (_, kernels) => common(kernels, (kernel) => kernel.cores),
+    },
+    {
+      title: 'DRAM', hint: 'Bytes read and written', width: '82px', numeric: true,
+      value: total('dram_bytes'), show: orDash(formatBytes),
+    },
+    textColumn('Source', '14%', (kernel) => kernel.place, withoutFolders),
+  ];
+  return new TreeTable({
+    noun: 'kernel',
+    items: run.kernels,
+    columns,
+    sortBy: 'Time',
+    textOf: (k) => [k.name, k.op_name, k.layer, k.operation, k.cause, k.source].join('\n'),
+    chosen,
+  }).element;
+}
