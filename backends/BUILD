@@ -22,6 +22,7 @@ cc_library(
     hdrs = ["labels.h"],
     deps = [
         "//hlo",
+        "//hlo:inlined_metadata",
         "//xla:status",
         "@system//:absl",
     ],
@@ -71,6 +72,13 @@ cc_library(
         ":report_proto",
         "//passes:pass_manager",
     ],
+)
+
+cc_library(
+    name = "layer",
+    srcs = ["layer.cc"],
+    hdrs = ["layer.h"],
+    deps = ["@system//:absl"],
 )
 
 cc_library(

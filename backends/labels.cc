@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "hlo/inlined_metadata.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -97,7 +98,8 @@ const Metadata& MetadataIn(const Label& label) {
 Metadata MetadataOf(const Labels& labels, absl::string_view path) {
   Metadata metadata;
   for (const absl::string_view name : absl::StrSplit(path, '/')) {
-    if (const Label* label = LabelNamed(labels, name)) metadata = MetadataIn(*label);
+    if (const Label* label = LabelNamed(labels, name))
+      metadata = InlinedMetadata(metadata, MetadataIn(*label), labels.sources);
   }
   return metadata;
 }
@@ -130,8 +132,8 @@ Site Site::Of(const Label& label, absl::string_view file_name, const SourceTable
   const Metadata& metadata = MetadataIn(label);
   Site site = {label.name, metadata.op_name, std::string(file_name), label.position.line};
   if (site.line != 0) absl::StrAppend(&site.source, ":", site.line, ":", label.position.column);
-  const std::string python_line = SourceLine(metadata, sources);
-  if (!python_line.empty()) absl::StrAppend(&site.source, " (", python_line, ")");
+  site.python_line = SourceLine(metadata, sources);
+  if (!site.python_line.empty()) absl::StrAppend(&site.source, " (", site.python_line, ")");
   return site;
 }
 

@@ -40,6 +40,7 @@ struct Site {
   std::string op_name;
   std::string source;  // As Instruction::location().
   int32_t line = 0;
+  std::string python_line = {};
 };
 
 std::unique_ptr<Module> Anonymous(const Module& module);

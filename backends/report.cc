@@ -45,11 +45,10 @@ bool AreIndices(const google::protobuf::RepeatedField<int32_t>& indices, int siz
   return std::ranges::all_of(indices, [&](int index) { return IsIndex(index, size); });
 }
 
-// Graphs come later than the other details, or not at all.
 bool LeadSomewhere(const Report::KernelDetails& details, const Report& report) {
   return IsIndex(details.loss(), report.losses_size()) &&
          IsIndex(details.load(), report.loads_size()) &&
-         IsIndex(details.graph(), std::max(report.graphs_size(), 1)) &&
+         (!details.has_graph() || IsIndex(details.graph(), report.graphs_size())) &&
          AreIndices(details.inputs(), report.tensors_size()) &&
          AreIndices(details.outputs(), report.tensors_size());
 }

@@ -51,6 +51,7 @@ cc_library(
         "//backends:archive",
         "//backends:backend",
         "//backends:labels",
+        "//backends:pass_report",
         "//backends:report",
         "//backends/tensix",
         "//debugging:blame",

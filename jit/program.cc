@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backends/pass_report.h"
 #include "backends/report.h"
 #include "debugging/blame.h"
+#include "flags/option_table.h"
 #include "jit/compilation.h"
 #include "jit/guarded.h"
 #include "jit/saving.h"
@@ -42,6 +44,13 @@ absl::Status CheckArguments(absl::Span<const Value> arguments, absl::Span<const 
   return absl::OkStatus();
 }
 
+void ReportFlags(const Options& options, Report& report) {
+  for (const OptionInfo* option : ChangedOptions(options)) {
+    if (option->group == OptionInfo::Group::kDevice || option->group == OptionInfo::Group::kPasses)
+      report.add_flags(absl::StrCat("--", option->name, "=", option->print(options)));
+  }
+}
+
 // Fills in the host's part of the report around `run`.
 template <typename Run>
 auto Reported(const Compilation& compilation, Report& report, const Run& run) {
@@ -50,6 +59,7 @@ auto Reported(const Compilation& compilation, Report& report, const Run& run) {
   report.set_module(compilation.interface.name);
   report.set_platform(std::string(compilation.source.setup->platform->name));
   report.set_compile_seconds(compilation.seconds);
+  ReportFlags(compilation.source.setup->options, report);
   const Stopwatch stopwatch;
   auto result = run();
   report.set_simulate_seconds(stopwatch.seconds());
@@ -208,6 +218,7 @@ absl::Status Program::Explain(Report& report, const Watch& watch) const {
   return Guarded([&]() -> absl::Status {
     PassStatistics statistics;
     ASSIGN_OR_RETURN(Optimized optimized, compilation_->source.OptimizeAgain(watch, &statistics));
+    ReportPasses(statistics, report);
     return optimized.backend->Explain(std::move(optimized.module), report, watch);
   });
 }

@@ -4,13 +4,17 @@ cc_binary(
     name = "hlo-run",
     srcs = [
         "hlo_run.cc",
+        "hlo_run_files.cc",
+        "hlo_run_files.h",
         "hlo_run_flags.cc",
         "hlo_run_flags.h",
     ],
     deps = [
         ":progress_line",
         ":same_file",
+        "//backends:pass_report",
         "//backends:report",
+        "//backends:trace",
         "//backends/views:page",
         "//backends/views:summary",
         "//debugging:test_case",
@@ -92,6 +96,7 @@ cc_binary(
     ],
     deps = [
         ":module_formats",
+        ":progress_line",
         "//debugging:blame",
         "//flags:command_line",
         "//hlo/evaluator/checking:check",

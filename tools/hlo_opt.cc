@@ -17,6 +17,7 @@
 #include "passes/pipeline.h"
 #include "tools/hlo_opt_pieces.h"
 #include "tools/module_formats.h"
+#include "tools/progress_line.h"
 #include "xla/file.h"
 #include "xla/status.h"
 
@@ -54,6 +55,7 @@ struct Job {
   std::string stage;
   ModuleFormat input_format;
   const OutputFormat* output_format;
+  std::unique_ptr<ProgressLine> progress = std::make_unique<ProgressLine>();
 };
 
 absl::Status Refuse(absl::string_view place, absl::string_view cause, absl::string_view remedy) {
@@ -98,46 +100,50 @@ std::vector<std::string> NamedPasses() {
   return absl::StrSplit(FLAGS_passes, ',', absl::SkipEmpty());
 }
 
-absl::Status VerifyPassResults(const LoadedModule& input, const Compiler& compiler) {
+absl::Status VerifyPassResults(const LoadedModule& input, const Compiler& compiler,
+                               const Watch& watch) {
   ASSIGN_OR_RETURN(const Stage pipeline, FlagWasGiven("passes")
                                              ? PipelineOf(NamedPasses(), compiler.target())
                                              : WholePipeline(compiler.target()));
   return BlamePasses({input.module->Clone(), input.arguments, compiler.options()}, pipeline,
-                     {.limits = compiler.options().limits});
+                     {.limits = compiler.options().limits, .watch = watch});
 }
 
-absl::Status Transform(Module& module, const Compiler& compiler, PassStatistics& statistics) {
+absl::Status Transform(Module& module, const Compiler& compiler, PassStatistics& statistics,
+                       const Watch& watch) {
   if (!FlagWasGiven("passes")) {
-    return Optimize(module, compiler.target(), compiler.options(), &statistics);
+    return Optimize(module, compiler.target(), compiler.options(), &statistics, watch);
   }
   return RunPasses(module, NamedPasses(), compiler.target(), compiler.options(), &statistics);
 }
 
 // On a snapshot's own arguments, or else on seeded ones.
 absl::StatusOr<Verdict> CompareResults(const Module& original, const LoadedModule& optimized,
-                                       const Limits& limits) {
+                                       const EvaluationOptions& options) {
   std::vector<Literal> arguments = optimized.arguments;
   if (arguments.empty()) {
-    ASSIGN_OR_RETURN(arguments, MakeSeededInputs(original, {.limits = limits}));
+    ASSIGN_OR_RETURN(arguments, MakeSeededInputs(original, {.limits = options.limits}));
   }
-  ASSIGN_OR_RETURN(const Literal result,
-                   Evaluate(optimized.module->entry(), arguments, {.limits = limits}));
-  return CheckResult(original, arguments, result, {}, {.limits = limits});
+  ASSIGN_OR_RETURN(const Literal result, Evaluate(optimized.module->entry(), arguments, options));
+  return CheckResult(original, arguments, result, {}, options);
 }
 
 absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStatistics& statistics,
                                     ExitStatus& exit_status) {
+  const Watch watch = job.progress->watch();
   if (job.compiler.options().verify_pass_results && job.stage != "parsed")
-    RETURN_IF_ERROR(VerifyPassResults(input, job.compiler));
+    RETURN_IF_ERROR(VerifyPassResults(input, job.compiler, watch));
   if (!job.prints_module()) {
-    return job.compiler.PrintStage(std::move(input.module), job.stage, &statistics);
+    return job.compiler.PrintStage(std::move(input.module), job.stage, &statistics, watch);
   }
   if (job.stage == "parsed") return job.output_format->write(*input.module);
   const std::unique_ptr<Module> original = FLAGS_check_results ? input.module->Clone() : nullptr;
-  RETURN_IF_ERROR(Transform(*input.module, job.compiler, statistics));
+  RETURN_IF_ERROR(Transform(*input.module, job.compiler, statistics, watch));
   if (original != nullptr) {
     ASSIGN_OR_RETURN(const Verdict verdict,
-                     CompareResults(*original, input, job.compiler.options().limits));
+                     CompareResults(*original, input,
+                                    {.limits = job.compiler.options().limits, .watch = watch}));
+    job.progress->Hide();
     if (verdict.kind != Verdict::Kind::kMatch) {
       std::cerr << original->file_name() << ": " << original->name()
                 << " after the passes: " << Name(verdict.kind) << ": " << verdict.detail << '\n';
@@ -156,11 +162,13 @@ absl::StatusOr<ExitStatus> ProcessFile(const std::string& path, const Job& job) 
   ExitStatus exit_status = ExitStatus::kDone;
   std::string output;
   for (std::string& piece : pieces) {
+    RETURN_IF_ERROR(Tell(job.progress->watch(), {"reading"}));
     ASSIGN_OR_RETURN(LoadedModule input,
                      ReadModule(std::exchange(piece, {}), name, job.input_format, limits));
     PassStatistics statistics;
     ASSIGN_OR_RETURN(const std::string printed,
                      Process(std::move(input), job, statistics, exit_status));
+    job.progress->Hide();
     if (FLAGS_time_passes) std::cerr << FormatTable(statistics);
     if (!output.empty()) absl::StrAppend(&output, kPieceMarker, "\n\n");
     output += printed;

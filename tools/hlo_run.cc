@@ -7,14 +7,14 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "backends/pass_report.h"
 #include "backends/report.h"
-#include "backends/views/summary.h"
 #include "debugging/test_case.h"
-#include "hlo/text/literal_printer.h"
 #include "jit/stopwatch.h"
 #include "passes/pipeline.h"
+#include "tools/hlo_run_files.h"
 #include "tools/hlo_run_flags.h"
+#include "tools/progress_line.h"
 #include "xla/file.h"
 #include "xla/npz.h"
 #include "xla/status.h"
@@ -34,65 +34,75 @@ absl::string_view PlaceOf(const std::string& path) {
   return path == "-" ? absl::string_view("<stdin>") : path;
 }
 
-// Keeps clear of a file that is being written to standard output.
-absl::Status Say(const RunRequest& request, absl::string_view text) {
-  const bool is_taken =
-      IsStandardOutput(request.outputs_path) || IsStandardOutput(request.report_path);
-  return WriteFileAtomically(is_taken ? "/dev/stderr" : "-", text);
-}
-
-std::string ListLeaves(absl::string_view prefix, const Literal& value) {
-  std::string text;
-  int64_t number = 0;
-  for (const Literal& leaf : value.Leaves()) {
-    absl::StrAppend(&text, prefix, number++, " = ", leaf.shape().ToString(), " ");
-    if (leaf.shape().is_array()) AppendLiteral(leaf, text);
-    text += '\n';
-  }
-  return text;
-}
+// How far the work has come. The page of a failure shows it.
+struct Findings {
+  absl::string_view stage = "reading";
+  Report report;
+  ProgressLine progress;
+};
 
 // One module, from compilation to the summary of each run.
 class Job {
  public:
   Job(const RunRequest& request, const Compiler& compiler, const Module& module,
-      double read_seconds)
-      : request_(request), compiler_(compiler), module_(module), read_seconds_(read_seconds) {}
+      double read_seconds, Findings& findings)
+      : request_(request),
+        compiler_(compiler),
+        module_(module),
+        read_seconds_(read_seconds),
+        findings_(findings) {}
 
   absl::StatusOr<ExitStatus> Run(const std::optional<Arguments>& given) const {
-    ASSIGN_OR_RETURN(const Program program, compiler_.Compile(module_.Clone(), request_.passes));
+    findings_.stage = "compiling";
+    const absl::StatusOr<Program> program =
+        compiler_.Compile(module_.Clone(), request_.passes, request_.run.watch);
+    if (!program.ok() && request_.run.details) ReportPassesThatRan();
+    RETURN_IF_ERROR(program.status());
     InputOptions inputs = request_.inputs;
     for (int i = 0; i < request_.iterations; ++i, ++inputs.seed) {
+      findings_.stage = "running";
       Arguments arguments = given.value_or(Arguments());
       if (!given && !request_.run.timing_only) {
+        RETURN_IF_ERROR(Tell(request_.run.watch, {"making arguments"}));
         ASSIGN_OR_RETURN(arguments, MakeSeededInputs(module_, inputs));
       }
       // The files are left to describe the run that failed.
-      ASSIGN_OR_RETURN(const ExitStatus status, RunOnce(program, arguments));
+      ASSIGN_OR_RETURN(const ExitStatus status, RunOnce(*program, arguments));
       if (status != ExitStatus::kDone) return status;
     }
     return ExitStatus::kDone;
   }
 
  private:
+  // They run again, and may end in the same error.
+  void ReportPassesThatRan() const {
+    if (request_.passes == Compiler::Passes::kSkip) return;
+    Options options = compiler_.options();
+    options.dump_max_hlo_modules = 0;
+    PassStatistics statistics;
+    Optimize(*module_.Clone(), compiler_.target(), options, &statistics, request_.run.watch)
+        .IgnoreError();
+    ReportPasses(statistics, findings_.report);
+  }
+
   absl::StatusOr<ExitStatus> RunOnce(const Program& program, const Arguments& arguments) const {
-    Report report;
-    ASSIGN_OR_RETURN(const Literal result, program.Run(arguments, request_.run, report));
+    Report& report = findings_.report;
+    Trace trace = request_.trace;
+    RunOptions options = request_.run;
+    if (!request_.trace_path.empty()) options.trace = &trace;
+    const absl::StatusOr<Literal> result = program.Run(arguments, options, report);
     report.set_compile_seconds(read_seconds_ + report.compile_seconds());
-    ASSIGN_OR_RETURN(const ExitStatus status, Compare(arguments, result, report));
-    if (!request_.outputs_path.empty()) {
-      ASSIGN_OR_RETURN(const std::string archive, SerializeNpz({result}, "out"));
-      RETURN_IF_ERROR(WriteFileAtomically(request_.outputs_path, archive));
-    }
-    if (!request_.report_path.empty()) {
-      ASSIGN_OR_RETURN(const std::string json, ReportToJson(report));
-      RETURN_IF_ERROR(WriteFileAtomically(request_.report_path, json));
-    }
-    if (request_.print_literals) {
-      RETURN_IF_ERROR(
-          Say(request_, ListLeaves("arg", Literal::Tuple(arguments)) + ListLeaves("out", result)));
-    }
-    RETURN_IF_ERROR(Say(request_, Summarize(report)));
+    const absl::Status explained =
+        options.details ? program.Explain(report, options.watch) : absl::OkStatus();
+    RETURN_IF_ERROR(result.status());
+    RETURN_IF_ERROR(explained);
+
+    findings_.stage = "checking";
+    ASSIGN_OR_RETURN(const ExitStatus status, Compare(arguments, *result, report));
+    findings_.stage = "writing";
+    findings_.progress.Hide();
+    RETURN_IF_ERROR(WriteFiles(request_, *result, report, trace));
+    RETURN_IF_ERROR(PrintSummary(request_, arguments, *result, report, trace));
     return status;
   }
 
@@ -128,16 +138,17 @@ class Job {
   const Compiler& compiler_;
   const Module& module_;
   double read_seconds_;
+  Findings& findings_;
 };
 
 absl::StatusOr<ExitStatus> RunEachAlone(const RunRequest& request, const Compiler& compiler,
-                                        const Module& module) {
+                                        const Module& module, Findings& findings) {
   ExitStatus worst = ExitStatus::kDone;
   for (const Instruction* instruction : module.entry().PostOrder()) {
     const Opcode opcode = instruction->opcode();
     if (opcode == Opcode::kParameter || opcode == Opcode::kConstant) continue;
     ASSIGN_OR_RETURN(const ExitStatus status,
-                     Job(request, compiler, *Isolate(*instruction), 0).Run(std::nullopt));
+                     Job(request, compiler, *Isolate(*instruction), 0, findings).Run(std::nullopt));
     worst = std::max(worst, status);
   }
   return worst;
@@ -152,17 +163,32 @@ absl::StatusOr<std::optional<Arguments>> GivenArguments(const RunRequest& reques
                  request.run.limits);
 }
 
-absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
-  ASSIGN_OR_RETURN(const RunRequest request, ReadRunRequest(line));
+absl::StatusOr<ExitStatus> ReadAndRun(const CommandLine& line, const RunRequest& request,
+                                      Findings& findings) {
   ASSIGN_OR_RETURN(const Compiler compiler, Compiler::Create(request.platform, line.options));
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(request.module_path, line.options.limits));
+  RETURN_IF_ERROR(Tell(request.run.watch, {"reading"}));
   const Stopwatch stopwatch;
   ASSIGN_OR_RETURN(const LoadedModule loaded, ReadModule(bytes, PlaceOf(request.module_path),
                                                          request.format, line.options.limits));
   const double read_seconds = stopwatch.seconds();
-  if (request.isolate_instructions) return RunEachAlone(request, compiler, *loaded.module);
+  findings.report.set_module(loaded.module->name());
+  if (request.isolate_instructions)
+    return RunEachAlone(request, compiler, *loaded.module, findings);
   ASSIGN_OR_RETURN(const std::optional<Arguments> given, GivenArguments(request, loaded));
-  return Job(request, compiler, *loaded.module, read_seconds).Run(given);
+  return Job(request, compiler, *loaded.module, read_seconds, findings).Run(given);
+}
+
+absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
+  ASSIGN_OR_RETURN(RunRequest request, ReadRunRequest(line));
+  Findings findings;
+  findings.report.set_module(std::string(PlaceOf(request.module_path)));
+  request.run.watch = findings.progress.watch();
+  absl::StatusOr<ExitStatus> outcome = ReadAndRun(line, request, findings);
+  findings.progress.Hide();
+  if (!outcome.ok())
+    WriteFailurePage(request, findings.stage, outcome.status(), std::move(findings.report));
+  return outcome;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gflags/gflags.h"
+#include "tools/same_file.h"
 #include "xla/file.h"
 #include "xla/status.h"
 
@@ -15,6 +16,11 @@ DEFINE_string(inputs, "",
               "snapshot, or are seeded random values that suit the module.");
 DEFINE_string(outputs, "", "Writes the results to this .npz file, as out0, out1, ....");
 DEFINE_string(report, "", "Writes the report to this JSON file.");
+DEFINE_string(html, "", "Writes the report as a page that works offline, even if the run fails.");
+DEFINE_string(trace, "", "Writes a trace of each core's threads to this JSON file, for Perfetto.");
+DEFINE_string(trace_kernels, "",
+              "Traces the cores only in kernels whose name or op_name matches this RE2 pattern.");
+DEFINE_int64(trace_slices, tilewright::Trace().max_slices, "The most slices in the trace.");
 DEFINE_string(reference, "interpreter", "What to compare the results with: interpreter or none.");
 DEFINE_double(tolerance, 0,
               "The bound on each result's relative L2 error. If not given, it follows the types "
@@ -67,21 +73,55 @@ absl::Status CheckNumbers() {
   return absl::OkStatus();
 }
 
+absl::Status Conflict(absl::string_view flag, absl::string_view other, absl::string_view why) {
+  return Refuse(flag, absl::StrCat("cannot go with ", other, ", which ", why),
+                "change one of the two, or leave it out");
+}
+
 absl::Status CheckCombinations() {
-  const auto conflict = [](absl::string_view flag, absl::string_view other, absl::string_view why) {
-    return Refuse(flag, absl::StrCat("cannot go with ", other, ", which ", why),
-                  "leave out one of the two");
-  };
-  if (FLAGS_timing_only && (!FLAGS_outputs.empty() || FLAGS_print_literals)) {
-    return conflict(FLAGS_print_literals ? "--print_literals" : "--outputs", "--timing_only",
-                    "computes no values");
+  if (!FLAGS_timing_only || (FLAGS_outputs.empty() && !FLAGS_print_literals))
+    return absl::OkStatus();
+  return Conflict(FLAGS_print_literals ? "--print_literals" : "--outputs", "--timing_only",
+                  "computes no values");
+}
+
+absl::Status ReadTrace(bool is_interpreter, RunRequest& request) {
+  constexpr int64_t kFewestSlices = 100;
+  constexpr int64_t kMostSlices = 10'000'000;
+  for (const char* flag : {"trace_kernels", "trace_slices"}) {
+    if (FLAGS_trace.empty() && FlagWasGiven(flag))
+      return Refuse(absl::StrCat("--", flag), "needs --trace", "add --trace=FILE.json");
   }
-  if (FLAGS_isolate_instructions && !(FLAGS_inputs + FLAGS_outputs + FLAGS_report).empty()) {
-    return conflict("--inputs, --outputs or --report", "--isolate_instructions",
-                    "runs many modules");
+  if (!FLAGS_trace.empty() && is_interpreter)
+    return Refuse("--trace", "the interpreter has no cores to trace", "use --platform=tensix");
+  if (FLAGS_trace_slices < kFewestSlices || FLAGS_trace_slices > kMostSlices) {
+    return Refuse("--trace_slices", absl::StrCat(FLAGS_trace_slices, " is out of range"),
+                  absl::StrCat("give ", kFewestSlices, " to ", kMostSlices));
   }
-  if (!FLAGS_report.empty() && FLAGS_report == FLAGS_outputs && FLAGS_report != "/dev/null") {
-    return conflict("--report", "--outputs", "names the same file");
+  request.trace = {.kernels = FLAGS_trace_kernels, .max_slices = FLAGS_trace_slices};
+  return absl::OkStatus();
+}
+
+// An output may replace neither an input nor another output.
+absl::Status CheckFiles(const std::string& module_path) {
+  const std::pair<std::string, std::string> files[] = {
+      {"the module", module_path}, {"--inputs", FLAGS_inputs}, {"--outputs", FLAGS_outputs},
+      {"--report", FLAGS_report},  {"--html", FLAGS_html},     {"--trace", FLAGS_trace}};
+  constexpr size_t kFirstOutput = 2;
+  for (size_t i = 1; i < std::size(files); ++i) {
+    const auto& [flag, path] = files[i];
+    if (!FlagWasGiven(flag.substr(2).c_str())) continue;
+    if (path.empty()) return Refuse(flag, "the path is empty", "name a file");
+    if (FLAGS_isolate_instructions)
+      return Conflict(flag, "--isolate_instructions", "runs many modules");
+    if (i < kFirstOutput) continue;
+    for (size_t j = 0; j < i; ++j) {
+      const auto& [other, other_path] = files[j];
+      const bool shares_stream = j >= kFirstOutput && path == other_path && path != "/dev/null";
+      if (shares_stream || IsSameFile(path, other_path))
+        return Conflict(flag, other, "names the same file");
+    }
+    RETURN_IF_ERROR(CheckWritable(path));
   }
   return absl::OkStatus();
 }
@@ -97,14 +137,9 @@ absl::Status ReadPaths(const CommandLine& line, RunRequest& request) {
   request.inputs_path = FLAGS_inputs;
   request.outputs_path = FLAGS_outputs;
   request.report_path = FLAGS_report;
-  for (const auto& [flag, path] :
-       {std::pair("inputs", FLAGS_inputs), {"outputs", FLAGS_outputs}, {"report", FLAGS_report}}) {
-    if (path.empty() && FlagWasGiven(flag)) {
-      return Refuse(absl::StrCat("--", flag), "the path is empty", "name a file");
-    }
-    if (!path.empty() && absl::string_view(flag) != "inputs") RETURN_IF_ERROR(CheckWritable(path));
-  }
-  return absl::OkStatus();
+  request.html_path = FLAGS_html;
+  request.trace_path = FLAGS_trace;
+  return CheckFiles(request.module_path);
 }
 
 absl::StatusOr<ModuleFormat> ReadFormat() {
@@ -165,6 +200,8 @@ absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line) {
   request.iterations = FLAGS_iterations;
   request.print_literals = FLAGS_print_literals;
   request.isolate_instructions = FLAGS_isolate_instructions;
+  request.run.details = !FLAGS_html.empty();
+  RETURN_IF_ERROR(ReadTrace(is_interpreter, request));
   RETURN_IF_ERROR(ReadComparison(is_interpreter, request));
   return request;
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "backends/trace.h"
 #include "flags/command_line.h"
 #include "hlo/evaluator/checking/check.h"
 #include "hlo/evaluator/checking/seeded_inputs.h"
@@ -20,6 +21,9 @@ struct RunRequest {
   std::string inputs_path;
   std::string outputs_path;
   std::string report_path;
+  std::string html_path;
+  std::string trace_path;
+  Trace trace;
 
   std::string platform;
   Compiler::Passes passes = Compiler::Passes::kRun;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/tensix/device/description_reader.h"
+#include "backends/tensix/listings/explanation.h"
 #include "backends/tensix/listings/launch_config.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/runtime/reporting.h"
@@ -126,6 +127,14 @@ class TensixBackend final : public Backend {
                      tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
     ASSIGN_OR_RETURN(const tensix::LaunchConfig config, tensix::GetLaunchConfig(program, sizes));
     return tensix::ToJson(config);
+  }
+
+  absl::Status Explain(std::unique_ptr<Module> optimized, Report& report,
+                       const Watch& watch) const override {
+    ASSIGN_OR_RETURN(const DeviceProgram program,
+                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    tensix::ExplainKernels(program, report);
+    return absl::OkStatus();
   }
 
  private:

@@ -115,7 +115,7 @@ void AppendLosses(const Report& report, std::string& text) {
                           others > 0 ? absl::StrCat(" and ", others, " like it") : "",
                           kernel.python_line().empty() ? kernel.source() : kernel.python_line());
     const bool repeats = previous != nullptr && previous->advice() == loss.advice();
-    absl::StrAppend(&text, "         try: ", repeats ? "The same." : loss.advice(),
+    absl::StrAppend(&text, "         try: ", repeats ? "As above." : loss.advice(),
                     repeats || loss.flag().empty() ? "" : " " + loss.flag(), "\n");
     previous = &loss;
   }

@@ -7,6 +7,7 @@ cc_library(
     srcs = ["tilewright.cc"],
     hdrs = ["tilewright.h"],
     deps = [
+        "//backends/views:page",
         "//flags:xla_flags",
         "//jit",
         "@system//:absl",

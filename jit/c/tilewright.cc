@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "backends/views/page.h"
 #include "flags/option_table.h"
 #include "flags/version.h"
 #include "flags/xla_flags.h"
@@ -382,8 +383,11 @@ tilewright_error* tilewright_report_print(const tilewright_report* report, const
               [&]() -> absl::Status {
                 if (absl::string_view(format) == "json")
                   return Give(tw::ReportToJson(report->report), out);
-                RETURN_IF_ERROR(tw::Tell(WatchOf(cancellation), {"printing"}));
-                return Misuse(format, "a report has no such format");
+                if (absl::string_view(format) != "html")
+                  return Misuse(format, "a report has no such format");
+                tw::Report explained = report->report;
+                RETURN_IF_ERROR(report->program.Explain(explained, WatchOf(cancellation)));
+                return Give(tw::ReportToHtml(explained), out);
               });
 }
 void tilewright_report_free(tilewright_report* report) { delete report; }

@@ -8,8 +8,10 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = ["//:backends_and_above"],
     deps = [
+        "//backends:report_proto",
         "//backends/tensix/access",
         "//backends/tensix/pins",
         "//backends/tensix/program",
+        "//hlo/text",
     ],
 )

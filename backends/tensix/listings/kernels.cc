@@ -4,6 +4,13 @@
 
 namespace tilewright::tensix {
 
+std::string ListKernel(const PlannedKernel& kernel) {
+  std::string text = "arguments:";
+  for (const RuntimeArgument& argument : kernel.emitted.arguments)
+    absl::StrAppend(&text, " ", argument.name);
+  return absl::StrCat(text, "\n", ToString(kernel.emitted.kernel));
+}
+
 absl::StatusOr<std::string> ListKernels(const DeviceProgram& program) {
   std::string text;
   for (const auto& [name, step, same_as] : KernelsOf(program)) {
@@ -12,10 +19,7 @@ absl::StatusOr<std::string> ListKernels(const DeviceProgram& program) {
       absl::StrAppend(&text, " is as ", same_as, "\n");
       continue;
     }
-    absl::StrAppend(&text, "\narguments:");
-    for (const RuntimeArgument& argument : step->kernel->emitted.arguments)
-      absl::StrAppend(&text, " ", argument.name);
-    absl::StrAppend(&text, "\n", ToString(step->kernel->emitted.kernel));
+    absl::StrAppend(&text, "\n", ListKernel(*step->kernel));
   }
   return text;
 }

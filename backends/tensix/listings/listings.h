@@ -16,6 +16,9 @@ absl::StatusOr<std::string> ListAccesses(const DeviceProgram& program);
 // A pin file that holds every choice, with the reasons as comments.
 absl::StatusOr<std::string> ListPlans(const DeviceProgram& program);
 
+// The same for one kernel, less the names that set it apart from those that share its plan.
+std::string ListPlan(const DeviceProgram& program, const Step& step);
+
 // Each tensor's address and lifetime, and the peak of each memory.
 absl::StatusOr<std::string> ListBufferAssignment(const DeviceProgram& program);
 
@@ -24,6 +27,7 @@ absl::StatusOr<std::string> ListLaunchConfig(const DeviceProgram& program);
 
 // Each distinct kernel's buffers and programs.
 absl::StatusOr<std::string> ListKernels(const DeviceProgram& program);
+std::string ListKernel(const PlannedKernel& kernel);
 
 }  // namespace tilewright::tensix
 

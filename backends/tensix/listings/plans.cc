@@ -61,14 +61,19 @@ class PlanLister {
     } else {
       Comment(absl::StrCat("As ", named_.same_as, "."));
     }
-    Line(absl::StrCat("grid_x: ", kernel_.resources.grid_x, " grid_y: ", kernel_.resources.grid_y));
-    if (kernel_.lowered->nests.variants.size() > 1) Line(ToString(plan_.holding));
-    for (const Choice choice : ChoicesOf(placed_))
-      Line(ToString(placed_.nest, choice, ValueOf(plan_, choice)), Explain(choice));
+    ListChoices();
     ListTensors("operand", named_.step->inputs);
     ListTensors("result", named_.step->outputs);
     if (named_.same_as.empty()) ListRunnersUp();
     return absl::StrCat("\nkernel {\n", text_, "}\n");
+  }
+
+  std::string ListWhatIsShared() && {
+    ListNest();
+    ListEstimate();
+    ListChoices();
+    ListRunnersUp();
+    return std::move(text_);
   }
 
  private:
@@ -107,6 +112,13 @@ class PlanLister {
     Comment(
         absl::StrFormat("Busy cycles: compute %.0f, reader %.0f, writer %.0f, DRAM %.0f, NoC %.0f",
                         load.compute, load.reader, load.writer, load.dram, load.noc));
+  }
+
+  void ListChoices() {
+    Line(absl::StrCat("grid_x: ", kernel_.resources.grid_x, " grid_y: ", kernel_.resources.grid_y));
+    if (kernel_.lowered->nests.variants.size() > 1) Line(ToString(plan_.holding));
+    for (const Choice choice : ChoicesOf(placed_))
+      Line(ToString(placed_.nest, choice, ValueOf(plan_, choice)), Explain(choice));
   }
 
   std::string ExplainInput(int value) const {
@@ -175,6 +187,10 @@ class PlanLister {
 };
 
 }  // namespace
+
+std::string ListPlan(const DeviceProgram& program, const Step& step) {
+  return PlanLister(program, {"", &step, ""}).ListWhatIsShared();
+}
 
 absl::StatusOr<std::string> ListPlans(const DeviceProgram& program) {
   std::string text = absl::StrCat(

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "backends/tensix/nest/storage.h"
 #include "backends/tensix/program/phases.h"
@@ -160,6 +161,14 @@ void WantWeightFormats(const DeviceProgram& program, std::vector<Format>& wanted
   }
 }
 
+// Each row of a face shares an exponent, in which padding must have no say.
+bool SuitsBlockFloat(const DeviceProgram& program, const Step& step, size_t output) {
+  const Tensor& tensor = program.tensors[step.outputs[output]];
+  return tensor.kind == Tensor::Kind::kScratch && tensor.pages() > 0 && tensor.shape.is_static() &&
+         !step.updates_in_place && Storage(tensor.shape).columns() % kFaceSide == 0 &&
+         !MayHoldMask(ResultOf(step.instruction->callee(), output));
+}
+
 void WantActivationFormats(const DeviceProgram& program, std::vector<Format>& wanted) {
   std::vector<bool> is_written(program.tensors.size());
   for (const Step& step : program.steps) {
@@ -167,13 +176,9 @@ void WantActivationFormats(const DeviceProgram& program, std::vector<Format>& wa
     const Computation& body = step.instruction->callee();
     for (size_t i = 0; i < step.outputs.size(); ++i) {
       const int number = step.outputs[i];
-      const Tensor& tensor = program.tensors[number];
-      // Each row of a face shares an exponent, in which padding must have no say.
-      const bool suits = tensor.kind == Tensor::Kind::kScratch && tensor.pages() > 0 &&
-                         tensor.shape.is_static() && !step.updates_in_place &&
-                         Storage(tensor.shape).columns() % kFaceSide == 0 &&
-                         !MayHoldMask(ResultOf(body, i));
-      const Format format = suits ? program.target->precision().OfResults(body) : Format::kTyped;
+      const Format format = SuitsBlockFloat(program, step, i)
+                                ? program.target->precision().OfResults(body)
+                                : Format::kTyped;
       wanted[number] = is_written[number] ? std::min(wanted[number], format) : format;
       is_written[number] = true;
     }
@@ -230,6 +235,12 @@ void KeepTypesWherePagesAreTakenApart(const DeviceProgram& program, std::vector<
   }
 }
 
+bool IsTiledFloat(const Tensor& tensor) {
+  const DataFormat format = tensor.placement.format;
+  return (format == DataFormat::kBf16 || format == DataFormat::kF32) &&
+         Storage(tensor.shape).is_tiled();
+}
+
 void Narrow(DeviceProgram& program) {
   const Options& options = program.target->options();
   std::vector<Format> wanted(program.tensors.size(), Format::kTyped);
@@ -240,12 +251,8 @@ void Narrow(DeviceProgram& program) {
   KeepTypesWherePagesAreTakenApart(program, wanted);
   for (size_t i = 0; i < wanted.size(); ++i) {
     Tensor& tensor = program.tensors[i];
-    DataFormat& format = tensor.placement.format;
-    if (wanted[i] == Format::kTyped ||
-        (format != DataFormat::kBf16 && format != DataFormat::kF32) ||
-        !Storage(tensor.shape).is_tiled())
-      continue;
-    format = wanted[i] == Format::kBfp8 ? DataFormat::kBfp8 : DataFormat::kBfp4;
+    if (wanted[i] == Format::kTyped || !IsTiledFloat(tensor)) continue;
+    tensor.placement.format = wanted[i] == Format::kBfp8 ? DataFormat::kBfp8 : DataFormat::kBfp4;
   }
 }
 
@@ -262,6 +269,34 @@ void ChooseFormats(DeviceProgram& program) {
     for (const int output : step.outputs) program.tensors[output].placement.zero_padded = false;
   }
   Narrow(program);
+}
+
+std::vector<bool> NarrowableTensors(const DeviceProgram& program) {
+  std::vector<bool> narrowable(program.tensors.size());
+  for (size_t i = 0; i < narrowable.size(); ++i) {
+    const Tensor& tensor = program.tensors[i];
+    narrowable[i] = tensor.kind == Tensor::Kind::kScratch && IsTiledFloat(tensor);
+  }
+  const WeightFinder weights(program);
+  for (const int tensor : program.arguments)
+    narrowable[tensor] =
+        IsTiledFloat(program.tensors[tensor]) && !weights.ProductsOf(tensor).empty();
+  absl::flat_hash_map<const PlannedKernel*, std::vector<int>> taken_apart;
+  for (const Step& step : program.steps) {
+    if (step.kernel == nullptr) {
+      for (size_t i = 0; i < step.inputs.size() + step.outputs.size(); ++i)
+        narrowable[step.TensorAt(i)] = false;
+      continue;
+    }
+    const auto [positions, is_new] = taken_apart.try_emplace(step.kernel.get());
+    if (is_new)
+      positions->second = TensorsTakenApart(*step.kernel->lowered, step.kernel->resources);
+    for (const int position : positions->second) narrowable[step.TensorAt(position)] = false;
+    for (size_t i = 0; i < step.outputs.size(); ++i)
+      narrowable[step.outputs[i]] =
+          narrowable[step.outputs[i]] && SuitsBlockFloat(program, step, i);
+  }
+  return narrowable;
 }
 
 }  // namespace tilewright::tensix

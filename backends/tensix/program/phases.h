@@ -25,6 +25,8 @@ absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
 
 // Gives each tensor its format, which is narrower than its type only where the options ask.
 void ChooseFormats(DeviceProgram& program);
+// By tensor of a finished program, whether options could give it a narrower format.
+std::vector<bool> NarrowableTensors(const DeviceProgram& program);
 
 // What a tensor would take of each core's L1.
 int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor);

@@ -100,13 +100,21 @@ absl::Status ForEachPinToL1(const DeviceProgram& program, const StepPins& pins,
 }  // namespace
 
 std::vector<std::string> KernelNames(const DeviceProgram& program) {
+  std::vector<absl::string_view> fusions;
+  fusions.reserve(program.steps.size());
+  for (const Step& step : program.steps) {
+    fusions.push_back(step.kind == Step::Kind::kKernel ? step.instruction->name()
+                                                       : absl::string_view());
+  }
+  return NumberRepeats(fusions);
+}
+
+std::vector<std::string> NumberRepeats(absl::Span<const absl::string_view> fusions) {
   std::vector<std::string> names;
   absl::flat_hash_map<absl::string_view, int> counts;
-  for (const Step& step : program.steps) {
-    std::string& name = names.emplace_back();
-    if (step.kind != Step::Kind::kKernel) continue;
-    name = step.instruction->name();
-    if (const int count = ++counts[step.instruction->name()]; count > 1)
+  for (const absl::string_view fusion : fusions) {
+    std::string& name = names.emplace_back(fusion);
+    if (const int count = ++counts[fusion]; count > 1 && !fusion.empty())
       absl::StrAppend(&name, "@", count);
   }
   return names;

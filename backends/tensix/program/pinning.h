@@ -12,6 +12,8 @@ namespace tilewright::tensix {
 // By step, what listings and pins call its kernel: the fusion's name, and "name@2" where a
 // computation is called from a second place. Empty for the other steps.
 std::vector<std::string> KernelNames(const DeviceProgram& program);
+// The same from the names of the steps' fusions.
+std::vector<std::string> NumberRepeats(absl::Span<const absl::string_view> fusions);
 
 // By step, its pin or null.
 using StepPins = std::vector<const KernelPin*>;

@@ -11,7 +11,11 @@ cc_library(
         "//backends:archive",
         "//backends:backend",
         "//backends:labels",
+        "//backends:layer",
         "//backends:report_proto",
+        "//backends:text",
+        "//backends:trace",
+        "//backends/tensix/diagnosis",
         "//backends/tensix/program",
         "//backends/tensix/sim",
         "//hlo/evaluator",
@@ -19,5 +23,6 @@ cc_library(
         "//xla:host_memory",
         "//xla:literal_ops",
         "//xla:parallel",
+        "@system//:re2",
     ],
 )

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/runtime/authorship.h"
 #include "backends/tensix/runtime/tiled_array.h"
+#include "backends/tensix/runtime/tracer.h"
 #include "hlo/evaluator/evaluator.h"
 #include "xla/host_memory.h"
 #include "xla/literal_ops.h"
@@ -95,6 +96,9 @@ class Executor {
   absl::Status Start(size_t argument_count) {
     if (argument_count != image_.arguments.size() && (argument_count > 0 || !options_.timing_only))
       return Inconsistent("the number of arguments");
+    if (options_.trace != nullptr) {
+      ASSIGN_OR_RETURN(tracer_, Tracer::Create(image_, *resources_.device, *options_.trace));
+    }
     if (!options_.timing_only) {
       RETURN_IF_ERROR(CheckHostMemory({.more = image_.dram_bytes_per_bank * banks()},
                                       options_.limits, "the simulated DRAM",
@@ -131,17 +135,12 @@ class Executor {
       if (image_.tensors[tensor].kind == Tensor::Kind::kResult)
         execution_.boundary_bytes += Bytes(tensor);
     }
+    if (tracer_ != nullptr) tracer_->Finish();
     return absl::OkStatus();
   }
 
   double Bytes(int number) const {
-    const Tensor& tensor = image_.tensors[number];
-    if (!tensor.shape.is_array()) return 0;
-    const double width =
-        IsBlockFloat(tensor.placement.format)
-            ? static_cast<double>(TileBytes(tensor.placement.format)) / kTileElements
-            : ByteWidth(tensor.shape.type());
-    return static_cast<double>(Product(sizes_[number])) * width;
+    return static_cast<double>(Product(sizes_[number])) * BytesPerElement(image_.tensors[number]);
   }
 
   bool IsKnown(int tensor) const { return !options_.timing_only || known_[tensor].has_value(); }
@@ -335,6 +334,7 @@ class Executor {
     auto value_of = [&](const LaunchSymbol& symbol) { return ValueOf(step, symbol); };
 
     ASSIGN_OR_RETURN(const std::shared_ptr<const KernelProfile> profile, Simulate(step));
+    if (tracer_ != nullptr) tracer_->AddLaunch(s, profile);
     ++record.launches;
     record.cycles += profile->cycles;
     record.dram_bytes += profile->dram_bytes;
@@ -420,7 +420,8 @@ class Executor {
       RETURN_IF_ERROR(chip_.RunUntimed(name, kernel.kernel, arguments));
       return profile;
     }
-    ASSIGN_OR_RETURN(KernelProfile measured, chip_.Run(name, kernel.kernel, arguments));
+    const int64_t intervals = tracer_ != nullptr ? tracer_->IntervalsFor(step.kernel) : 0;
+    ASSIGN_OR_RETURN(KernelProfile measured, chip_.Run(name, kernel.kernel, arguments, intervals));
     return profile = std::make_shared<KernelProfile>(std::move(measured));
   }
 
@@ -445,6 +446,7 @@ class Executor {
   std::vector<std::optional<Literal>> known_;  // By tensor, when there are no values.
   std::vector<bool> guessed_once_;             // By step.
   std::map<std::pair<int, std::vector<int64_t>>, std::shared_ptr<const KernelProfile>> profiles_;
+  std::unique_ptr<Tracer> tracer_;  // Null unless the options ask.
   Execution& execution_;
 };
 

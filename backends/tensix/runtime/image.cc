@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/program/pinning.h"
 #include "hlo/annotations.h"
 #include "hlo/builder.h"
 #include "hlo/index/tiling.h"
@@ -60,7 +61,7 @@ std::vector<ImageKernel::Liberty> LibertiesOf(const PlannedKernel& kernel) {
   return liberties;
 }
 
-ImageKernel ImageOf(const PlannedKernel& planned) {
+ImageKernel ImageOf(const PlannedKernel& planned, const Computation& body) {
   const Graph& graph = planned.nest().graph;
   ImageKernel image;
   image.kernel = planned.emitted.kernel;
@@ -90,6 +91,7 @@ ImageKernel ImageOf(const PlannedKernel& planned) {
   image.l1_bytes = planned.plans[0].l1_bytes;
   image.estimated_cycles = planned.plans[0].estimate.cycles;
   image.liberties = LibertiesOf(planned);
+  image.traits = TraitsOf(body);
   return image;
 }
 
@@ -157,6 +159,7 @@ Image MakeImage(const DeviceProgram& program) {
   image.peak_l1_bytes = program.peak_l1_bytes;
   absl::flat_hash_map<const PlannedKernel*, int> kernel_numbers;
   std::vector<const Instruction*> on_host;
+  const std::vector<TensorBytes> tensor_bytes = TensorBytesByStep(program);
   for (const Step& step : program.steps) {
     const Instruction& instruction = *step.instruction;
     ImageStep& made = image.steps.emplace_back();
@@ -167,6 +170,7 @@ Image MakeImage(const DeviceProgram& program) {
     made.targets = step.targets;
     made.updates_in_place = step.updates_in_place;
     made.is_copy = step.is_copy;
+    made.tensor_bytes = tensor_bytes[image.steps.size() - 1];
     made.is_loop = instruction.opcode() == Opcode::kWhile;
     if (step.kind == Step::Kind::kGetSize || step.kind == Step::Kind::kSetSize)
       made.dimension = instruction.dimensions()[0];
@@ -177,12 +181,20 @@ Image MakeImage(const DeviceProgram& program) {
     if (step.kernel == nullptr) continue;
     const auto [known, is_new] =
         kernel_numbers.try_emplace(step.kernel.get(), image.kernels.size());
-    if (is_new) image.kernels.push_back(ImageOf(*step.kernel));
+    if (is_new) image.kernels.push_back(ImageOf(*step.kernel, instruction.callee()));
     made.kernel = known->second;
     made.layout_changes = LayoutChangesIn(instruction.callee(), program.target->options());
   }
   image.host = HostModule(*program.module, on_host);
   return image;
+}
+
+std::vector<std::string> KernelNames(const Image& image) {
+  std::vector<absl::string_view> fusions;
+  fusions.reserve(image.steps.size());
+  for (const ImageStep& step : image.steps)
+    fusions.push_back(step.kind == Step::Kind::kKernel ? step.site.name : absl::string_view());
+  return NumberRepeats(fusions);
 }
 
 void PutLabels(const Labels& labels, Image& image) {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "backends/labels.h"
+#include "backends/tensix/diagnosis/tensor_bytes.h"
+#include "backends/tensix/diagnosis/traits.h"
 #include "backends/tensix/program/device_program.h"
 #include "backends/tensix/runtime/formulas.h"
 
@@ -41,6 +43,7 @@ struct ImageKernel {
   int64_t l1_bytes = 0;
   double estimated_cycles = 0;
   std::vector<Liberty> liberties;
+  KernelTraits traits;
 };
 
 struct ImageStep {
@@ -68,6 +71,7 @@ struct ImageStep {
   int kernel = -1;        // -1 if there is nothing to compute.
   int on_host = -1;       // Among HostInstructions(). -1 if the host never evaluates it.
   std::vector<LayoutChange> layout_changes;
+  TensorBytes tensor_bytes;
 };
 
 // Its tensors and steps are numbered as the DeviceProgram's.
@@ -90,6 +94,9 @@ struct Image {
 inline constexpr int64_t kSteeringBytes = 256;
 
 Image MakeImage(const DeviceProgram& program);
+
+// By step, as for a DeviceProgram.
+std::vector<std::string> KernelNames(const Image& image);
 
 void PutLabels(const Labels& labels, Image& image);
 

@@ -5,8 +5,11 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "backends/layer.h"
 #include "backends/report.pb.h"
-#include "backends/tensix/device/costs.h"
+#include "backends/tensix/diagnosis/diagnosis.h"
+#include "backends/tensix/runtime/details.h"
+#include "backends/tensix/runtime/losses.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -18,11 +21,41 @@ bool UsesScalarCopies(const Kernel& kernel) {
   return copies(kernel.reader) || copies(kernel.writer);
 }
 
+// The matrix units' peak, over the whole grid.
+double FlopsPerCycle(const Resources& resources, Fidelity fidelity) {
+  constexpr double kFlopsPerTileProduct = 2 * kTileElements * kTileSide;
+  return kFlopsPerTileProduct * resources.cores() /
+         (resources.device->compute.phase_cycles * static_cast<int>(fidelity));
+}
+
+void DescribeChip(const Resources& resources, Report::Chip& chip) {
+  const Device& device = *resources.device;
+  const int64_t firmware = RoundUp(device.l1_reserved_bytes, kL1Granule);
+  chip.set_clock_hz(device.clock_hz);
+  chip.set_l1_bytes(static_cast<double>(firmware + resources.l1_bytes));
+  chip.set_l1_firmware_bytes(static_cast<double>(firmware));
+  chip.set_dram_bytes(static_cast<double>(device.dram_banks * device.dram_bank_bytes));
+  chip.set_dram_bytes_per_second(device.dram_peak_bytes_per_second);
+  chip.set_matrix_flops_per_second(FlopsPerCycle(resources, Fidelity::kHiFi4) * device.clock_hz);
+  chip.set_grid_x(resources.grid_x);
+  chip.set_grid_y(resources.grid_y);
+  chip.set_noc_x(device.noc.size_x);
+  chip.set_noc_y(device.noc.size_y);
+  chip.mutable_columns()->Add(device.columns.begin(), device.columns.end());
+  chip.mutable_rows()->Add(device.rows.begin(), device.rows.end());
+  for (const Node bank : device.dram.nodes) {
+    chip.add_bank_x(bank.x);
+    chip.add_bank_y(bank.y);
+  }
+}
+
 void DescribeKernel(const Site& site, const ImageKernel& kernel, const StepRecord& record,
                     Report::Kernel& entry) {
-  entry.set_name(site.name);
   entry.set_source(site.source);
   entry.set_op_name(site.op_name);
+  entry.set_layer(LayerOf(site.op_name));
+  entry.set_python_line(site.python_line);
+  entry.set_operation(kernel.traits.operation);
   entry.set_cores(static_cast<int32_t>(kernel.kernel.cores.size()));
   entry.set_launches(static_cast<double>(record.launches));
   entry.set_cycles(static_cast<double>(record.cycles));
@@ -35,6 +68,8 @@ void DescribeKernel(const Site& site, const ImageKernel& kernel, const StepRecor
   entry.set_assumed_data(record.assumed_data);
 
   const KernelProfile& profile = *record.longest;
+  entry.set_vector_cycles(
+      std::round(MeanVectorCycles(profile) * entry.cycles() / static_cast<double>(profile.cycles)));
   entry.set_limit(std::string(Name(profile.limit)));
   entry.set_limit_share(profile.limit_share);
   for (int u = 0; u < kUnitCount; ++u) {
@@ -83,7 +118,7 @@ void DescribeLiberties(const Tensor& tensor, Report& report) {
 
 }  // namespace
 
-void Describe(const Runnable& runnable, const Execution& execution, const RunOptions& /*options*/,
+void Describe(const Runnable& runnable, const Execution& execution, const RunOptions& options,
               Report& report) {
   const Image& image = runnable.image;
   const Resources& resources = runnable.target.resources();
@@ -91,7 +126,8 @@ void Describe(const Runnable& runnable, const Execution& execution, const RunOpt
   report.set_device(absl::StrCat(device.name, " ", resources.grid_x, "x", resources.grid_y));
   report.set_peak_l1_bytes(static_cast<double>(image.peak_l1_bytes));
   report.set_peak_dram_bytes(static_cast<double>(image.dram_bytes_per_bank * device.dram_banks));
-  double matrix_cycles = 0;
+  DescribeChip(resources, *report.mutable_chip());
+  const std::vector<std::string> names = KernelNames(image);
   for (size_t s = 0; s < image.steps.size(); ++s) {
     const ImageStep& step = image.steps[s];
     const StepRecord& record = execution.steps[s];
@@ -100,22 +136,25 @@ void Describe(const Runnable& runnable, const Execution& execution, const RunOpt
     if (record.longest == nullptr) continue;
     Report::Kernel& kernel = *report.add_kernels();
     const ImageKernel& launched = image.kernels[step.kernel];
+    kernel.set_name(names[s]);
     DescribeKernel(step.site, launched, record, kernel);
+    kernel.set_matrix_cycles(record.matrix_flops /
+                             FlopsPerCycle(resources, launched.kernel.fidelity));
     DescribeLayoutChanges(step, kernel, report);
-    for (const auto& [what, error] : launched.liberties)
-      AddLiberty(step.site.name, what, error, report);
+    for (const auto& [what, error] : launched.liberties) AddLiberty(names[s], what, error, report);
     report.set_cycles(report.cycles() + kernel.cycles());
     report.set_dram_bytes(report.dram_bytes() + kernel.dram_bytes());
     report.set_noc_bytes(report.noc_bytes() + kernel.noc_bytes());
-    const double tile_products = record.matrix_flops / (2 * kTileElements * kTileSide);
-    matrix_cycles += tile_products * device.compute.phase_cycles *
-                     static_cast<int>(launched.kernel.fidelity) / resources.cores();
   }
   for (const Tensor& tensor : image.tensors) DescribeLiberties(tensor, report);
   report.set_device_seconds(report.cycles() / device.clock_hz);
-  report.set_roofline_seconds(
-      std::max(matrix_cycles / device.clock_hz,
-               execution.boundary_bytes / device.dram_peak_bytes_per_second));
+  DescribeLosses(runnable, execution, report);
+  constexpr int kLargestLosses = 3;
+  if (options.details) {
+    DescribeDetails(runnable, execution, report);
+  } else if (report.losses_size() > kLargestLosses) {
+    report.mutable_losses()->DeleteSubrange(kLargestLosses, report.losses_size() - kLargestLosses);
+  }
 }
 
 }  // namespace tilewright::tensix

@@ -12,14 +12,6 @@
 namespace tilewright::tensix {
 namespace {
 
-bool InsistsOnPrecision(const Instruction& product) {
-  const PrecisionConfig& config = product.opcode() == Opcode::kDot
-                                      ? product.get<DotDimensions>().precision
-                                      : product.get<ConvolutionConfig>().precision;
-  return config.algorithm != 0 ||
-         std::ranges::count(config.operands, PrecisionConfig::Precision::kHighest) > 0;
-}
-
 bool HasFactorOf(const Instruction& product, ElementType type) {
   return product.operand(0).type() == type || product.operand(1).type() == type;
 }
@@ -35,6 +27,14 @@ bool Matches(const RE2& pattern, const Instruction& instruction) {
 
 bool IsProduct(const Instruction& instruction) {
   return instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution;
+}
+
+bool InsistsOnPrecision(const Instruction& product) {
+  const PrecisionConfig& config = product.opcode() == Opcode::kDot
+                                      ? product.get<DotDimensions>().precision
+                                      : product.get<ConvolutionConfig>().precision;
+  return config.algorithm != 0 ||
+         std::ranges::count(config.operands, PrecisionConfig::Precision::kHighest) > 0;
 }
 
 absl::StatusOr<PrecisionRules> PrecisionRules::Create(const Options& options) {

@@ -20,6 +20,9 @@ namespace tilewright::tensix {
 // Whether the instruction is a dot or a convolution.
 bool IsProduct(const Instruction& instruction);
 
+// Whether a product asks for the highest precision or for an algorithm, which no option overrides.
+bool InsistsOnPrecision(const Instruction& product);
+
 // How the matrix unit multiplies in one kernel.
 struct ProductPrecision {
   Fidelity fidelity = Fidelity::kHiFi4;

@@ -47,6 +47,7 @@ function speedAnswer({report, kernels}) {
   const headline = [formatSeconds(report.device_seconds),
     html('small', 'simulated', isCutShort && ', until it failed')];
   const share = ratio(report.roofline_seconds, report.device_seconds);
+  const guessed = kernels.filter((kernel) => kernel.assumed_data);
   const limit = report.roofline_limit === 'DRAM' ? 'DRAM' : 'the matrix unit';
   return answer(question, 'plain', headline,
     share > 0 && html('div.gauge',
@@ -55,7 +56,8 @@ function speedAnswer({report, kernels}) {
         report.roofline_limit && `, set by ${limit}`),
       meter(share, causeColor('roofline'))),
     html('p.note', `${counted(kernels.length, 'kernel')}, ${formatCount(report.cycles)} cycles`),
-    remark('Timed on assumed data:', kernels.filter((k) => k.assumed_data).map((k) => k.name)));
+    guessed.length > 0 &&
+      html('p.note', `The time of ${counted(guessed.length, 'kernel')} rests on assumed data.`));
 }
 
 function failureNotice(failure) {

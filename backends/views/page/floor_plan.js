@@ -2,7 +2,7 @@
 'use strict';
 
 const PITCH = 36;
-const TILE = 24;
+const TILE = 25;
 
 // In the order of a load's links. The two NoCs run side by side, in opposite directions.
 const LINK_KINDS = [
@@ -12,7 +12,7 @@ const LINK_KINDS = [
   {noc: 1, dx: 0, dy: -1, way: 'up'},
 ];
 
-const centerOf = (position) => (position + 0.5) * PITCH + (PITCH - TILE) / 2;
+const centerOf = (position) => (position + 0.5) * PITCH;
 const inPercent = (thousandths) => Math.round(thousandths / 10);
 
 function linkMarks(chip, load) {
@@ -20,12 +20,13 @@ function linkMarks(chip, load) {
     const {noc, dx, dy, way} = LINK_KINDS[i % LINK_KINDS.length];
     const router = Math.floor(i / LINK_KINDS.length);
     const [x, y] = [router % chip.noc_x, Math.floor(router / chip.noc_x)];
-    const aside = noc === 0 ? -4.5 : 4.5;
-    const startX = centerOf(x) + dx * TILE / 2 + (dx === 0 ? aside : 0);
-    const startY = centerOf(y) + dy * TILE / 2 + (dy === 0 ? aside : 0);
+    const aside = noc === 0 ? -4 : 4;
+    const share = Math.min(busy / 1000, 1);
     return busy >= 5 && svg('path.link', {
-      d: `M${startX} ${startY}l${dx * (PITCH - TILE)} ${dy * (PITCH - TILE)}`,
-      'stroke-width': 1 + 7 * Math.min(busy / 1000, 1),
+      d: `M${centerOf(x) + (dx === 0 ? aside : 0)} ${centerOf(y) + (dy === 0 ? aside : 0)}` +
+        `l${dx * PITCH} ${dy * PITCH}`,
+      'stroke-width': 1 + 6 * share,
+      'stroke-opacity': 0.3 + 0.7 * share,
     }, withTooltip(() => `NoC ${noc}, ${way} from router (${x},${y}): ${inPercent(busy)}% busy`));
   });
 }
@@ -65,22 +66,13 @@ function bankMarks(chip, load) {
     () => banks.map((b) => html('div', `DRAM bank ${b}: ${inPercent(load.banks[b])}% busy`))));
 }
 
-function routerMarks(chip) {
-  const dots = [];
-  for (let y = 0; y < chip.noc_y; ++y) {
-    for (let x = 0; x < chip.noc_x; ++x) dots.push(`M${centerOf(x)} ${centerOf(y)}h0`);
-  }
-  return svg('path.routers', {d: dots.join('')});
-}
-
 function floorPlanView(run, chosen) {
   const {chip, loads} = run.report;
   if (!chip || loads.length === 0) return null;
   const units = chosen.value.units.map((unit) => unit.name);
   const unit = new Observable('math');
-  const size = (routers) => routers * PITCH + PITCH - TILE;
   const plan = svg('svg.floor-plan',
-    {viewBox: `0 0 ${size(chip.noc_x)} ${size(chip.noc_y)}`, role: 'img'});
+    {viewBox: `0 0 ${chip.noc_x * PITCH} ${chip.noc_y * PITCH}`, role: 'img'});
   const key = html('div');
   const draw = () => {
     const kernel = chosen.value;
@@ -93,7 +85,8 @@ function floorPlanView(run, chosen) {
       ({label, color: `var(--${color})`, value: `${inPercent(largest(busy, Number))}%`}));
     refill(plan,
       {'aria-label': `The busiest ${entries.map((e) => `${e.label} ${e.value}`).join(', ')}`},
-      routerMarks(chip), linkMarks(chip, load),
+      // A link that wraps around the torus is cut off at the edge.
+      svg('svg', {width: chip.noc_x * PITCH, height: chip.noc_y * PITCH}, linkMarks(chip, load)),
       coreMarks(chip, kernel, load, units.indexOf(unit.value)), bankMarks(chip, load));
     refill(key, html('p.note', 'Percent of the time busy. The busiest:'), legend(entries));
   };

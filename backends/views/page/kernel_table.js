@@ -4,13 +4,14 @@
 function kernelTable(run, chosen) {
   const total = (field) => (kernels) => sum(kernels, (kernel) => kernel[field]);
   const orDash = (format) => (value) => (value > 0 ? format(value) : '–');
+  const hasPython = run.kernels.some((kernel) => kernel.python_line);
   const columns = [
-    textColumn('Operation', '27%', (kernel) => kernel.operation),
+    textColumn('Operation', hasPython ? '25%' : '30%', (kernel) => kernel.operation),
     {
       title: 'Order', hint: 'Its place in the program', width: '62px', numeric: true,
       ascending: true,
       value: (kernels) => kernels[0].index + 1,
-      show: (place, kernels) => kernels.length === 1 && html('span.note', place),
+      show: (place) => html('span.note', place),
     },
     {
       title: 'Time', hint: 'Simulated, for all its launches', width: '168px', numeric: true,
@@ -33,14 +34,16 @@ function kernelTable(run, chosen) {
       title: 'DRAM', hint: 'Bytes read and written', width: '82px', numeric: true,
       value: total('dram_bytes'), show: orDash(formatBytes),
     },
-    textColumn('Source', '14%', (kernel) => kernel.place, withoutFolders),
+    hasPython ? textColumn('Source', '12%', (kernel) => kernel.place, withoutFolders) :
+      textColumn('HLO line', '84px', (kernel) => kernel.place, (at) => /:(\d+):\d+$/.exec(at)?.[1]),
   ];
   return new TreeTable({
     noun: 'kernel',
     items: run.kernels,
     columns,
     sortBy: 'Time',
-    textOf: (k) => [k.name, k.op_name, k.layer, k.operation, k.cause, k.source].join('\n'),
+    textOf: (k) => [k.name, k.op_name, k.layer, k.operation, k.cause, k.source,
+      k.assumed_data ? 'assumed data' : '', k.scalar_code ? 'scalar code' : ''].join('\n'),
     chosen,
   }).element;
 }

@@ -76,13 +76,13 @@ function kernelHeading(run, kernel) {
 }
 
 function listingsView(run, chosen) {
-  const {details} = chosen.value;
-  if (!details) return null;
-  const listing = (field) => (kernel) =>
-    html('pre', run.report.texts[kernel.details[field]] ?? 'The report does not hold this.');
-  const views = new Map([['Fused graph', (kernel) => fusedGraphView(run.report, kernel)],
-    ['Plan', listing('plan')], ['Code', listing('code')]]);
   if (run.report.graphs.length === 0) return null;
+  const missing = () => html('p.note', 'The report does not hold this.');
+  const listing = (field) => (kernel) =>
+    (field in kernel.details ? html('pre', run.report.texts[kernel.details[field]]) : missing());
+  const graph = (kernel) =>
+    ('graph' in kernel.details ? fusedGraphView(run.report, kernel) : missing());
+  const views = new Map([['Fused graph', graph], ['Plan', listing('plan')], ['Code', listing('code')]]);
   const tab = new Observable('Fused graph');
   const pane = html('div.listing', {tabindex: 0, role: 'region'});
   const draw = () => refill(pane, {'aria-label': tab.value}, views.get(tab.value)(chosen.value));

@@ -29,7 +29,10 @@ function logScale(values, from, to) {
   const scale = (value) => from + (to - from) * (Math.log10(value) - low) / (high - low);
   scale.least = 10 ** low;
   scale.ticks = [];
-  for (let power = Math.ceil(low); power <= high; ++power) scale.ticks.push(10 ** power);
+  for (let power = Math.floor(low); power <= high; ++power) {
+    for (const factor of high - low < 2.5 ? [1, 2, 5] : [1]) scale.ticks.push(factor * 10 ** power);
+  }
+  scale.ticks = scale.ticks.filter((tick) => tick >= 10 ** low && tick <= 10 ** high);
   return scale;
 }
 
@@ -77,8 +80,8 @@ function drawRoofline(run, points, chosen, width) {
       svg('text', {x: width - L1_COLUMN / 2, y: BOTTOM + 15, 'text-anchor': 'middle'}, '∞'),
     svg('path.roof', {d: `M${footX} ${footY}L${ridgeX} ${ridgeY}`}),
     svg('text.roof-label', {
-      transform: `translate(${(footX + ridgeX) / 2} ${(footY + ridgeY) / 2}) rotate(${slope})`,
-      y: -8, 'text-anchor': 'middle',
+      transform: `translate(${ridgeX} ${ridgeY}) rotate(${slope})`,
+      x: -12, y: -8, 'text-anchor': 'end',
     }, `DRAM, ${formatRate(bandwidth, 'B/s')}`),
     peaks.map(({name, speed}) => [
       svg('path.roof', {d: `M${x(speed / bandwidth)} ${y(speed)}H${width}`}),

@@ -203,7 +203,7 @@ class TreeTable {
     },
     html('td.name', {title: scope + row.label, style: {'--depth': row.depth}},
       scope && html('span.scope', scope), row.label,
-      row.children && html('span.badge', formatCount(row.items.length))),
+      row.children && html('span.badge', `×${formatCount(row.items.length)}`)),
     this.columns.slice(1).map((column) => {
       const value = column.value(row.items);
       return html(column.numeric ? 'td.number' : 'td',

@@ -1,0 +1,78 @@
+#include "backends/tensix/runtime/details.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "backends/report.pb.h"
+#include "backends/tensix/runtime/losses.h"
+
+namespace tilewright::tensix {
+namespace {
+
+void DescribeLoad(const KernelProfile& profile, const NocConstants& noc, Report::Load& load) {
+  const auto thousandths = [&](double busy) {
+    return static_cast<int32_t>(
+        std::lround(1000 * busy / static_cast<double>(std::max<int64_t>(profile.cycles, 1))));
+  };
+  for (const CoreProfile& core : profile.cores) {
+    Report::Load::Core& entry = *load.add_cores();
+    entry.set_x(core.core.x);
+    entry.set_y(core.core.y);
+    for (const UnitCycles& unit : core.units) entry.add_busy(thousandths(unit.busy));
+  }
+  for (const double busy : profile.bank_busy) load.add_banks(thousandths(busy));
+  load.mutable_links()->Resize(4 * noc.size_x * noc.size_y, 0);
+  for (const LinkLoad& link : profile.links) {
+    const int router = link.from.y * noc.size_x + link.from.x;
+    load.set_links(4 * router + 2 * link.noc + (link.along_x ? 0 : 1), thousandths(link.busy));
+  }
+}
+
+void DescribeTensor(const Tensor& tensor, const Resources& resources, const std::vector<int>& steps,
+                    Report::Tensor& entry) {
+  constexpr const char* kKinds[] = {"scratch", "argument", "result", "constant"};
+  const int64_t banks = resources.device->dram_banks;
+  const DataFormat format = tensor.placement.format;
+  entry.set_name(tensor.name);
+  entry.set_shape(tensor.shape.ToString());
+  entry.set_kind(kKinds[static_cast<int>(tensor.kind)]);
+  entry.set_format(std::string(IsBlockFloat(format) ? Name(format) : Name(tensor.shape.type())));
+  entry.set_in_l1(tensor.placement.in_l1);
+  entry.set_bytes(static_cast<double>(tensor.placement.in_l1 ? tensor.BytesInEach(resources.cores())
+                                                             : tensor.BytesInEach(banks) * banks));
+  const bool lasts = tensor.kind != Tensor::Kind::kScratch;
+  const auto kernels_before = [&](int64_t step) {
+    return static_cast<int32_t>(std::ranges::lower_bound(steps, step) - steps.begin());
+  };
+  entry.set_begin(kernels_before(lasts ? 0 : tensor.lifetime.first / 2));
+  entry.set_end(kernels_before(lasts ? INT64_MAX : tensor.lifetime.last / 2 + 1));
+}
+
+}  // namespace
+
+void DescribeDetails(const Runnable& runnable, const Execution& execution, Report& report) {
+  const Resources& resources = runnable.target.resources();
+  const std::vector<int> steps = LaunchingSteps(execution);
+  for (const Tensor& tensor : runnable.image.tensors)
+    DescribeTensor(tensor, resources, steps, *report.add_tensors());
+
+  absl::flat_hash_map<const KernelProfile*, int> loads;
+  for (int k = 0; k < std::ssize(steps); ++k) {
+    const ImageStep& step = runnable.image.steps[steps[k]];
+    const KernelProfile& profile = *execution.steps[steps[k]].longest;
+    const auto [load, is_new] = loads.try_emplace(&profile, report.loads_size());
+    if (is_new) DescribeLoad(profile, resources.device->noc, *report.add_loads());
+    Report::KernelDetails& details = *report.mutable_kernels(k)->mutable_details();
+    details.set_load(load->second);
+    details.mutable_inputs()->Add(step.inputs.begin(), step.inputs.end());
+    details.mutable_outputs()->Add(step.outputs.begin(), step.outputs.end());
+  }
+  for (int loss = 0; loss < report.losses_size(); ++loss) {
+    for (const int k : report.losses(loss).kernels())
+      report.mutable_kernels(k)->mutable_details()->set_loss(loss);
+  }
+}
+
+}  // namespace tilewright::tensix

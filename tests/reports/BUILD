@@ -1,0 +1,22 @@
+# Each test runs the tools as a user does. page_test drives the pages in Debian's Chromium.
+[
+    sh_test(
+        name = test[:-len(".py")],
+        size = "medium",
+        srcs = [test],
+        data = [
+            "flax_model.hlo",
+            "flax_model.py",
+            "report_v1.json",
+            "workbench.py",
+            "//tools:hlo-opt",
+            "//tools:hlo-report",
+            "//tools:hlo-run",
+        ],
+        env = {
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "TOOLS": "tools",
+        },
+    )
+    for test in glob(["*_test.py"])
+]

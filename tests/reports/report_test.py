@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Layers, losses and advice in a report, and saved reports in hlo-report."""
+
+import json
+import re
+import unittest
+
+from workbench import FLAX_MODEL, HERE, HOSTILE, UNFUSED, Workbench
+
+
+def product(rows, depth, columns, element="bf16"):
+    return f"""ENTRY e {{
+        x = {element}[{rows},{depth}] parameter(0)
+        w = {element}[{depth},{columns}] parameter(1)
+        ROOT y = dot(x, w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}
+    }}"""
+
+
+def python_line(text):
+    lines = (HERE / "flax_model.py").read_text().splitlines()
+    [number] = [i + 1 for i, line in enumerate(lines) if text in line]
+    return f"flax_model.py:{number}"
+
+
+class ReportTest(Workbench):
+    def test_names_the_layers_and_lines_of_a_flax_model(self):
+        lines = {"Model/log_softmax": python_line("axis=0")}
+        for block in ["Model/Block_0", "Model/Block_1"]:
+            lines[f"{block}/up"] = python_line('name="up"')
+            lines[f"{block}/relu"] = python_line("nn.relu")
+            lines[f"{block}/down"] = python_line('name="down"')
+
+        def found(*flags):
+            kernels = self.report_of(FLAX_MODEL, *flags)["kernels"]
+            return {(kernel["layer"], kernel["python_line"]) for kernel in kernels}
+
+        self.assertEqual(found(UNFUSED), set(lines.items()))
+        self.assertLessEqual(found(), set(lines.items()))
+
+    def test_losses_and_roofline_add_up_to_the_time(self):
+        for module, limit in [(FLAX_MODEL, "DRAM"), (product(2048, 2048, 2048), "matrix unit")]:
+            report = self.report_of(module, "--html=/dev/null")
+            self.assertEqual(report["roofline_limit"], limit)
+            lost = [loss["cycles"] for loss in report["losses"]]
+            self.assertEqual(lost, sorted(lost, reverse=True))
+            roofline = report["roofline_seconds"] * report["chip"]["clock_hz"]
+            self.assertAlmostEqual(sum(lost) + roofline, report["cycles"],
+                                   delta=len(report["kernels"]))
+            self.assertEqual(self.report_of(module)["losses"], report["losses"][:3])
+
+    def test_the_advised_flag_makes_the_module_faster(self):
+        for module, flags, advised in [
+            (product(32, 4096, 4096), [], "weight_format=bfp8"),
+            (product(32, 4096, 4096), ["--xla_tensix_weight_format=bfp8"], "weight_format=bfp4"),
+            (product(1024, 1024, 1024, "f32"), [], "f32_matmul=tf32"),
+            (product(4096, 4096, 4096), [], "math_fidelity=hifi2"),
+        ]:
+            with self.subTest(advised):
+                before = self.report_of(module, *flags)
+                flag = before["losses"][0]["flag"]
+                self.assertEqual(flag, f"--xla_tensix_{advised}")
+                after = self.report_of(module, *flags, flag)
+                self.assertLess(after["cycles"], 0.9 * before["cycles"])
+
+    def test_no_flag_is_advised_that_would_be_ignored(self):
+        insisting = product(1024, 1024, 1024, "f32").replace(
+            "ROOT y = dot(x, w)", "ROOT y = dot(x, w), operand_precision={highest,highest}")
+        returned_weights = product(32, 4096, 4096).replace("ROOT ", "").replace(
+            "\n    }", "\n ROOT both = tuple(y, w) }")
+        for module in [insisting, returned_weights]:
+            self.assertEqual({loss["flag"] for loss in self.report_of(module)["losses"]}, {""})
+
+    def test_equal_layers_share_their_details(self):
+        report = self.report_of(FLAX_MODEL, "--html=/dev/null", UNFUSED)
+        codes = {kernel["details"]["code"] for kernel in report["kernels"]}
+        self.assertLess(len(codes), len(report["kernels"]))
+        self.assertEqual(len(report["texts"]), 2 * len(codes))
+
+    def test_metadata_stays_text_in_summaries_and_dumps(self):
+        summary = self.run_module(HOSTILE, "--xla_dump_to=dump", "--xla_dump_hlo_as_dot")
+        self.assertIn(r'<b>\x1b[2J"];\x0a.py:1', summary)
+        graphs = list((self.folder / "dump").glob("*.dot"))
+        self.assertEqual(len(graphs), 2)
+        for graph in graphs:
+            self.assertIn("<b>", graph.read_text())
+            self.assertNotRegex(re.sub(r'"(\\.|[^"\\\n])*"', "", graph.read_text()), r'[<"]|\.py')
+
+
+class SavedReportTest(Workbench):
+    def test_a_saved_report_gives_the_same_summary_and_page(self):
+        summary = self.run_module(HOSTILE, "--report=r.json", "--html=run.html")
+        self.assertEqual(self.tool("hlo-report", "r.json", "--html=saved.html"), summary)
+        self.assertEqual((self.folder / "saved.html").read_bytes(),
+                         (self.folder / "run.html").read_bytes())
+
+    def test_the_first_format_opens_whole(self):
+        self.tool("hlo-report", str(HERE / "report_v1.json"), "--html=page.html")
+        page = (self.folder / "page.html").read_text(encoding="utf-8")
+        self.assert_holds(json.loads(re.search('id="data">(.*?)</script>', page)[1]),
+                          json.loads((HERE / "report_v1.json").read_text()))
+
+    def assert_holds(self, read, saved):
+        """Later releases may add fields."""
+        if isinstance(saved, dict):
+            for key in saved:
+                self.assert_holds(read[key], saved[key])
+        elif isinstance(saved, list):
+            for pair in zip(read, saved, strict=True):
+                self.assert_holds(*pair)
+        else:
+            self.assertEqual(read, saved)
+
+    def test_a_comparison_names_the_flag_and_the_kernels(self):
+        before = self.report_of(FLAX_MODEL, name="a.json")
+        after = self.report_of(FLAX_MODEL, "--xla_tensix_grid=2x2", name="b.json")
+        printed = self.tool("hlo-report", "a.json", "b.json")
+        self.assertRegex(printed, "After: .* 2x2 --xla_tensix_grid=2x2\n")
+        change = f"{100 * (after['cycles'] / before['cycles'] - 1):+.1f}%"
+        self.assertRegex(printed, f"device time .* {re.escape(change)}\n")
+        self.assertRegex(printed, r"dot_fusion.* \+.* 64 to 4 cores")
+        self.assertIn("No kernel's time changed", self.tool("hlo-report", "a.json", "a.json"))
+
+    def test_kernels_are_paired_by_origin_and_not_by_name(self):
+        report = self.report_of(FLAX_MODEL, name="a.json")
+        gone = report["kernels"][0]["name"]
+        names = [kernel["name"] for kernel in report["kernels"]]
+        report["kernels"] = [{**kernel, "name": name}
+                             for kernel, name in zip(report["kernels"][1:], names)]
+        (self.folder / "b.json").write_text(json.dumps({**report, "losses": []}))
+        self.assertRegex(self.tool("hlo-report", "a.json", "b.json"),
+                         rf"Largest changes, of 1:\n  {gone} .* gone\n")
+
+    def test_refuses_what_is_not_a_report(self):
+        for text, cause in [
+            ("HloModule m", "is not a report"),
+            ("{}", "has no format_version"),
+            ('{"format_version": 2}', "has format version 2"),
+            ('{"format_version": 1, "losses": [{"kernels": [7]}]}', "leads nowhere"),
+        ]:
+            (self.folder / "r.json").write_text(text)
+            self.assertRegex(self.tool("hlo-report", "r.json", status=2),
+                             f"r.json: .*{cause}.*\n  remedy")
+        self.assertIn("would replace", self.tool("hlo-report", "r.json", "--html=r.json", status=2))
+
+
+if __name__ == "__main__":
+    unittest.main()
