@@ -49,6 +49,20 @@ TEST(Cache, AHitReportsWhatTheCallersOwnCompilationWould) {
   }
 }
 
+TEST(Cache, AHitNamesTheLayersOfInlinedCalls) {
+  constexpr absl::string_view kCalls = R"(HloModule calls
+    inner { a = f32[4] parameter(0)  ROOT t = f32[4] tanh(a), metadata={op_name="tanh"} }
+    outer { b = f32[4] parameter(0)  ROOT c = f32[4] call(b), to_apply=inner, metadata={op_name="act"} }
+    ENTRY e { x = f32[4] parameter(0)  ROOT y = f32[4] call(x), to_apply=outer, metadata={op_name="net/first"} })";
+  const Compiler compiler = Cached();
+  OriginOf(compiler, kCalls);
+  const std::string renamed = absl::StrReplaceAll(kCalls, {{"first", "second"}});
+  const Program hit = Must(compiler.Compile(renamed, "t"));
+  EXPECT_EQ(hit.origin(), kMemoryCache);
+  EXPECT_THAT(Outcome(hit).first, testing::HasSubstr("net/second/act/tanh"));
+  EXPECT_EQ(Outcome(hit), Outcome(Must(Tensix().Compile(renamed, "t"))));
+}
+
 TEST(Cache, ErrorsNameTheCallersInstructions) {
   const Compiler compiler = Cached();
   EXPECT_THAT(

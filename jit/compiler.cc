@@ -29,11 +29,13 @@ absl::StatusOr<Compiler> Compiler::Create(absl::string_view platform, Options op
 }
 
 absl::StatusOr<Compiler> Compiler::With(Setup setup) const {
-  Compiler compiler = *this;
-  RETURN_IF_ERROR(setup.platform->read_files(setup.options, setup.files));
-  ASSIGN_OR_RETURN(compiler.backend_, setup.MakeBackend());
-  compiler.setup_ = std::make_shared<const Setup>(std::move(setup));
-  return compiler;
+  return Guarded([&]() -> absl::StatusOr<Compiler> {
+    Compiler compiler = *this;
+    RETURN_IF_ERROR(setup.platform->read_files(setup.options, setup.files));
+    ASSIGN_OR_RETURN(compiler.backend_, setup.MakeBackend());
+    compiler.setup_ = std::make_shared<const Setup>(std::move(setup));
+    return compiler;
+  });
 }
 
 absl::StatusOr<Compiler> Compiler::WithFlags(absl::string_view flags, Sender sender,

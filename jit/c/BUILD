@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:jit_and_above"])
 
 exports_files(["tilewright.h"])
@@ -18,7 +20,10 @@ cc_library(
 # It exports only the C API, so that it can share a process with jaxlib and another protobuf.
 cc_binary(
     name = "libtilewright.so",
+    # The gold linker exports some of libstdc++'s inline functions, whatever the script says.
+    features = ["-supports_start_end_lib"],
     linkopts = [
+        "-fuse-ld=bfd",
         "-Wl,--version-script=$(location exports.lds)",
         "-Wl,-soname,libtilewright.so.0",
         "-Wl,--build-id",
@@ -29,4 +34,10 @@ cc_binary(
         "exports.lds",
         ":c_api",
     ],
+)
+
+unit_test(
+    name = "c_api_test",
+    srcs = ["tilewright_test.cc"],
+    deps = [":c_api"],
 )

@@ -180,33 +180,32 @@ tilewright_error* tilewright_compile(const tilewright_compiler* compiler, const 
                                      size_t size, const char* file_name, const char* flags,
                                      const tilewright_cancellation* cancellation,
                                      tilewright_program** out) {
-  return Call(__func__, {{compiler, "compiler"}, {module, "module", size}, {out, "out"}},
-              [&]() -> absl::Status {
-                std::vector<std::string> warnings = compiler->warnings;
-                ASSIGN_OR_RETURN(const tw::Compiler with_flags,
-                                 compiler->compiler.WithFlags(
-                                     Or(flags, ""), tw::Compiler::Sender::kOwner, &warnings));
-                ASSIGN_OR_RETURN(tw::Program program,
-                                 with_flags.Compile(View(module, size), Or(file_name, "<module>"),
-                                                    WatchOf(cancellation)));
-                *out = new tilewright_program{std::move(program), std::move(warnings)};
-                return absl::OkStatus();
-              });
+  const auto body = [&]() -> absl::Status {
+    std::vector<std::string> warnings = compiler->warnings;
+    ASSIGN_OR_RETURN(
+        const tw::Compiler with_flags,
+        compiler->compiler.WithFlags(Or(flags, ""), tw::Compiler::Sender::kOwner, &warnings));
+    ASSIGN_OR_RETURN(
+        tw::Program program,
+        with_flags.Compile(View(module, size), Or(file_name, "<module>"), WatchOf(cancellation)));
+    *out = new tilewright_program{std::move(program), std::move(warnings)};
+    return absl::OkStatus();
+  };
+  return Call(__func__, {{compiler, "compiler"}, {module, "module", size}, {out, "out"}}, body);
 }
 
 tilewright_error* tilewright_load(const tilewright_compiler* compiler, const void* saved,
                                   size_t size, const char* file_name,
                                   const tilewright_cancellation* cancellation,
                                   tilewright_program** out) {
-  return Call(__func__, {{compiler, "compiler"}, {saved, "saved", size}, {out, "out"}},
-              [&]() -> absl::Status {
-                ASSIGN_OR_RETURN(
-                    tw::Program program,
-                    compiler->compiler.Load(View(saved, size), Or(file_name, "<executable>"),
-                                            tw::Compiler::Sender::kOwner, WatchOf(cancellation)));
-                *out = new tilewright_program{std::move(program), {}};
-                return absl::OkStatus();
-              });
+  const auto body = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(tw::Program program,
+                     compiler->compiler.Load(View(saved, size), Or(file_name, "<executable>"),
+                                             tw::Compiler::Sender::kOwner, WatchOf(cancellation)));
+    *out = new tilewright_program{std::move(program), {}};
+    return absl::OkStatus();
+  };
+  return Call(__func__, {{compiler, "compiler"}, {saved, "saved", size}, {out, "out"}}, body);
 }
 
 tilewright_error* tilewright_program_save(const tilewright_program* program,
@@ -236,13 +235,14 @@ tilewright_error* tilewright_program_launch_config(const tilewright_program* pro
                                                    size_t count,
                                                    const tilewright_cancellation* cancellation,
                                                    tilewright_bytes** out) {
+  const auto body = [&] {
+    std::map<std::string, int64_t> named;
+    for (size_t i = 0; i < count; ++i) named[Or(names[i], "")] = sizes[i];
+    return Give(program->program.LaunchConfig(named, WatchOf(cancellation)), out);
+  };
   return Call(
       __func__,
-      {{program, "program"}, {names, "names", count}, {sizes, "sizes", count}, {out, "out"}}, [&] {
-        std::map<std::string, int64_t> named;
-        for (size_t i = 0; i < count; ++i) named[Or(names[i], "")] = sizes[i];
-        return Give(program->program.LaunchConfig(named, WatchOf(cancellation)), out);
-      });
+      {{program, "program"}, {names, "names", count}, {sizes, "sizes", count}, {out, "out"}}, body);
 }
 void tilewright_program_free(tilewright_program* program) { delete program; }
 
@@ -287,21 +287,21 @@ tilewright_error* tilewright_put(const tilewright_program* program, size_t argum
       return error;
   }
   const tilewright_shape& given = shape != nullptr ? *shape : declared;
+  const auto body = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const tw::Literal value,
+                     tw::ArrayFromBytes(given.type, {given.dims, given.rank}, View(data, size)));
+    ASSIGN_OR_RETURN(tw::Buffer buffer,
+                     program->program.Put(static_cast<int64_t>(argument), value));
+    *out = new tilewright_buffer{std::move(buffer)};
+    return absl::OkStatus();
+  };
   return Call(__func__,
               {{program, "program"},
                {given.type, "shape->type"},
                {given.dims, "shape->dims", given.rank},
                {data, "data", size},
                {out, "out"}},
-              [&]() -> absl::Status {
-                ASSIGN_OR_RETURN(
-                    const tw::Literal value,
-                    tw::ArrayFromBytes(given.type, {given.dims, given.rank}, View(data, size)));
-                ASSIGN_OR_RETURN(tw::Buffer buffer,
-                                 program->program.Put(static_cast<int64_t>(argument), value));
-                *out = new tilewright_buffer{std::move(buffer)};
-                return absl::OkStatus();
-              });
+              body);
 }
 
 tilewright_error* tilewright_buffer_shape(const tilewright_buffer* buffer, tilewright_shape* out) {
@@ -332,31 +332,30 @@ tilewright_error* tilewright_execute(const tilewright_program* program,
                                      const tilewright_cancellation* cancellation,
                                      tilewright_buffer** out_results, size_t result_count,
                                      tilewright_report** out_report) {
+  const auto body = [&]() -> absl::Status {
+    const tw::Program& run = program->program;
+    if (const size_t count = run.result_shapes().size(); count != result_count)
+      return Misuse(run.name(), absl::StrCat("has ", count, " results, not ", result_count));
+    std::vector<tw::Buffer> buffers;
+    for (size_t i = 0; i < argument_count; ++i) {
+      if (arguments[i] == nullptr)
+        return Misuse(run.name(), absl::StrCat("argument ", i, " is NULL"));
+      buffers.push_back(arguments[i]->buffer);
+    }
+    auto report = std::make_unique<tilewright_report>(tilewright_report{run, {}});
+    const tw::RunOptions options = {.watch = WatchOf(cancellation),
+                                    .details = out_report != nullptr};
+    ASSIGN_OR_RETURN(const std::vector<tw::Buffer> results,
+                     run.Execute(buffers, options, report->report));
+    for (size_t i = 0; i < result_count; ++i) out_results[i] = new tilewright_buffer{results[i]};
+    if (out_report != nullptr) *out_report = report.release();
+    return absl::OkStatus();
+  };
   return Call(__func__,
               {{program, "program"},
                {arguments, "arguments", argument_count},
                {out_results, "out_results", result_count}},
-              [&]() -> absl::Status {
-                const tw::Program& run = program->program;
-                if (const size_t count = run.result_shapes().size(); count != result_count)
-                  return Misuse(run.name(),
-                                absl::StrCat("has ", count, " results, not ", result_count));
-                std::vector<tw::Buffer> buffers;
-                for (size_t i = 0; i < argument_count; ++i) {
-                  if (arguments[i] == nullptr)
-                    return Misuse(run.name(), absl::StrCat("argument ", i, " is NULL"));
-                  buffers.push_back(arguments[i]->buffer);
-                }
-                auto report = std::make_unique<tilewright_report>(tilewright_report{run, {}});
-                const tw::RunOptions options = {.watch = WatchOf(cancellation),
-                                                .details = out_report != nullptr};
-                ASSIGN_OR_RETURN(const std::vector<tw::Buffer> results,
-                                 run.Execute(buffers, options, report->report));
-                for (size_t i = 0; i < result_count; ++i)
-                  out_results[i] = new tilewright_buffer{results[i]};
-                if (out_report != nullptr) *out_report = report.release();
-                return absl::OkStatus();
-              });
+              body);
 }
 
 tilewright_error* tilewright_estimate(const tilewright_program* program,
@@ -379,15 +378,13 @@ double tilewright_report_device_seconds(const tilewright_report* report) {
 tilewright_error* tilewright_report_print(const tilewright_report* report, const char* format,
                                           const tilewright_cancellation* cancellation,
                                           tilewright_bytes** out) {
-  return Call(__func__, {{report, "report"}, {format, "format"}, {out, "out"}},
-              [&]() -> absl::Status {
-                if (absl::string_view(format) == "json")
-                  return Give(tw::ReportToJson(report->report), out);
-                if (absl::string_view(format) != "html")
-                  return Misuse(format, "a report has no such format");
-                tw::Report explained = report->report;
-                RETURN_IF_ERROR(report->program.Explain(explained, WatchOf(cancellation)));
-                return Give(tw::ReportToHtml(explained), out);
-              });
+  const auto body = [&]() -> absl::Status {
+    if (absl::string_view(format) == "json") return Give(tw::ReportToJson(report->report), out);
+    if (absl::string_view(format) != "html") return Misuse(format, "a report has no such format");
+    tw::Report explained = report->report;
+    RETURN_IF_ERROR(report->program.Explain(explained, WatchOf(cancellation)));
+    return Give(tw::ReportToHtml(explained), out);
+  };
+  return Call(__func__, {{report, "report"}, {format, "format"}, {out, "out"}}, body);
 }
 void tilewright_report_free(tilewright_report* report) { delete report; }
