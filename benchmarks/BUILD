@@ -34,3 +34,14 @@ cc_binary(
         "@system//:absl",
     ],
 )
+
+cc_binary(
+    name = "cache_benchmark",
+    srcs = ["cache_benchmark.cc"],
+    deps = [
+        "//jit",
+        "//xla:file",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
