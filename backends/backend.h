@@ -84,6 +84,11 @@ class Backend {
   virtual absl::StatusOr<std::string> PrintStage(std::unique_ptr<Module> optimized,
                                                  absl::string_view stage,
                                                  const Watch& watch) const = 0;
+  // The kernels as the vendor's source files, with all that builds and launches them.
+  virtual absl::Status ExportKernels(std::unique_ptr<Module> /*optimized*/,
+                                     absl::string_view /*folder*/, const Watch& /*watch*/) const {
+    return absl::UnimplementedError("this platform has no kernels to export");
+  }
   // As JSON, with what depends only on the given dynamic sizes evaluated.
   virtual absl::StatusOr<std::string> PrintLaunchConfig(std::unique_ptr<Module> optimized,
                                                         const std::map<std::string, int64_t>& sizes,

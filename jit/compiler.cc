@@ -132,4 +132,15 @@ absl::StatusOr<std::string> Compiler::PrintStage(std::unique_ptr<Module> module,
   });
 }
 
+absl::Status Compiler::ExportKernels(std::unique_ptr<Module> module, absl::string_view folder,
+                                     PassStatistics* statistics, const Watch& watch) const {
+  return Guarded([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const Source source, SourceOf(std::move(module), Passes::kRun));
+    ASSIGN_OR_RETURN(std::unique_ptr<Module> opened, source.Open());
+    ASSIGN_OR_RETURN(Optimized optimized,
+                     source.Optimize(std::move(opened), /*is_first=*/true, watch, statistics));
+    return optimized.backend->ExportKernels(std::move(optimized.module), folder, watch);
+  });
+}
+
 }  // namespace tilewright

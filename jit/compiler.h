@@ -72,6 +72,9 @@ class Compiler {
   absl::StatusOr<std::string> PrintStage(std::unique_ptr<Module> module, absl::string_view stage,
                                          PassStatistics* statistics = nullptr,
                                          const Watch& watch = {}) const;
+  // Writes the stage "metalium" as files, with a manifest and the host code.
+  absl::Status ExportKernels(std::unique_ptr<Module> module, absl::string_view folder,
+                             PassStatistics* statistics = nullptr, const Watch& watch = {}) const;
 
  private:
   Compiler() = default;

@@ -104,6 +104,7 @@ cc_binary(
         "//jit",
         "//passes:pipeline",
         "//xla:file",
+        "//xla:folder",
         "//xla:status",
         "@system//:absl",
         "@system//:gflags",

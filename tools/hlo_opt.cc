@@ -19,9 +19,12 @@
 #include "tools/module_formats.h"
 #include "tools/progress_line.h"
 #include "xla/file.h"
+#include "xla/folder.h"
 #include "xla/status.h"
 
-DEFINE_string(o, "-", "The output file, which is replaced whole or not at all.");
+DEFINE_string(o, "-",
+              "The output file, which is replaced whole or not at all; for --stage=metalium, "
+              "perhaps a folder.");
 DEFINE_string(platform, "tensix",
               "tensix, or transforms (also interpreter) for only the passes that need no device.");
 DEFINE_string(stage, "hlo", "What to print: parsed, hlo (optimized), or a stage of the backend.");
@@ -50,6 +53,7 @@ constexpr Tool kTool = {"hlo-opt", "FILE|-",
 // What to do with each module.
 struct Job {
   bool prints_module() const { return stage == "parsed" || stage == "hlo"; }
+  bool writes_folder() const { return stage == "metalium" && NamesFolder(FLAGS_o); }
 
   Compiler compiler;
   std::string stage;
@@ -75,6 +79,10 @@ absl::Status CheckFlagsAgree(const Job& job) {
     return Refuse(FLAGS_check_results ? "--check_results" : "--output_format",
                   absl::StrCat("is for modules, and --stage=", job.stage, " prints none"),
                   "leave it out, or use --stage=hlo");
+  }
+  if (FLAGS_split_input_file && job.writes_folder()) {
+    return Refuse("--split-input-file", "a folder holds the kernels of one module",
+                  "export each module by itself");
   }
   if (FLAGS_split_input_file && job.output_format->is_binary) {
     return Refuse("--split-input-file", "several modules do not fit in one binary proto",
@@ -133,6 +141,11 @@ absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStat
   const Watch watch = job.progress->watch();
   if (job.compiler.options().verify_pass_results && job.stage != "parsed")
     RETURN_IF_ERROR(VerifyPassResults(input, job.compiler, watch));
+  if (job.writes_folder()) {
+    RETURN_IF_ERROR(
+        job.compiler.ExportKernels(std::move(input.module), FLAGS_o, &statistics, watch));
+    return "";
+  }
   if (!job.prints_module()) {
     return job.compiler.PrintStage(std::move(input.module), job.stage, &statistics, watch);
   }
@@ -173,7 +186,7 @@ absl::StatusOr<ExitStatus> ProcessFile(const std::string& path, const Job& job) 
     if (!output.empty()) absl::StrAppend(&output, kPieceMarker, "\n\n");
     output += printed;
   }
-  RETURN_IF_ERROR(WriteFileAtomically(FLAGS_o, output));
+  if (!job.writes_folder()) RETURN_IF_ERROR(WriteFileAtomically(FLAGS_o, output));
   return exit_status;
 }
 
@@ -192,7 +205,7 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
                   "name a module, or - for standard input; --help lists the flags");
   }
   ASSIGN_OR_RETURN(const Job job, MakeJob(std::move(compiler)));
-  RETURN_IF_ERROR(CheckWritable(FLAGS_o));
+  if (!job.writes_folder()) RETURN_IF_ERROR(CheckWritable(FLAGS_o));
   return ProcessFile(line.arguments[0], job);
 }
 

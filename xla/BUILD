@@ -63,6 +63,17 @@ cc_library(
 )
 
 cc_library(
+    name = "folder",
+    srcs = ["folder.cc"],
+    hdrs = ["folder.h"],
+    deps = [
+        ":file",
+        ":status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
     name = "parallel",
     srcs = ["parallel.cc"],
     hdrs = ["parallel.h"],

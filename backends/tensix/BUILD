@@ -10,6 +10,7 @@ cc_library(
     deps = [
         "//backends:backend",
         "//backends/tensix/listings",
+        "//backends/tensix/metalium",
         "//backends/tensix/pins",
         "//backends/tensix/runtime",
         "//xla:file",

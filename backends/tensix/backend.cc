@@ -8,6 +8,7 @@
 #include "backends/tensix/listings/explanation.h"
 #include "backends/tensix/listings/launch_config.h"
 #include "backends/tensix/listings/listings.h"
+#include "backends/tensix/metalium/export.h"
 #include "backends/tensix/runtime/reporting.h"
 #include "backends/tensix/runtime/stored_image.h"
 #include "backends/tensix/runtime/tiled_array.h"
@@ -33,6 +34,7 @@ constexpr Listing kListings[] = {
     {"buffer-assignment", tensix::ListBufferAssignment},
     {"launch-config", tensix::ListLaunchConfig},
     {"kernels", tensix::ListKernels},
+    {"metalium", tensix::ListMetalium},
 };
 
 class TensixModule final : public CompiledModule {
@@ -118,6 +120,13 @@ class TensixBackend final : public Backend {
     ASSIGN_OR_RETURN(const DeviceProgram program,
                      tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
     return listing->print(program);
+  }
+
+  absl::Status ExportKernels(std::unique_ptr<Module> optimized, absl::string_view folder,
+                             const Watch& watch) const override {
+    ASSIGN_OR_RETURN(const DeviceProgram program,
+                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    return tensix::ExportMetalium(program, folder);
   }
 
   absl::StatusOr<std::string> PrintLaunchConfig(std::unique_ptr<Module> optimized,

@@ -1,27 +1,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
+#include "backends/tensix/listings/json.h"
 #include "backends/tensix/listings/launch_config.h"
-
-// Written directly, since a core to a line reads far better than a number to a line.
 
 namespace tilewright::tensix {
 namespace {
 
-std::string Json(const std::string& text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    quoted += c < ' ' || c == '"' || c == '\\' ? absl::StrFormat("\\u%04x", c) : std::string(1, c);
-  }
-  return quoted + "\"";
-}
+using tensix::Json;
 
 std::string Json(const LaunchConfig::Number& number) {
   const auto* value = std::get_if<int64_t>(&number);
   return value != nullptr ? absl::StrCat(*value) : Json(std::get<std::string>(number));
 }
-
-std::string Json(Core core) { return absl::StrCat("[", core.x, ", ", core.y, "]"); }
 
 std::string Json(const LaunchConfig::Size& size) {
   return absl::StrFormat(R"({"name": %s, "tensor": %s, "dimension": %d, "bound": %d})",
@@ -37,29 +27,12 @@ std::string Json(const LaunchConfig::Axis& axis) {
                          Json(axis.elements), Json(axis.steps));
 }
 
-std::string Json(const CircularBuffer& buffer) {
-  return absl::StrFormat(
-      R"({"name": %s, "format": "%s", "address": %d, "pages": %d, "page_bytes": %d})",
-      Json(buffer.name), Name(buffer.format), buffer.address, buffer.pages,
-      TileBytes(buffer.format));
-}
-
 template <typename T>
 std::vector<std::string> Each(const std::vector<T>& items) {
   std::vector<std::string> texts;
   texts.reserve(items.size());
   for (const T& item : items) texts.push_back(Json(item));
   return texts;
-}
-
-std::string OnOneLine(const std::vector<std::string>& items) {
-  return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
-}
-
-std::string OnLines(const std::vector<std::string>& items, size_t indent) {
-  if (items.empty()) return "[]";
-  const std::string margin = "\n" + std::string(indent, ' ');
-  return absl::StrCat("[", margin, "  ", absl::StrJoin(items, "," + margin + "  "), margin, "]");
 }
 
 std::string KernelJson(const LaunchConfig::Launch& launch) {

@@ -76,6 +76,7 @@ cc_library(
         "vector_functions.cc",
         "vector_ops.cc",
     ],
+    visibility = ["//tests/metalium:__pkg__"],
     deps = [
         "//backends/tensix/kernel",
         "//xla",

@@ -1,0 +1,126 @@
+// An exported module, as its model.cpp describes it. manifest.json holds the same facts.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "scalar.hpp"
+
+namespace tw {
+
+using Dims = std::vector<int64_t>;
+
+enum class Format : uint8_t { f32, bf16, f16, bfp8, bfp4, u32, u16, u8 };
+enum class Fidelity : uint8_t { lofi, hifi2, hifi3, hifi4 };
+
+constexpr int64_t kTileElements = 1024;
+
+constexpr uint32_t tile_bytes(Format format) {
+  constexpr uint32_t kBytes[] = {4096, 2048, 2048, 1088, 576, 4096, 2048, 1024};
+  return kBytes[static_cast<int>(format)];
+}
+
+// In logical coordinates.
+struct Core {
+  uint32_t x;
+  uint32_t y;
+};
+
+struct CircularBuffer {
+  Format format;  // A page is one tile.
+  uint32_t pages;
+  uint32_t address;
+  bool unpacks_to_dst;
+};
+
+// Cores whose readers use the same NoC, as do their writers.
+struct CoreGroup {
+  int reader_noc;
+  int writer_noc;
+  std::vector<Core> cores;
+};
+
+// The tensors of one launch: its inputs, and then its outputs.
+struct Operands {
+  int64_t address(int tensor) const { return addresses[tensor]; }
+  int64_t size(int tensor, int dimension) const { return sizes[tensor][dimension]; }
+
+  std::vector<int64_t> addresses;
+  std::vector<Dims> sizes;
+};
+
+// For each runtime argument, one value for all cores, or one for each, group after group.
+using Arguments = std::vector<std::vector<int64_t>>;
+
+struct Kernel {
+  // Within the export's folder. Empty for a program that has nothing to do.
+  std::string reader;
+  std::string compute;
+  std::string writer;
+  std::vector<CoreGroup> groups;
+  std::vector<CircularBuffer> buffers;
+  int semaphores;
+  Fidelity fidelity;
+  bool wide_dst;
+  bool full_sync;
+  Arguments (*arguments)(const Operands& at);
+};
+
+// With its dimensions in `order`, a tensor is a stack of matrices, each padded to whole tiles; or,
+// with no rows, one long row that fills page after page. An element of more than four bytes has
+// all of its first words, and then all of its second.
+struct Layout {
+  std::vector<int> order;  // Major to minor.
+  int64_t rows;
+  int64_t columns;
+  int64_t pages_across;  // From one row of tiles to the next.
+  int64_t pages;
+};
+
+struct Tensor {
+  const char* name;
+  const char* numpy_type;
+  int element_bytes;
+  std::vector<int64_t> bounds;
+  uint64_t dynamic;  // A bit for each dimension that may be below its bound.
+  Format format;
+  // In DRAM, page p is in bank p % banks, and the address counts from the model's first byte there.
+  // Only kernels reach a tensor in L1.
+  bool in_l1;
+  int64_t address;
+  Layout layout;
+};
+
+struct Constant {
+  int tensor;
+  const char* file;
+};
+
+// What the card must offer.
+struct Needs {
+  uint32_t grid_x;
+  uint32_t grid_y;
+  uint32_t dram_banks;
+  uint32_t dram_alignment;
+  uint64_t dram_bytes_per_bank;
+  uint32_t l1_begin;
+  uint32_t l1_end;
+};
+
+class Session;
+
+struct Model {
+  Needs needs;
+  std::vector<Tensor> tensors;
+  std::vector<Constant> constants;
+  // A tensor for each leaf, depth first.
+  std::vector<int> arguments;
+  std::vector<int> results;
+  void (*run)(Session& session);
+};
+
+const Model& model();
+
+}  // namespace tw
