@@ -65,12 +65,14 @@ cc_library(
 )
 
 cc_library(
-    name = "pass_report",
-    srcs = ["pass_report.cc"],
-    hdrs = ["pass_report.h"],
+    name = "compile_report",
+    srcs = ["compile_report.cc"],
+    hdrs = ["compile_report.h"],
     deps = [
         ":report_proto",
+        "//flags:xla_flags",
         "//passes:pass_manager",
+        "@system//:absl",
     ],
 )
 

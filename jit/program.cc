@@ -4,10 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "backends/pass_report.h"
+#include "backends/compile_report.h"
 #include "backends/report.h"
 #include "debugging/blame.h"
-#include "flags/option_table.h"
 #include "jit/compilation.h"
 #include "jit/guarded.h"
 #include "jit/saving.h"
@@ -42,13 +41,6 @@ absl::Status CheckArguments(absl::Span<const Value> arguments, absl::Span<const 
   for (size_t i = 0; i < arguments.size(); ++i)
     RETURN_IF_ERROR(CheckArgument(i, arguments[i].shape(), declared[i], place));
   return absl::OkStatus();
-}
-
-void ReportFlags(const Options& options, Report& report) {
-  for (const OptionInfo* option : ChangedOptions(options)) {
-    if (option->group == OptionInfo::Group::kDevice || option->group == OptionInfo::Group::kPasses)
-      report.add_flags(absl::StrCat("--", option->name, "=", option->print(options)));
-  }
 }
 
 // Fills in the host's part of the report around `run`.

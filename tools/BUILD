@@ -12,7 +12,7 @@ cc_binary(
     deps = [
         ":progress_line",
         ":same_file",
-        "//backends:pass_report",
+        "//backends:compile_report",
         "//backends:report",
         "//backends:trace",
         "//backends/views:page",

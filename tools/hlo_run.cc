@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "backends/pass_report.h"
+#include "backends/compile_report.h"
 #include "backends/report.h"
 #include "debugging/test_case.h"
 #include "jit/stopwatch.h"
@@ -183,6 +183,7 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   ASSIGN_OR_RETURN(RunRequest request, ReadRunRequest(line));
   Findings findings;
   findings.report.set_module(std::string(PlaceOf(request.module_path)));
+  ReportFlags(line.options, findings.report);
   request.run.watch = findings.progress.watch();
   absl::StatusOr<ExitStatus> outcome = ReadAndRun(line, request, findings);
   findings.progress.Hide();

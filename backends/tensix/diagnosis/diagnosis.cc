@@ -27,6 +27,16 @@ double MeanOverCores(const KernelProfile& profile, Value value) {
   return sum / static_cast<double>(std::max<size_t>(profile.cores.size(), 1));
 }
 
+// Whether it applies a function at f32's accuracy that has a shorter routine for bf16.
+bool HasLongRoutine(const Kernel& kernel) {
+  using enum VectorFunction;
+  return std::ranges::any_of(kernel.compute.statements, [](const Statement& statement) {
+    if (statement.op != Op::kApplyFunction) return false;
+    const auto function = static_cast<VectorFunction>(statement.arguments[0].value);
+    return function == kExp || function == kLogistic || function == kErf || function == kTanh;
+  });
+}
+
 // Each public method but the last is one cause.
 class Doctor {
  public:
@@ -98,7 +108,10 @@ class Doctor {
     const std::string busy =
         StrCat("The vector unit is ", Percent(MeanVectorCycles(profile_) / cycles_), " busy");
     const auto found = [&](absl::string_view with, std::string advice) {
-      return Found("vector unit", StrCat(busy, " with ", with, "."), {std::move(advice)});
+      return Found("vector unit",
+                   StrCat(busy, " with ", with,
+                          profile_.tile_products > 0 ? ", while the matrix unit waits." : "."),
+                   {std::move(advice)});
     };
     if (traits_.has_product && profile_.tile_products == 0) {
       return found("products that do not form matrices, and so miss the matrix unit",
@@ -111,21 +124,25 @@ class Doctor {
     }
     if (traits_.mixes_bits)
       return found("random bits", "Draw fewer random numbers, or pass them in as arguments.");
-    if (traits_.has_f32_function) {
+    if (!traits_.functions.empty() && HasLongRoutine(e_.kernel)) {
       return found(traits_.functions + " in f32",
                    "Apply these functions to bf16 values, for which their routines are shorter.");
     }
-    if (!traits_.functions.empty()) {
+    if (traits_.is_attention) {
       return found(
-          traits_.functions,
-          "Use cheaper functions, or apply them to fewer values. No option shortens them.");
+          "the softmax",
+          "Form fewer scores: use fewer heads, or a causal or sliding mask made from indices.");
+    }
+    if (!traits_.functions.empty()) {
+      return found(traits_.functions,
+                   "Apply them to fewer values, or use cheaper ones. ReLU costs next to nothing.");
     }
     return found("elementwise steps and reductions", TakeFewerSteps().text);
   }
 
   Diagnosis MatrixUnit() const {
     const double issued = static_cast<double>(profile_.tile_products) *
-                          e_.device.compute.phase_cycles * static_cast<int>(e_.fidelity);
+                          e_.device.compute.phase_cycles * static_cast<int>(e_.kernel.fidelity);
     const double excess = issued / std::max(e_.matrix_cycles * e_.grid_cores, 1.0);
     const std::string busy =
         StrCat("The matrix unit is ", Percent(MatrixBusy() / cycles_), " busy");
@@ -166,12 +183,7 @@ class Doctor {
             : StrCat("Its work is dealt out unevenly: the average core is done after ",
                      Percent(MeanOverCores(profile_, &CoreProfile::finish) / cycles_),
                      " of its time.");
-    return Found(
-        "idle cores", explanation,
-        traits_.has_colliding_scatter
-            ? AvoidCollisions()
-            : Advice{StrCat("Choose a batch or a length at which its tiles divide evenly among ",
-                            e_.grid_cores, " cores.")});
+    return Found("idle cores", explanation, FillTheGrid());
   }
 
   Diagnosis Waiting() const {
@@ -249,20 +261,23 @@ class Doctor {
       return {"Allow all of L1, so that more values stay there.",
               StrCat("--xla_tensix_l1_bytes=", e_.device.l1_bytes)};
     }
-    return NarrowerTensors().value_or(
-        Advice{IsMuch(e_.tensors.spilled)
-                   ? "Use a smaller batch, so that the values between kernels stay in L1."
-                   : "Do more work for each byte, as with a larger batch."});
+    if (const std::optional<Advice> narrower = NarrowerTensors()) return *narrower;
+    if (IsMuch(e_.tensors.spilled))
+      return {"Use a smaller batch, so that the values between kernels stay in L1."};
+    if (traits_.has_product) return {"Do more work for each byte, as with a larger batch."};
+    return {"Compile it together with what makes or uses these tensors, so that they may fuse."};
   }
 
   Advice MoveWholeTiles() const {
     if (traits_.transposes && !e_.options.gpu_transpose_to_bitcast)
       return {"Let transposes become bitcasts.", "--xla_gpu_transpose_to_bitcast=true"};
     if (traits_.has_colliding_scatter) return AvoidCollisions();
-    if (traits_.has_convolution)
+    if (traits_.has_ragged_channels)
       return {"Give the input a multiple of 32 channels, by padding or by space-to-depth."};
+    if (traits_.has_convolution)
+      return {"Make the batch or the image's width a multiple of 32, so that windows fill tiles."};
     if (traits_.has_gather)
-      return {"Gather longer rows; for a convolution's input, pad it to 32 channels."};
+      return {"Gather whole rows of 32 elements or more, and not single elements."};
     if (traits_.transposes)
       return {"Keep the last dimension last, or pass the data in the order in which it is used."};
     return {"Slice, pad, join and reshape the last two dimensions at multiples of 32."};
@@ -275,8 +290,8 @@ class Doctor {
       return {"Use bf16 operands, or one pass with 10 bits of mantissa.",
               "--xla_tensix_f32_matmul=tf32"};
     }
-    if (e_.fidelity == Fidelity::kLoFi) return TryAnotherPlan();
-    if (e_.fidelity == Fidelity::kHiFi2) {
+    if (e_.kernel.fidelity == Fidelity::kLoFi) return TryAnotherPlan();
+    if (e_.kernel.fidelity == Fidelity::kHiFi2) {
       return {"Multiply in one phase, not two, for about 3% of error.",
               "--xla_tensix_math_fidelity=lofi"};
     }
@@ -284,9 +299,17 @@ class Doctor {
   }
 
   Advice TakeFewerSteps() const {
-    return {traits_.has_product
-                ? "Fold constant scales, such as a batch norm's, into the weights beforehand."
-                : "Take fewer steps over this tensor, as RMS norm does for layer norm."};
+    return {
+        traits_.has_product
+            ? "Fold constant scales, such as a batch norm's, into the weights beforehand."
+            : "Take fewer steps over this tensor. An RMS norm, say, has fewer than a layer norm."};
+  }
+
+  Advice FillTheGrid() const {
+    if (traits_.has_colliding_scatter) return AvoidCollisions();
+    if (2 * cores_ <= e_.grid_cores) return {"Use a larger batch, which gives more cores a tile."};
+    return {StrCat("Choose a batch or a length whose tiles divide evenly among ", e_.grid_cores,
+                   " cores.")};
   }
 
   Advice DoMoreAtOnce() const {

@@ -19,7 +19,7 @@ struct Evidence {
   int grid_cores = 0;
 
   const KernelTraits& traits;
-  Fidelity fidelity = Fidelity::kHiFi4;
+  const Kernel& kernel;
   bool copies_elements = false;
   TensorBytes tensors = {};
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "backends/tensix/kernel/tile.h"
 #include "backends/tensix/target/precision.h"
 #include "hlo/computation.h"
 #include "hlo/opcode_table.h"
@@ -15,8 +16,6 @@ namespace {
 
 using Instructions = std::vector<Instruction*>;
 using enum Opcode;
-
-constexpr Opcode kShorterInBf16[] = {kErf, kExponential, kLogistic, kTanh};
 
 bool IsCostlyFunction(Opcode opcode) {
   return (opcode >= kExponential && opcode <= kAtanh) || opcode == kDivide ||
@@ -71,7 +70,7 @@ std::string DescribeOperation(const Instructions& body) {
 }
 
 // A function of a row's sum costs little beside one of each element.
-void NoteFunctions(const Instructions& body, KernelTraits& traits) {
+std::string CostlyFunctions(const Instructions& body) {
   constexpr int kNegligible = 16;
   int64_t most = 0;
   for (const Instruction* i : body) {
@@ -80,11 +79,9 @@ void NoteFunctions(const Instructions& body, KernelTraits& traits) {
   std::vector<absl::string_view> names;
   for (const Instruction* i : body) {
     if (!IsCostlyFunction(i->opcode()) || ElementsIn(*i) <= most / kNegligible) continue;
-    traits.has_f32_function |=
-        std::ranges::count(kShorterInBf16, i->opcode()) > 0 && i->type() == ElementType::kF32;
     if (std::ranges::count(names, Name(i->opcode())) == 0) names.push_back(Name(i->opcode()));
   }
-  traits.functions = absl::StrJoin(names, ", ");
+  return absl::StrJoin(names, ", ");
 }
 
 }  // namespace
@@ -94,11 +91,19 @@ KernelTraits TraitsOf(const Computation& body) {
   const Instructions order = body.PostOrder();
   KernelTraits traits;
   traits.operation = DescribeOperation(order);
-  NoteFunctions(order, traits);
-  traits.mixes_bits = std::ranges::count(order, kXor, &Instruction::opcode) >= kRoundsOfMixing;
+  traits.functions = CostlyFunctions(order);
+  const auto count = [&](Opcode opcode) {
+    return std::ranges::count(order, opcode, &Instruction::opcode);
+  };
+  traits.is_attention = count(kDot) >= 2 && count(kExponential) > 0 && count(kReduce) > 0;
+  traits.mixes_bits = count(kXor) >= kRoundsOfMixing;
   for (const Instruction* instruction : order) {
     const Opcode opcode = instruction->opcode();
-    traits.has_convolution |= opcode == kConvolution;
+    if (opcode == kConvolution) {
+      const int64_t feature = instruction->get<ConvolutionConfig>().labels.input_feature;
+      traits.has_convolution = true;
+      traits.has_ragged_channels |= instruction->operand(0).shape().dim(feature) % kTileSide != 0;
+    }
     traits.has_gather |= opcode == kGather;
     traits.transposes |= opcode == kTranspose || opcode == kCopy;
     traits.has_colliding_scatter |=

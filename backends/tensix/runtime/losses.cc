@@ -101,7 +101,7 @@ void DescribeLosses(const Runnable& runnable, const Execution& execution, Report
                                           .options = runnable.target.options(),
                                           .grid_cores = runnable.target.resources().cores(),
                                           .traits = launched.traits,
-                                          .fidelity = launched.kernel.fidelity,
+                                          .kernel = launched.kernel,
                                           .copies_elements = kernel.scalar_code(),
                                           .tensors = step.tensor_bytes,
                                           .profile = *record.longest,

@@ -71,7 +71,7 @@ function kernelHeading(run, kernel) {
       html('p.code.note', kernel.op_name),
       html('p.code.note', kernel.source)),
     loss && kernel.lostSeconds > 0 && html('div.diagnosis',
-      html('p', causeLabel(loss.cause), ' ', loss.explanation), adviceView(loss)),
+      html('p', causeLabel(loss.cause), ': ', loss.explanation), adviceView(loss)),
   ];
 }
 

@@ -34,7 +34,8 @@ function memoryChart(run, chosen, label, bands, capacity) {
     }).reverse(),
     showsCapacity && [
       svg('path.limit', {d: `M${LEFT} ${TOP}H${width}`}),
-      svg('text', {x: width, y: TOP - 4, 'text-anchor': 'end'}, `all ${formatBytes(capacity)}`),
+      svg('text', {x: width - 4, y: TOP + 13, 'text-anchor': 'end'},
+        `capacity, ${formatBytes(capacity)}`),
     ],
   ];
   return timeChart({run, chosen, label, height: HEIGHT, left: LEFT, draw});

@@ -51,7 +51,8 @@ function drawRoofline(run, points, chosen, width) {
   const [footX, footY] = [x(foot), y(foot * bandwidth)];
   const [ridgeX, ridgeY] = [x(ridge), y(peaks[0].speed)];
   const slope = Math.atan2(ridgeY - footY, ridgeX - footX) * 180 / Math.PI;
-  const plain = (value) => value.toLocaleString('en-US', {maximumSignificantDigits: 3});
+  const plain = (value) =>
+    value.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 3});
   for (const point of points) {
     const [kernel] = point.kernels;
     point.mark = svg('circle.point', {

@@ -33,6 +33,18 @@ function groupingsOf(items) {
   return groupings.set('None', (all) => all.map(leafRow));
 }
 
+// How many levels can be open with no more than `most` rows. A lone root always is.
+function levelsThatFit(tree, most) {
+  let [levels, count, deepest] = [0, tree.length, tree];
+  for (;;) {
+    deepest = deepest.flatMap((row) => row.children ?? []);
+    const isLoneRoot = count === 1;
+    count += deepest.length;
+    if (deepest.length === 0 || (count > most && !isLoneRoot)) return levels;
+    ++levels;
+  }
+}
+
 // What all of `items` have in common, or nothing.
 function common(items, value) {
   const first = value(items[0]);

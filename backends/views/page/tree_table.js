@@ -79,7 +79,7 @@ class TreeTable {
     const tops = (this.tree.length === 1 && this.tree[0].children) || this.tree;
     this.most = new Map(this.columns.filter((column) => column.numeric).map((column) =>
       [column, largest(tops, (row) => column.value(row.items))]));
-    this.opensAll = words.length > 0 || found.length <= ROWS_IN_VIEW;
+    this.openLevels = words.length > 0 ? Infinity : levelsThatFit(this.tree, 2 * ROWS_IN_VIEW);
     this.toggled.clear();
     this.resort();
   }
@@ -103,7 +103,7 @@ class TreeTable {
   }
 
   isOpen(row) {
-    return this.toggled.get(row.key) ?? (this.opensAll || this.tree.length === 1 && !row.parent);
+    return this.toggled.get(row.key) ?? row.depth < this.openLevels;
   }
 
   flatten() {

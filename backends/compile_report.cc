@@ -1,8 +1,10 @@
-#include "backends/pass_report.h"
+#include "backends/compile_report.h"
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "backends/report.pb.h"
+#include "flags/option_table.h"
 #include "passes/pass_statistics.h"
 
 namespace tilewright {
@@ -29,6 +31,14 @@ void Add(const Rewriter::Counts& counts,
 }
 
 }  // namespace
+
+void ReportFlags(const Options& options, Report& report) {
+  report.clear_flags();
+  for (const OptionInfo* option : ChangedOptions(options)) {
+    if (option->group == OptionInfo::Group::kDevice || option->group == OptionInfo::Group::kPasses)
+      report.add_flags(absl::StrCat("--", option->name, "=", option->print(options)));
+  }
+}
 
 void ReportPasses(const PassStatistics& statistics, Report& report) {
   report.clear_passes();
