@@ -1,5 +1,6 @@
 #include "debugging/test_case.h"
 
+#include <cstdio>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -11,6 +12,7 @@
 #include "hlo/text/printer.h"
 #include "re2/re2.h"
 #include "xla/file.h"
+#include "xla/interrupts.h"
 #include "xla/npz.h"
 #include "xla/status.h"
 
@@ -21,15 +23,14 @@ namespace {
 // one.
 constexpr double kClearMargin = 5;
 
-// What hlo-run needs in order to repeat the case. It may write the inputs.
-absl::StatusOr<std::string> FlagsFor(const TestCase& test, const std::string& path) {
+bool HasOwnArguments(const TestCase& test) {
+  if (test.arguments.empty()) return false;
+  const auto seeded = MakeSeededInputs(*test.module);
+  return !seeded.ok() || *seeded != test.arguments;
+}
+
+std::string FlagsFor(const TestCase& test) {
   std::string flags;
-  if (const auto seeded = MakeSeededInputs(*test.module);
-      !test.arguments.empty() && (!seeded.ok() || *seeded != test.arguments)) {
-    ASSIGN_OR_RETURN(const std::string archive, SerializeNpz(test.arguments, "arg"));
-    RETURN_IF_ERROR(WriteFileAtomically(path + ".npz", archive));
-    flags += " --inputs=%s.npz";
-  }
   for (const OptionInfo* option : ChangedOptions(test.options)) {
     if (option->group == OptionInfo::Group::kDumps) continue;
     absl::StrAppend(&flags, " --", option->name, "=",
@@ -79,12 +80,21 @@ absl::StatusOr<std::vector<Literal>> EvaluateEach(const TestCase& test,
 
 absl::Status WriteGoldenTest(const TestCase& test, absl::string_view comment,
                              const std::string& path, absl::string_view command, bool adds_flags) {
-  ASSIGN_OR_RETURN(const std::string flags, adds_flags ? FlagsFor(test, path) : "");
-  std::string text = absl::StrCat("// RUN: ", command, flags);
+  const bool writes_inputs = adds_flags && HasOwnArguments(test);
+  std::string text = absl::StrCat("// RUN: ", command, writes_inputs ? " --inputs=%s.npz" : "",
+                                  adds_flags ? FlagsFor(test) : "");
   for (const absl::string_view line : absl::StrSplit(comment, '\n', absl::SkipEmpty()))
     absl::StrAppend(&text, "\n// ", line);
   absl::StrAppend(&text, "\n", Print(*test.module, {.long_form = false, .metadata = false}));
-  return WriteFileAtomically(path, text);
+  if (!writes_inputs) return WriteFileAtomically(path, text);
+
+  ASSIGN_OR_RETURN(const std::string archive, SerializeNpz(test.arguments, "arg"));
+  const std::string inputs_path = path + ".npz";
+  const InterruptsHeld held;  // Either file is of no use alone.
+  RETURN_IF_ERROR(WriteFileAtomically(inputs_path, archive));
+  absl::Status written = WriteFileAtomically(path, text);
+  if (!written.ok()) std::remove(inputs_path.c_str());
+  return written;
 }
 
 std::string ShellWord(const std::string& word) {

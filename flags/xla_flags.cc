@@ -21,6 +21,7 @@ namespace {
 
 // Some flags of real XLA are three edits from one of ours.
 constexpr int kNearMissEdits = 2;
+constexpr size_t kMostWarnings = 1000;
 constexpr int64_t kMaxFlagFileBytes = 1 << 20;
 constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
@@ -29,7 +30,7 @@ absl::Status Refuse(absl::string_view name, absl::string_view cause, absl::strin
 }
 
 void WarnOnce(std::string warning, std::vector<std::string>& warnings) {
-  if (std::ranges::find(warnings, warning) == warnings.end()) {
+  if (warnings.size() < kMostWarnings && std::ranges::find(warnings, warning) == warnings.end()) {
     warnings.push_back(std::move(warning));
   }
 }

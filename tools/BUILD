@@ -157,6 +157,7 @@ cc_binary(
         "//debugging/fuzzing:trial",
         "//flags:command_line",
         "//jit",
+        "//xla:file",
         "@system//:absl",
         "@system//:gflags",
     ],
@@ -164,7 +165,11 @@ cc_binary(
 
 cc_binary(
     name = "hlo-reduce",
-    srcs = ["hlo_reduce.cc"],
+    srcs = [
+        "hlo_reduce.cc",
+        "user_command.cc",
+        "user_command.h",
+    ],
     deps = [
         ":child_process",
         "//backends:report",

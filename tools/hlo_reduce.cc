@@ -1,14 +1,10 @@
 // Shrinks a module that fails, and writes it as a golden test.
 
-#include <sys/wait.h>
-
-#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "backends/report.h"
 #include "debugging/reducer.h"
 #include "flags/command_line.h"
@@ -18,6 +14,7 @@
 #include "hlo/text/printer.h"
 #include "jit/compiler.h"
 #include "tools/child_process.h"
+#include "tools/user_command.h"
 #include "xla/file.h"
 #include "xla/npz.h"
 #include "xla/status.h"
@@ -54,24 +51,10 @@ absl::StatusOr<Verdict> RunAndCheck(const TestCase& test) {
                      {.allowance = AllowanceForLiberties(report)}, {.limits = test.options.limits});
 }
 
-// The output file holds each candidate in turn.
-std::optional<Failure> RunCommand(const TestCase& test) {
-  if (const absl::Status written = WriteFileAtomically(FLAGS_o, Print(*test.module)); !written.ok())
-    return FailureOf(written);
-  const std::string command = absl::StrReplaceAll(FLAGS_command, {{"%s", ShellWord(FLAGS_o)}});
-  // NOLINTNEXTLINE(cert-env33-c,concurrency-mt-unsafe): running the user's command is the point.
-  const int status =
-      std::system(absl::StrCat("exec </dev/null >/dev/null 2>&1; ", command).c_str());
-  if (status == 0) return std::nullopt;
-  const std::string how = WIFEXITED(status) ? absl::StrCat("exit status ", WEXITSTATUS(status))
-                                            : absl::StrCat("signal ", WTERMSIG(status));
-  return Failure{how, absl::StrCat("The command ends with ", how, ".")};
-}
-
-std::optional<Failure> Try(const TestCase& test) {
-  return InChildProcess(FLAGS_timeout, [&] {
-    return FLAGS_command.empty() ? FailureOf(RunAndCheck(test)) : RunCommand(test);
-  });
+absl::StatusOr<std::optional<Failure>> Try(const TestCase& test) {
+  if (!FLAGS_command.empty())
+    return RunUserCommand(FLAGS_command, Print(*test.module), FLAGS_timeout);
+  return InChildProcess(FLAGS_timeout, [&] { return FailureOf(RunAndCheck(test)); });
 }
 
 absl::Status CheckFlags(const CommandLine& line) {
@@ -85,9 +68,9 @@ absl::Status CheckFlags(const CommandLine& line) {
     RETURN_IF_ERROR(Compiler::Create(FLAGS_platform, line.options).status());
   } else if (FLAGS_command.find("%s") == std::string::npos) {
     return refuse("--command", "never reads the module", "write %s for its file");
-  } else if (!FLAGS_inputs.empty() || FLAGS_timing_only || FLAGS_o == line.arguments[0]) {
-    return refuse("--command", "takes neither --inputs nor --timing_only, and overwrites --o",
-                  "put those in the command, and keep --o apart from the module");
+  } else if (!FLAGS_inputs.empty() || FLAGS_timing_only) {
+    return refuse("--command", "takes neither --inputs nor --timing_only",
+                  "put those in the command");
   }
   return CheckWritable(FLAGS_o);
 }
@@ -113,14 +96,17 @@ absl::StatusOr<TestCase> ReadCase(const std::string& path, const Options& option
 absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   RETURN_IF_ERROR(CheckFlags(line));
   ASSIGN_OR_RETURN(TestCase test, ReadCase(line.arguments[0], line.options));
-  std::optional<Failure> failure = Try(test);
+  ASSIGN_OR_RETURN(std::optional<Failure> failure, Try(test));
   if (!failure) {
     return Error(absl::StatusCode::kInvalidArgument, line.arguments[0], "does not fail",
                  "give the inputs and the options of the run that failed");
   }
   const int64_t before = test.module->instruction_count();
   std::cerr << failure->detail << '\n';
-  const TestCase reduced = Reduce(std::move(test), *failure, Try);
+  // A candidate that cannot be tried counts as one that passes.
+  const TestCase reduced = Reduce(std::move(test), *failure, [](const TestCase& candidate) {
+    return Try(candidate).value_or(std::nullopt);
+  });
   const std::string command =
       !FLAGS_command.empty()
           ? FLAGS_command
@@ -128,8 +114,9 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
                          FlagWasGiven("platform") ? " --platform=" + FLAGS_platform : "");
   RETURN_IF_ERROR(
       WriteGoldenTest(reduced, failure->detail, FLAGS_o, command, FLAGS_command.empty()));
-  std::cout << FLAGS_o << ": " << reduced.module->instruction_count() << " instructions, from "
-            << before << '\n';
+  RETURN_IF_ERROR(
+      WriteFileAtomically("-", absl::StrCat(FLAGS_o, ": ", reduced.module->instruction_count(),
+                                            " instructions, from ", before, "\n")));
   return ExitStatus::kDone;
 }
 

@@ -5,3 +5,15 @@ sh_test(
     args = ["$(location //tools:hlo-run)"],
     data = ["//tools:hlo-run"],
 )
+
+sh_test(
+    name = "limits_test",
+    size = "small",
+    srcs = ["limits_test.py"],
+    data = [
+        "//tools:hlo-fuzz",
+        "//tools:hlo-opt",
+        "//tools:hlo-reduce",
+        "//tools:hlo-run",
+    ],
+)

@@ -51,7 +51,7 @@ class RefusalsTest(DeviceTest):
                             "--timing_only")
 
     def test_a_loop_that_does_not_end(self):
-        self.assert_refused("%loop: .*not ended", """
+        self.assert_refused("%loop: .*not end within", """
           goes_on { x = f32[] parameter(0) ROOT r = pred[] compare(x, x), direction=EQ }
           step { x = f32[] parameter(0) ROOT r = sine(x) }
           ENTRY main { x = f32[] parameter(0) ROOT loop = while(x), condition=goes_on, body=step }

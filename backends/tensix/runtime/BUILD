@@ -21,6 +21,7 @@ cc_library(
         "//hlo/evaluator",
         "//passes/layout",
         "//xla:host_memory",
+        "//xla:limit_table",
         "//xla:literal_ops",
         "//xla:parallel",
         "@system//:re2",

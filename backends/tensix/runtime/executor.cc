@@ -11,6 +11,7 @@
 #include "backends/tensix/runtime/tracer.h"
 #include "hlo/evaluator/evaluator.h"
 #include "xla/host_memory.h"
+#include "xla/limit_table.h"
 #include "xla/literal_ops.h"
 #include "xla/parallel.h"
 #include "xla/status.h"
@@ -33,10 +34,28 @@ absl::StatusOr<Literal> Assemble(const Shape& shape,
   return Literal::Tuple(std::move(elements));
 }
 
+// What a run with values asks of the host. Only the chip's L1s are left out.
+HostBytes HostBytesOf(const Image& image, int banks) {
+  const auto total = [&](const std::vector<int>& tensors) {
+    int64_t bytes = 0;
+    for (const int tensor : tensors)
+      bytes = std::min(bytes + image.tensors[tensor].shape.byte_size(), kCeilings.host_bytes);
+    return bytes;
+  };
+  int64_t beside_the_chip = total(image.results);
+  for (const ImageStep& step : image.steps) {
+    if (step.kind == Step::Kind::kHost)
+      beside_the_chip = std::max(beside_the_chip, total(step.inputs) + total(step.outputs));
+  }
+  return {.more = image.dram_bytes_per_bank * banks + beside_the_chip,
+          .held = total(image.arguments)};
+}
+
 class Executor {
  public:
   Executor(const Runnable& runnable, const RunOptions& options, Execution& execution)
-      : image_(runnable.image),
+      : runnable_(runnable),
+        image_(runnable.image),
         program_(runnable.program),
         resources_(runnable.target.resources()),
         options_(options),
@@ -56,7 +75,7 @@ class Executor {
         Literal::Tuple({arguments.begin(), arguments.end()}).Leaves();
     RETURN_IF_ERROR(Start(leaves.size()));
     for (size_t i = 0; i < leaves.size(); ++i) RETURN_IF_ERROR(Put(image_.arguments[i], leaves[i]));
-    RETURN_IF_ERROR(TakeSteps());
+    RETURN_IF_ERROR(TakeSteps([&](Executor& other) { return other.Run(arguments); }));
     if (options_.timing_only) return absl::OkStatus();
     const int* next = image_.results.data();
     ASSIGN_OR_RETURN(execution_.result,
@@ -78,7 +97,7 @@ class Executor {
                           : PutConverted(tensor, *arguments[i].array));
       if (arguments[i].may_overwrite) donated[tensor] = std::move(tiled);
     }
-    RETURN_IF_ERROR(TakeSteps());
+    RETURN_IF_ERROR(TakeSteps([&](Executor& other) { return other.Run(arguments); }));
     if (options_.timing_only) return absl::OkStatus();
     for (const int tensor : image_.results) {
       ASSIGN_OR_RETURN(execution_.result_arrays.emplace_back(),
@@ -90,6 +109,7 @@ class Executor {
  private:
   // Simulating a launch takes the host about as long as this many of the evaluator's steps.
   static constexpr int64_t kStepsPerLaunch = 100;
+  static constexpr int64_t kStepsBeforeLookingAhead = 200 * kStepsPerLaunch;
 
   int banks() const { return resources_.device->dram_banks; }
 
@@ -100,9 +120,8 @@ class Executor {
       ASSIGN_OR_RETURN(tracer_, Tracer::Create(image_, *resources_.device, *options_.trace));
     }
     if (!options_.timing_only) {
-      RETURN_IF_ERROR(CheckHostMemory({.more = image_.dram_bytes_per_bank * banks()},
-                                      options_.limits, "the simulated DRAM",
-                                      "keep time alone with --timing_only"));
+      RETURN_IF_ERROR(CheckHostMemory(HostBytesOf(image_, banks()), options_.limits,
+                                      "the simulated chip", "keep time alone with --timing_only"));
     }
     for (int tensor = 0; tensor < std::ssize(image_.tensors); ++tensor) {
       if (const std::optional<Literal>& constant = image_.tensors[tensor].constant)
@@ -116,19 +135,35 @@ class Executor {
     return absl::InternalError(absl::StrCat("the executable contradicts itself on ", what));
   }
 
-  absl::Status TakeSteps() {
+  using RunAgain = absl::FunctionRef<absl::Status(Executor&)>;
+
+  // With values, an endless loop could take hours to use up its steps. Time alone takes a moment,
+  // and goes the same way unless it has to guess.
+  absl::Status LookAhead(RunAgain run_again) const {
+    const RunOptions options = {
+        .timing_only = true, .limits = options_.limits, .watch = options_.watch};
+    Execution unwanted;
+    Executor scout(runnable_, options, unwanted);
+    scout.profiles_ = profiles_;
+    const absl::Status status = run_again(scout);
+    return scout.repeats_ > options.limits.steps && !scout.has_guessed_ ? status : absl::OkStatus();
+  }
+
+  absl::Status TakeSteps(RunAgain run_again) {
     for (const int tensor : image_.arguments) execution_.boundary_bytes += Bytes(tensor);
-    int64_t repeats = 0;
+    bool looks_ahead = !options_.timing_only;
     for (int s = 0; s < std::ssize(image_.steps);) {
       RETURN_IF_ERROR(Tell(options_.watch, {"simulating", s, std::ssize(image_.steps)}));
       ASSIGN_OR_RETURN(const int next, Take(s));
-      if (next <= s) repeats += kStepsPerLaunch * (s - next + 1);
-      if (repeats > options_.limits.steps) {
+      if (next <= s) repeats_ += kStepsPerLaunch * (s - next + 1);
+      if (repeats_ > options_.limits.steps) {
         return image_.steps[s].site.Error(
             absl::StatusCode::kResourceExhausted,
-            absl::StrCat("has not ended within the limit of ", options_.limits.steps, " steps"),
-            "check the loop's condition, or raise --xla_max_steps");
+            absl::StrCat("does not end within ", NameLimit(options_.limits, &Limits::steps)),
+            "check the condition of the loop, or raise the limit");
       }
+      if (repeats_ > kStepsBeforeLookingAhead && std::exchange(looks_ahead, false))
+        RETURN_IF_ERROR(LookAhead(run_again));
       s = next;
     }
     for (const int tensor : image_.results) {
@@ -226,6 +261,7 @@ class Executor {
   absl::StatusOr<int> Branch(int s) {
     const ImageStep& step = image_.steps[s];
     if (!IsKnown(step.inputs[0])) {
+      has_guessed_ = true;
       for (int guessed = s + 1; guessed < (step.targets.size() > 1 ? step.targets[1] : s);
            ++guessed)
         execution_.steps[guessed].assumed_data = true;
@@ -242,6 +278,7 @@ class Executor {
   absl::Status SetSize(const ImageStep& step) {
     const int64_t bound = image_.tensors[step.outputs[0]].shape.dim(step.dimension);
     int64_t size = bound;
+    has_guessed_ |= !IsKnown(step.inputs[1]);
     if (IsKnown(step.inputs[1])) {
       ASSIGN_OR_RETURN(const Literal given, Get(step.inputs[1]));
       size = given.GetInteger(0);
@@ -437,11 +474,14 @@ class Executor {
     }
   }
 
+  const Runnable& runnable_;
   const Image& image_;
   const DeviceProgram* program_;
   const Resources& resources_;
   const RunOptions& options_;
   Simulator chip_;
+  int64_t repeats_ = 0;  // The steps that loops have taken.
+  bool has_guessed_ = false;
   std::vector<Dims> sizes_;                    // By tensor.
   std::vector<std::optional<Literal>> known_;  // By tensor, when there are no values.
   std::vector<bool> guessed_once_;             // By step.
