@@ -4,6 +4,7 @@
     bazel build //tools:hlo-opt
     benchmarks/growth.py [SHAPE...]
 
+The chain goes through algsimp, cse and dce, and the others through all passes that need no device.
 Seconds are those of the CPU, and memory is the peak resident set.
 """
 
@@ -53,6 +54,16 @@ def nested_calls(n: int) -> Iterator[str]:
     yield f"{ENTRY}\n  ROOT y = f32[8] call(x0), to_apply=f{n - 1}\n}}"
 
 
+def loop_state(n: int) -> Iterator[str]:
+    state = f"s = (s32[]{', f32[8]' * n}) parameter(0)\n  i = get-tuple-element(s), index=0"
+    yield f"goes_on {{\n  {state}\n  ROOT r = compare(i, s32[] constant(3)), direction=LT\n}}"
+    yield f"body {{\n  {state}\n  j = add(i, s32[] constant(1))"
+    for i in range(n):
+        yield f"  g{i} = get-tuple-element(s), index={i + 1}\n  y{i} = tanh(g{i})"
+    yield f"  ROOT r = tuple(j, {', '.join(f'y{i}' for i in range(n))})\n}}"
+    yield f"ENTRY main {{\n  {state}\n  ROOT w = while(s), condition=goes_on, body=body\n}}"
+
+
 def constant(n: int) -> Iterator[str]:
     yield f"ENTRY main {{\n  ROOT c = f32[{n}] constant({{"
     yield from (f"{i % 1000}.5," for i in range(n - 1))
@@ -65,18 +76,18 @@ SHAPES: dict[str, tuple[Callable[[int], Iterator[str]], int]] = {
     "fan-out": (fan_out, 100_000),
     "computations": (computations, 100_000),
     "nested-calls": (nested_calls, 200),
+    "loop-state": (loop_state, 100_000),
     "constant": (constant, 5_000_000),
 }
 
 
-def measure(lines: Iterator[str]) -> tuple[float, float]:
+def measure(lines: Iterator[str], passes: str) -> tuple[float, float]:
     """Returns seconds and MiB."""
     with tempfile.NamedTemporaryFile("w", suffix=".hlo") as file:
         file.write("HloModule growth\n")
         file.writelines(f"{line}\n" for line in lines)
         file.flush()
-        process = subprocess.Popen([HLO_OPT, file.name, "--passes=algsimp,cse,dce"],
-                                   stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([HLO_OPT, file.name, passes], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit("hlo-opt failed")
@@ -94,8 +105,9 @@ def main() -> None:
     print(f"{'shape':14} {'size':>10} {'seconds':>8} {'MiB':>7}")
     for shape in shapes:
         make, largest = SHAPES[shape]
+        passes = "--passes=algsimp,cse,dce" if shape == "chain" else "--platform=transforms"
         for size in (largest // 10, largest):
-            seconds, memory = measure(make(size))
+            seconds, memory = measure(make(size), passes)
             print(f"{shape:14} {size:10,} {seconds:8.2f} {memory:7.0f}", flush=True)
 
 

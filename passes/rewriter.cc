@@ -125,8 +125,11 @@ bool HasSharding(const Instruction& instruction) {
 
 bool IsPinned(const Instruction& instruction) {
   const auto is_dynamic = [](const Instruction* value) { return !value->shape().is_static(); };
+  // The rest of a tuple means nothing to one element, and a look at it for each would be quadratic.
+  const bool reads_all = instruction.opcode() != Opcode::kGetTupleElement;
   return HasControlDependencies(instruction) || HasSharding(instruction) ||
-         is_dynamic(&instruction) || std::ranges::any_of(instruction.operands(), is_dynamic) ||
+         is_dynamic(&instruction) ||
+         (reads_all && std::ranges::any_of(instruction.operands(), is_dynamic)) ||
          instruction.HasSideEffect();
 }
 
