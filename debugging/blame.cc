@@ -6,12 +6,14 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "backends/report.h"
 #include "flags/option_table.h"
 #include "hlo/evaluator/checking/difference.h"
 #include "hlo/evaluator/checking/precision.h"
 #include "hlo/evaluator/checking/seeded_inputs.h"
+#include "xla/limit_table.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -36,6 +38,13 @@ bool MadeOnlyExactRewrites(const Pass& pass, const Rewriter::Counts& before,
            const auto info = std::ranges::find(declared, count.first, &RewriteInfo::name);
            return info != declared.end() && info->numerics == Numerics::kExact;
          });
+}
+
+// A pass can make a loop endless, but a deadline or a lack of memory says nothing against it.
+bool MayBeThePassesFault(const absl::Status& error) {
+  if (absl::IsResourceExhausted(error))
+    return absl::StrContains(error.message(), InfoOf(&Limits::steps).option);
+  return !absl::IsCancelled(error) && !absl::IsDeadlineExceeded(error);
 }
 
 const Instruction* FindInstruction(const Module& module, const std::string& name) {
@@ -127,6 +136,7 @@ class PassBlame {
   absl::Status Judge(State& state) const {
     absl::StatusOr<Literal> result = Evaluate(state.module->entry(), test_.arguments, evaluation_);
     if (!result.ok()) {
+      if (!MayBeThePassesFault(result.status())) return result.status();
       state.complaint = absl::StrCat("it no longer runs: ", result.status().message());
       return absl::OkStatus();
     }
@@ -146,12 +156,14 @@ class PassBlame {
   // Goes through the pipeline again, as far as that run.
   absl::Status Replay(int64_t run, int64_t max_rewrites,
                       absl::FunctionRef<absl::Status(State&)> visit) const {
+    bool visited = false;
     const absl::Status status = Watch(max_rewrites, [&](State state) {
       if (state.run != run) return absl::OkStatus();
       RETURN_IF_ERROR(visit(state));
+      visited = true;
       return absl::CancelledError();
     });
-    return absl::IsCancelled(status) ? absl::OkStatus() : status;
+    return visited ? absl::OkStatus() : status;
   }
 
   absl::StatusOr<TestCase> Snapshot(int64_t run, int64_t max_rewrites) const {

@@ -2,6 +2,7 @@
 // its author, and reduced from a model of hundreds of instructions.
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -175,6 +176,18 @@ Edit Risky(Opcode opcode, Instruction& (*build)(Builder&, Instruction&)) {
 TEST(PlantedFaults, NoneRaisesNoAlarm) {
   const Edit nothing = [](Instruction&, Rewriter&) { return nullptr; };
   EXPECT_EQ(VerifyWith(Model(), Where::kInKernels, nothing), absl::OkStatus());
+}
+
+TEST(PlantedFaults, ADeadlineIsNoPassesFault) {
+  const TestCase test = Model();
+  int64_t calls = 0;
+  int64_t allowed = std::numeric_limits<int64_t>::max();
+  const EvaluationOptions options = {.watch = [&](const Progress&) {
+    return ++calls > allowed ? absl::DeadlineExceededError("late") : absl::OkStatus();
+  }};
+  ASSERT_TRUE(Evaluate(test.module->entry(), test.arguments, options).ok());
+  allowed = 2 * calls + 1;  // It runs out as the first pass is judged.
+  EXPECT_EQ(BlamePasses(test, WholePipeline(nullptr), options), absl::DeadlineExceededError("late"));
 }
 
 TEST(PlantedFaults, ARewriteThatSwapsOperands) {
