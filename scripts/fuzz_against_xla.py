@@ -8,6 +8,7 @@
 import argparse
 import collections
 import multiprocessing
+import re
 import shlex
 import subprocess
 import sys
@@ -21,6 +22,7 @@ import numpy as np
 TOOLS = Path(__file__).resolve().parent.parent / "bazel-bin" / "tools"
 # hlo-run's bounds on the relative L2 error. Both sides may be that far from the precise answer.
 BOUNDS = {"bf16[": 1e-2, "f16[": 2e-3, "f32[": 1e-4}
+LESS_PRECISION = re.compile(r"--xla_tensix_(math_fidelity|\w+_format|f32_matmul)=")
 
 
 def arrays_in(path: Path) -> list[Any]:
@@ -51,6 +53,7 @@ def run_on_xla(text: str, arguments: list[Any]) -> list[Any]:
 def run_on_device(file: Path) -> list[Any]:
     outputs = file.with_suffix(".out.npz")
     flags = shlex.split(file.read_text().split("\n")[0].split("hlo-run")[1])
+    flags = [flag for flag in flags if not LESS_PRECISION.match(flag)]
     subprocess.run([TOOLS / "hlo-run", *(flag.replace("%s", str(file)) for flag in flags),
                     f"--outputs={outputs}", "--reference=none"],
                    check=True, stdout=subprocess.DEVNULL)

@@ -5,10 +5,10 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <iostream>
 #include <map>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "debugging/fuzzing/generator.h"
@@ -19,6 +19,7 @@
 #include "hlo/verifier.h"
 #include "jit/stopwatch.h"
 #include "tools/child_process.h"
+#include "xla/file.h"
 #include "xla/status.h"
 
 DEFINE_uint64(seed, 0, "The seed of the first module. The others count up from it.");
@@ -75,7 +76,12 @@ std::optional<Failure> TryInChild(const TestCase& test) {
 
 absl::Status ReduceAndWrite(const TestCase& test, Failure failure) {
   const TestCase reduced = Reduce(test.Clone(), failure, TryInChild);
-  return WriteGoldenTest(reduced, failure.detail, PathIn(FLAGS_reduce_to, test));
+  // The detail becomes the test's comment, so the test finds its pins in itself.
+  const std::string command = absl::StrContains(failure.detail, fuzzing::kPinsMark)
+                                  ? absl::StrCat("sed -n 's|^// ", fuzzing::kPinsMark,
+                                                 "||p' %s | hlo-run %s --xla_tensix_pin_file=-")
+                                  : "hlo-run %s";
+  return WriteGoldenTest(reduced, failure.detail, PathIn(FLAGS_reduce_to, test), command);
 }
 
 // An exception must end the process here, where the seed is known.
@@ -112,13 +118,14 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
     const std::optional<Failure> failure = reduces ? TryInChild(test) : TryHere(test, coverage);
     if (!failure) continue;
     ++failures;
-    std::cout << "seed " << seed << ": " << failure->kind << "\n  " << failure->detail << '\n'
-              << std::flush;
+    RETURN_IF_ERROR(WriteFileAtomically(
+        "-", absl::StrCat("seed ", seed, ": ", failure->kind, "\n  ", failure->detail, "\n")));
     if (reduces) RETURN_IF_ERROR(ReduceAndWrite(test, *failure));
   }
   if (!FLAGS_write_to.empty()) return ExitStatus::kDone;
-  std::cout << seed - FLAGS_seed << " modules, " << failures << " failed\n";
-  if (!reduces) std::cout << coverage.trials() << " were conclusive\n" << coverage.Gaps();
+  std::string summary = absl::StrCat(seed - FLAGS_seed, " modules, ", failures, " failed\n");
+  if (!reduces) absl::StrAppend(&summary, coverage.trials(), " were conclusive\n", coverage.Gaps());
+  RETURN_IF_ERROR(WriteFileAtomically("-", summary));
   return failures == 0 ? ExitStatus::kDone : ExitStatus::kResultsDiffer;
 }
 

@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 package(default_visibility = ["//:debugging_and_above"])
 
 # Random modules on whose results all correct compilers agree.
@@ -27,10 +29,16 @@ cc_library(
 
 cc_library(
     name = "trial",
-    srcs = ["trial.cc"],
+    srcs = [
+        "random_pins.cc",
+        "random_pins.h",
+        "trial.cc",
+    ],
     hdrs = ["trial.h"],
     deps = [
         ":generator",
+        "//backends:report",
+        "//backends/tensix/pins",
         "//backends/tensix/runtime",
         "//debugging:blame",
         "//debugging:test_case",
@@ -40,5 +48,19 @@ cc_library(
         "//hlo/text",
         "//passes:pipeline",
         "@system//:absl",
+    ],
+)
+
+unit_test(
+    name = "rules_test",
+    size = "medium",
+    srcs = ["rules_test.cc"],
+    deps = [
+        ":generator",
+        "//hlo/evaluator",
+        "//hlo/evaluator/checking:check",
+        "//hlo/text",
+        "//passes:pass_manager",
+        "//passes/algsimp",
     ],
 )

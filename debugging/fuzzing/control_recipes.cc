@@ -122,11 +122,24 @@ Instruction* Barrier(Scope& s) {
   return &s.builder().Unary(kOptBarrier, s.builder().Tuple(SomeValues(s)));
 }
 
+Instruction* AfterAToken(Scope& s) {
+  Instruction& x = s.Any();
+  return &s.builder().Add({kAddDependency, {}, {&x, &s.builder().Add({kAfterAll})}});
+}
+
+// Scalars that the compiler knows.
+Instruction* Inquiry(Scope& s) {
+  if (s.random().OneIn(3)) return &s.builder().Add({s.random().Choose({kReplicaId, kPartitionId})});
+  Instruction& x = s.Any(1);
+  return &s.builder().Add(
+      {kGetDimensionSize, {}, {&x}, Dimensions{{s.random().Below(x.shape().rank())}}});
+}
+
 }  // namespace
 
 absl::Span<const WeightedRecipe> ControlRecipes() {
-  static constexpr WeightedRecipe kRecipes[] = {
-      {10, Loop}, {5, Conditional}, {2, Call}, {4, Barrier}};
+  static constexpr WeightedRecipe kRecipes[] = {{10, Loop},   {5, Conditional}, {2, Call},
+                                                {4, Barrier}, {1, AfterAToken}, {2, Inquiry}};
   return kRecipes;
 }
 

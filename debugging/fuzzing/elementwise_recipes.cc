@@ -166,10 +166,14 @@ Instruction* RandomBits(Scope& s) {
                            algorithm});
 }
 
-// The chip has no f64, so the host steps in between two kernels.
+// The chip has no f64 and no complex numbers, so the host steps in between two kernels.
 Instruction* OnHost(Scope& s) {
   Builder& b = s.builder();
   Instruction& x = s.AnyFloat();
+  if (s.random().OneIn(2)) {
+    Instruction& real = b.Convert(x, ElementType::kF32);
+    return &b.Unary(s.random().Choose({kReal, kImag}), b.Binary(kComplex, real, s.Like(real)));
+  }
   Instruction& wide = b.Convert(x, kF64);
   return &b.Convert(b.Binary(kAdd, wide, wide), x.type());
 }
@@ -194,7 +198,7 @@ absl::Span<const WeightedRecipe> ElementwiseRecipes() {
   static constexpr WeightedRecipe kRecipes[] = {
       {20, Unary},  {24, Transcendental}, {70, Binary},    {10, Compare},
       {16, Select}, {5, Clamp},           {18, Convert},   {5, Reinterpret},
-      {2, Map},     {2, ReducePrecision}, {1, RandomBits}, {1, OnHost},
+      {2, Map},     {2, ReducePrecision}, {1, RandomBits}, {2, OnHost},
   };
   return kRecipes;
 }

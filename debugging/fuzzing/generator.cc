@@ -40,8 +40,28 @@ void Constrain(Module& module, Shape& result, const Dims& index, Random& r) {
 
 bool NeedsTheHost(const Module& module) {
   return std::ranges::any_of(module.PostOrder(), [](const Computation* computation) {
-    return std::ranges::count(computation->PostOrder(), ElementType::kF64, &Instruction::type) > 0;
+    return std::ranges::any_of(computation->PostOrder(), [](const Instruction* instruction) {
+      return instruction->type() == ElementType::kF64 || IsComplex(instruction->type());
+    });
   });
+}
+
+// Everywhere, or on some instructions, or everywhere but on those.
+template <typename T>
+void Loosen(Random& r, PerInstruction<T>& option, std::initializer_list<T> choices) {
+  if (r.OneIn(2)) return;
+  T some = r.Choose(choices);
+  if (!r.OneIn(4)) std::swap(option.elsewhere, some);
+  if (some != option.elsewhere && r.OneIn(2)) option.where.emplace_back(some, "[13579]$");
+}
+
+void TradePrecision(Random& r, Options& options) {
+  using enum Options::MathFidelity;
+  using enum Options::Format;
+  Loosen(r, options.tensix_math_fidelity, {kLoFi, kHiFi2, kHiFi3});
+  Loosen(r, options.tensix_weight_format, {kBfp8, kBfp4});
+  Loosen(r, options.tensix_activation_format, {kBfp8});
+  Loosen(r, options.tensix_f32_matmul, {Options::F32Matmul::kTf32});
 }
 
 Options AnyOptions(Random& r) {
@@ -60,22 +80,13 @@ Options AnyOptions(Random& r) {
   }
   options.disable_all_hlo_passes = r.OneIn(40);
   options.verify_pass_results = r.OneIn(3);
+  options.exact_rewrites_only = r.OneIn(12);
+  options.tensix_skip_masked_blocks = !r.OneIn(8);
+  if (r.OneIn(5)) TradePrecision(r, options);
   return options;
 }
 
-}  // namespace
-
-Recipe ChooseRecipe(Random& random) {
-  std::vector<Recipe> urn;
-  for (const auto recipes : {ElementwiseRecipes(), MovementRecipes(), ReductionRecipes(),
-                             LayerRecipes(), ControlRecipes()}) {
-    for (const auto [weight, recipe] : recipes) urn.insert(urn.end(), weight, recipe);
-  }
-  return random.Among(urn);
-}
-
-TestCase Generate(uint64_t seed) {
-  Theme theme(seed);
+TestCase Build(Theme& theme, uint64_t seed) {
   Random& r = theme.random;
   TestCase test = {std::make_unique<Module>(absl::StrCat("seed_", seed))};
   Module& module = *test.module;
@@ -93,9 +104,36 @@ TestCase Generate(uint64_t seed) {
   Constrain(module, result, {}, r);
   for (int64_t i = 0; Shape & element : result.elements()) Constrain(module, element, {i++}, r);
   test.arguments = std::move(theme.arguments);
-  test.options = AnyOptions(r);
-  test.options.tensix_host_fallback = NeedsTheHost(module);
   return test;
+}
+
+}  // namespace
+
+Recipe ChooseRecipe(Theme& theme) {
+  std::vector<Recipe> urn;
+  const auto add = [&](absl::Span<const WeightedRecipe> recipes, int times = 1) {
+    for (const auto [weight, recipe] : recipes) urn.insert(urn.end(), weight * times, recipe);
+  };
+  for (const auto recipes : {ElementwiseRecipes(), MovementRecipes(), ReductionRecipes()})
+    add(recipes);
+  add(IdiomRecipes(), theme.is_tiny ? 8 : 1);
+  add(LayerRecipes(), theme.is_tiny ? 0 : 1);
+  add(ControlRecipes(), theme.is_tiny ? 0 : 1);
+  return theme.random.Among(urn);
+}
+
+TestCase Generate(uint64_t seed) {
+  Theme theme(seed);
+  TestCase test = Build(theme, seed);
+  test.options = AnyOptions(theme.random);
+  test.options.tensix_host_fallback = NeedsTheHost(*test.module);
+  return test;
+}
+
+TestCase GenerateTiny(uint64_t seed) {
+  Theme theme(seed);
+  theme.MakeTiny();
+  return Build(theme, seed);
 }
 
 }  // namespace tilewright::fuzzing

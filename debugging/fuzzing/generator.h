@@ -11,6 +11,10 @@ namespace tilewright::fuzzing {
 // seed and the build.
 TestCase Generate(uint64_t seed);
 
+// Tiny arrays, often empty or with special values, and no options: many times quicker to make, for
+// testing rewrites.
+TestCase GenerateTiny(uint64_t seed);
+
 }  // namespace tilewright::fuzzing
 
 #endif  // TILEWRIGHT_DEBUGGING_FUZZING_GENERATOR_H_

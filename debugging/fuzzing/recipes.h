@@ -16,8 +16,9 @@ absl::Span<const WeightedRecipe> MovementRecipes();
 absl::Span<const WeightedRecipe> ReductionRecipes();
 absl::Span<const WeightedRecipe> LayerRecipes();
 absl::Span<const WeightedRecipe> ControlRecipes();
+absl::Span<const WeightedRecipe> IdiomRecipes();
 
-Recipe ChooseRecipe(Random& random);
+Recipe ChooseRecipe(Theme& theme);
 
 // What several kinds of recipe need.
 Comparison::Direction AnyDirection(Random& random);

@@ -69,6 +69,13 @@ Theme::Theme(uint64_t seed) : random(seed) {
   special_values = random.OneIn(6);
 }
 
+void Theme::MakeTiny() {
+  for (int64_t& size : sizes) size = random.OneIn(30) ? 0 : random.Between(1, 6);
+  is_tiny = true;
+  most_elements = 60;
+  special_values = random.OneIn(2);
+}
+
 Scope::Scope(Theme& theme, Computation& computation, int depth)
     : theme_(theme), computation_(computation), depth_(depth), builder_(computation) {}
 
@@ -112,7 +119,7 @@ void Scope::Grow(int64_t steps) {
   Recipe recipe = nullptr;
   for (int64_t tries = 4 * steps; steps > 0 && tries > 0; --tries) {
     // Many rewrites need the same operation twice in a row.
-    if (recipe == nullptr || !random().OneIn(6)) recipe = ChooseRecipe(random());
+    if (recipe == nullptr || !random().OneIn(6)) recipe = ChooseRecipe(theme_);
     if (Try(recipe)) --steps;
   }
 }
@@ -151,6 +158,8 @@ ElementType Scope::IndexType() {
 }
 
 Instruction& Scope::Any(int64_t least_rank) {
+  Instruction* suggested = std::exchange(suggested_, nullptr);
+  if (suggested != nullptr && suggested->shape().rank() >= least_rank) return *suggested;
   for (int tries = 0; tries < 3 && !values_.empty() && !random().OneIn(12); ++tries) {
     Instruction* value = random().OneIn(3) ? random().Among(values_) : values_.back();
     if (value->shape().rank() >= least_rank) return *value;

@@ -15,6 +15,7 @@ namespace tilewright::fuzzing {
 // What all of one module is made from. Few sizes and types recur, so that values fit together.
 struct Theme {
   explicit Theme(uint64_t seed);
+  void MakeTiny();
 
   Random random;
   Oracle oracle;
@@ -24,6 +25,7 @@ struct Theme {
   int64_t most_elements = 0;
   bool whole_numbers = false;  // Their sums are exact, so that any wrong term shows.
   bool special_values = false;
+  bool is_tiny = false;
 };
 
 class Scope;
@@ -55,6 +57,8 @@ class Scope {
 
   // Recent values are the likeliest.
   Instruction& Any(int64_t least_rank = 0);
+  // Has the next Any() return `value`, if its rank will do.
+  void Suggest(Instruction& value) { suggested_ = &value; }
   Instruction& AnyFloat(int64_t least_rank = 0);
   // An old or a new value of this shape.
   Instruction& Some(ElementType type, DimSpan dims);
@@ -83,6 +87,7 @@ class Scope {
   int depth_;
   std::optional<Builder> builder_;
   std::vector<Instruction*> values_;
+  Instruction* suggested_ = nullptr;
 };
 
 // The lowest or highest value of a type.

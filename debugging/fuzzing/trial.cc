@@ -3,11 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "backends/report.h"
+#include "backends/tensix/pins/pins.h"
 #include "backends/tensix/runtime/executor.h"
+#include "backends/tensix/runtime/reporting.h"
 #include "debugging/blame.h"
 #include "debugging/fuzzing/oracle.h"
+#include "debugging/fuzzing/random_pins.h"
+#include "hlo/annotations.h"
 #include "hlo/evaluator/checking/check.h"
 #include "hlo/evaluator/checking/difference.h"
 #include "hlo/module_reader.h"
@@ -55,6 +62,8 @@ constexpr PlanKind kPlanKinds[] = {
      [](Kernel k) { return std::ranges::any_of(k.resources.tensors, &tensix::Placement::in_l1); }},
 };
 
+constexpr uint64_t kOneInIsPinned = 3;
+
 EvaluationOptions OneThread() { return {.threads = 1}; }
 
 absl::Status Differs(absl::string_view how) { return absl::DataLossError(how); }
@@ -73,12 +82,37 @@ absl::Status SurvivesProto(const Module& module) {
              : Differs("it prints differently");
 }
 
+// The generator leaves it in the name, which lasts through reduction.
+uint64_t SeedOf(const Module& module) {
+  uint64_t seed = 0;
+  return absl::SimpleAtoi(absl::StripPrefix(module.name(), "seed_"), &seed) ? seed : 0;
+}
+
+// Patterns see only metadata, since passes rename instructions.
+void ShowNamesToPatterns(Module& module) {
+  for (const Computation* computation : module.PostOrder()) {
+    for (Instruction* instruction : computation->PostOrder()) {
+      Annotations annotations = instruction->annotations();
+      annotations.metadata.op_name = instruction->name();
+      instruction->set_annotations(std::move(annotations));
+    }
+  }
+}
+
+// As the report says, so one that it leaves out shows as a mismatch.
+bool TookLiberties(const tensix::DeviceProgram& program, const tensix::Execution& run) {
+  Report report;
+  Describe({MakeImage(program), *program.target}, run, {}, report);
+  return AllowanceForLiberties(report) > 0;
+}
+
 class Trial {
  public:
   Trial(const TestCase& test, Facts facts, Coverage& coverage)
       : test_(test), facts_(std::move(facts)), coverage_(coverage) {}
 
   absl::string_view step() const { return step_; }
+  const std::string& pins() const { return pins_; }
 
   absl::Status Run() {
     RETURN_IF_ERROR(RoundTrips(*test_.module));
@@ -86,6 +120,7 @@ class Trial {
     ASSIGN_OR_RETURN(const std::shared_ptr<const tensix::TensixTarget> target,
                      tensix::TensixTarget::Create(test_.options));
     std::unique_ptr<Module> module = test_.module->Clone();
+    if (!test_.options.InstructionPatterns().empty()) ShowNamesToPatterns(*module);
     PassStatistics statistics;
     RETURN_IF_ERROR(Optimize(*module, target.get(), test_.options, &statistics));
     for (const auto& [name, count] : statistics.rewrites) coverage_.Note("rewrites", name);
@@ -97,8 +132,19 @@ class Trial {
     RETURN_IF_ERROR(RoundTrips(*module));
     step_ = "backend";
     ASSIGN_OR_RETURN(const tensix::DeviceProgram program,
-                     tensix::CompileProgram(std::move(module), target));
-    return OnDevice(program);
+                     tensix::CompileProgram(module->Clone(), target));
+    RETURN_IF_ERROR(OnDevice(program));
+    const uint64_t seed = SeedOf(*module);
+    if (seed % kOneInIsPinned != 0) return absl::OkStatus();
+
+    step_ = "pins";
+    pins_ = RandomPins(program, seed);
+    ASSIGN_OR_RETURN(const tensix::Pins pins, tensix::ParsePins(pins_, "pins"));
+    const absl::StatusOr<tensix::DeviceProgram> pinned =
+        tensix::CompileProgram(std::move(module), target, pins);
+    if (!pinned.ok()) return absl::IsInternal(pinned.status()) ? pinned.status() : absl::OkStatus();
+    coverage_.Note("modes", "pinned");
+    return OnDevice(*pinned);
   }
 
  private:
@@ -122,7 +168,7 @@ class Trial {
     step_ = "device";
     ASSIGN_OR_RETURN(const tensix::Execution run,
                      Execute(program, test_.arguments, {.host_threads = 1}));
-    RETURN_IF_ERROR(Judge(run.result));
+    RETURN_IF_ERROR(TookLiberties(program, run) ? Repeat(program, run.result) : Judge(run.result));
     step_ = "timing";
     ASSIGN_OR_RETURN(const tensix::Execution timed,
                      Execute(program, test_.arguments, {.timing_only = true, .host_threads = 1}));
@@ -135,6 +181,21 @@ class Trial {
                                   timed.steps[s].cycles, " without"));
     }
     return absl::OkStatus();
+  }
+
+  // The oracle does not vouch for a module in less precision. But any precision gives the same bits
+  // on more threads, and whatever unwritten memory holds.
+  absl::Status Repeat(const tensix::DeviceProgram& program, const Literal& result) {
+    coverage_.Note("modes", "less-precision");
+    Options options = test_.options;
+    options.tensix_poison = !options.tensix_poison;
+    ASSIGN_OR_RETURN(const auto target, tensix::TensixTarget::Create(options));
+    tensix::Execution again;
+    RETURN_IF_ERROR(
+        Execute({MakeImage(program), *target}, test_.arguments, {.host_threads = 2}, again));
+    const std::optional<std::string> how = FindInequality(again.result, result);
+    return how ? Differs(absl::StrCat("--xla_tensix_poison changes the result: ", *how))
+               : absl::OkStatus();
   }
 
   // What involves no rounding has to be equal, whatever its type.
@@ -155,6 +216,7 @@ class Trial {
   Facts facts_;
   Coverage& coverage_;
   absl::string_view step_;
+  std::string pins_;  // Empty until the run under pins.
 };
 
 }  // namespace
@@ -184,7 +246,8 @@ std::string Coverage::Gaps() const {
     return absl::StrCat(topic, ": reached ", reached, " of ", all, names.empty() ? "" : "; never ",
                         absl::StrJoin(names, " "), "\n");
   };
-  return line("opcodes", opcodes) + line("rewrites", rewrites) + line("plans", plans);
+  return line("opcodes", opcodes) + line("rewrites", rewrites) + line("plans", plans) +
+         line("modes", {"pinned", "less-precision"});
 }
 
 std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage) {
@@ -199,6 +262,7 @@ std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage) {
   if (status.ok()) return std::nullopt;
   Failure failure = FailureOf(status);
   failure.kind = absl::StrCat(trial.step(), ": ", failure.kind);
+  if (!trial.pins().empty()) absl::StrAppend(&failure.detail, "\n", kPinsMark, trial.pins());
   return failure;
 }
 

@@ -16,7 +16,7 @@ class Coverage {
   void NoteTrial(bool accepted) { trials_ += accepted ? 1 : 0; }
   // Those that the oracle accepted.
   int64_t trials() const { return trials_; }
-  // A line each for the opcodes, the rewrites and the kinds of plan that were never reached.
+  // A line each for the opcodes, rewrites, kinds of plan and modes that were never reached.
   std::string Gaps() const;
 
  private:
@@ -24,9 +24,12 @@ class Coverage {
   int64_t trials_ = 0;
 };
 
+// Starts the line of a failure's detail that holds its pins, if it had any.
+inline constexpr absl::string_view kPinsMark = "PINS: ";
+
 // Takes a case through every comparison: text and proto round trips, the evaluator before and after
-// the passes, the device against the evaluator, and cycles with and without values. A case that the
-// oracle rejects has no failure.
+// the passes, the device against the evaluator, and cycles with and without values. Some cases go
+// to the device again under random pins. A case that the oracle rejects has no failure.
 std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage);
 
 }  // namespace tilewright::fuzzing
