@@ -33,3 +33,9 @@ exports_files([
     "LICENSE",
     "scripts/xla-env",
 ])
+
+config_setting(
+    name = "sanitized",
+    define_values = {"sanitized": "true"},
+    visibility = ["//visibility:public"],
+)

@@ -5,7 +5,7 @@ package(default_visibility = ["//:hlo_and_above"])
 proto_cc_library(
     name = "hlo_proto",
     src = "hlo.proto",
-    visibility = ["//visibility:private"],
+    visibility = ["//tests/fuzz/readers:__pkg__"],
 )
 
 cc_library(

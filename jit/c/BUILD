@@ -27,8 +27,10 @@ cc_binary(
         "-Wl,--version-script=$(location exports.lds)",
         "-Wl,-soname,libtilewright.so.0",
         "-Wl,--build-id",
-        "-Wl,-z,defs",
-    ],
+    ] + select({
+        "//:sanitized": [],  # The program that loads it brings the sanitizer's runtime.
+        "//conditions:default": ["-Wl,-z,defs"],
+    }),
     linkshared = True,
     deps = [
         "exports.lds",
