@@ -183,3 +183,17 @@ cc_binary(
         "@system//:gflags",
     ],
 )
+
+cc_binary(
+    name = "hlo-serve",
+    srcs = ["hlo_serve.cc"],
+    deps = [
+        "//flags:command_line",
+        "//server",
+        "//xla:file",
+        "//xla:limit_table",
+        "//xla:status",
+        "@system//:absl",
+        "@system//:gflags",
+    ],
+)
