@@ -45,3 +45,17 @@ cc_binary(
         "@system//:absl",
     ],
 )
+
+sh_binary(
+    name = "serve_load",
+    srcs = ["serve_load.py"],
+    data = [
+        "//python:tilewright_package",
+        "//tests/python:server",
+    ],
+    env = {
+        "PATH": "/usr/bin:/bin",  # For Debian's Python, which has gRPC.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPATH": "python:tests/python",
+    },
+)

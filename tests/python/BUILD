@@ -1,0 +1,46 @@
+filegroup(
+    name = "server",
+    srcs = [
+        "serving.py",
+        "//tools:hlo-serve",
+    ],
+    visibility = ["//benchmarks:__pkg__"],
+)
+
+[
+    sh_test(
+        name = name,
+        size = "medium",
+        srcs = [name + ".py"],
+        data = [
+            ":server",
+            "//examples:server_client.py",
+            "//python:tilewright_package",
+        ],
+        env = {
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONPATH": "python",
+        },
+    )
+    for name in [
+        "program_test",
+        "server_test",
+    ]
+]
+
+sh_test(
+    name = "jax_test",
+    size = "medium",
+    srcs = ["with_jax.sh"],
+    args = ["tests/python/jax_test.py"],
+    data = [
+        "jax_test.py",
+        ":server",
+        "//:scripts/xla-env",
+        "//examples:jax_decoder.py",
+        "//flags:version.h",
+        "//python:make_wheel.py",
+        "//python:wheel",
+    ],
+    env = {"PYTHONDONTWRITEBYTECODE": "1"},
+)
