@@ -7,6 +7,7 @@ It fails on a wrong answer, a crash, a handle that is left behind, or memory tha
 """
 
 import argparse
+import os
 import random
 import re
 import sys
@@ -168,6 +169,9 @@ def main() -> int:
 
     print(f"{len(samples)} requests from {options.clients} clients, all answered rightly, in"
           f" {seconds:.1f} s: {len(samples) / seconds:.0f} a second. Exit status {status}.")
+    spent = os.times()
+    print(f"CPU ms for each: {1000 * sum(spent[2:4]) / len(samples):.1f} in the server,"
+          f" {1000 * sum(spent[0:2]) / len(samples):.1f} in the clients.")
     print_latencies(samples)
     return 0 if memory_is_level(samples) and status == 0 else 1
 

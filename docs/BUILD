@@ -1,3 +1,5 @@
+exports_files(["jax.md"])
+
 sh_binary(
     name = "update",
     srcs = ["//tools:reference_pages.sh"],

@@ -12,6 +12,8 @@ constexpr std::chrono::seconds kGrace(1);
 // Asking the transport costs more than many steps of work do.
 constexpr std::chrono::milliseconds kAskInterval(1);
 
+absl::Status Cancelled() { return absl::CancelledError("the call was cancelled"); }
+
 }  // namespace
 
 TimeLimit::TimeLimit(double seconds) : limit_(seconds), closer_([this] { CloseOverdueCalls(); }) {}
@@ -37,7 +39,7 @@ absl::Status TimeLimit::Run(const Connection& connection,
   };
 
   Clock::time_point next_ask = start;
-  return call([&](const Progress& progress) {
+  const absl::Status status = call([&](const Progress& progress) {
     const Clock::time_point now = Clock::now();
     if (now - start > limit_) {
       return Error(absl::StatusCode::kDeadlineExceeded, "hlo-serve",
@@ -46,10 +48,12 @@ absl::Status TimeLimit::Run(const Connection& connection,
                    "send less work, or start the server with a larger --max_request_seconds");
     }
     if (now < next_ask) return absl::OkStatus();
-    if (connection.is_closed()) return absl::CancelledError("the call was cancelled");
+    if (connection.is_closed()) return Cancelled();
     next_ask = now + kAskInterval;
     return absl::OkStatus();
   });
+  // To a call, an upload that was cut short looks like a bad one.
+  return !status.ok() && connection.is_closed() ? Cancelled() : status;
 }
 
 void TimeLimit::CloseOverdueCalls() {

@@ -37,6 +37,7 @@ sh_test(
         "jax_test.py",
         ":server",
         "//:scripts/xla-env",
+        "//docs:jax.md",
         "//examples:jax_decoder.py",
         "//flags:version.h",
         "//python:make_wheel.py",

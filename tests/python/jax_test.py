@@ -1,8 +1,11 @@
 """tilewright.jit beside real JAX, from the installed wheel. with_jax.sh runs it."""
 
+import contextlib
 import inspect
+import re
 import tempfile
 import unittest
+from pathlib import Path
 
 import flax.linen as nn
 import jax
@@ -111,6 +114,14 @@ class JitTest(unittest.TestCase):
             flags = (f"--xla_gpu_transpose_to_bitcast={flag} {shared} "
                      "--xla_force_host_platform_device_count=2")
             self.assertEqual(python("-c", code, XLA_FLAGS=flags), printed)
+
+    def test_the_manuals_code_runs(self):
+        blocks = re.findall(r"```python\n(.*?)```", Path("docs/jax.md").read_text(), re.DOTALL)
+        names = {}
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            exec("\n".join(blocks), names)
+            self.assertTrue(Path("layer.html").exists())
+        self.assertEqual(names["commonest"], 9)
 
     def test_the_example_decoder(self):
         self.assertIn("They match", python("examples/jax_decoder.py"))
