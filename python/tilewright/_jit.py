@@ -96,7 +96,7 @@ class Jitted:
                           stacklevel=2)
             return self._jitted(*args, **kwargs)
         _jax_values.check_arguments(leaves, traced.fun_name)
-        return self._with_program(traced, lambda compiled: self._run(traced, compiled, leaves))
+        return self._with_program(traced, functools.partial(self._run, traced, leaves))
 
     def estimate(self, /, *args: Any, **kwargs: Any) -> Report:
         """Keeps time alone. An argument may be a `jax.ShapeDtypeStruct`."""
@@ -133,7 +133,7 @@ class Jitted:
                 self._compiled[traced.jaxpr] = compiled
         return use(compiled)
 
-    def _run(self, traced: Any, compiled: _Compiled, leaves: list[Any]) -> Any:
+    def _run(self, traced: Any, leaves: list[Any], compiled: _Compiled) -> Any:
         in_avals, out_avals = traced.jaxpr.in_avals, traced.jaxpr.out_avals
         kept = self._kept_results(traced)
         arguments = [compiled.placements.argument(i, leaf, aval)

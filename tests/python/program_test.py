@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import tilewright
-from serving import COUNT, FOR_EVER, python, serve
+from serving import COUNT, FOR_EVER, MANY_STEPS, python, serve
 
 ACCUMULATE = """
 HloModule accumulate, input_output_alias={ {0}: (0, {}, may-alias) }
@@ -135,7 +135,7 @@ class Everywhere:
             self.assertEqual(list(pool.map(program, range(20))), list(range(20)))
 
     def test_a_timeout_or_ctrl_c_ends_a_run(self):
-        program = self.compile(COUNT)
+        program = self.compile(COUNT, compiler_options=MANY_STEPS)
         self.assert_fails("DEADLINE_EXCEEDED", "", program, FOR_EVER, timeout=0.05)
         # The timer's thread gets its turn only if the run has released the GIL.
         self.addCleanup(signal.signal, signal.SIGINT,

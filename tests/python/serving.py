@@ -35,6 +35,8 @@ ENTRY main {
 }
 """
 FOR_EVER = 2**31 - 1
+# Else so long a loop is soon refused.
+MANY_STEPS = f"--xla_max_steps={100 * FOR_EVER}"
 
 
 class Serving(NamedTuple):
@@ -45,7 +47,7 @@ class Serving(NamedTuple):
 @contextlib.contextmanager
 def serve(*flags: str) -> Iterator[Serving]:
     command = [HLO_SERVE, "--listen=127.0.0.1:0", *flags]
-    environment = {"XLA_FLAGS": ""}
+    environment = {"XLA_FLAGS": MANY_STEPS}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             assert process.stdout is not None
