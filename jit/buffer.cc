@@ -34,7 +34,8 @@ struct Buffer::State {
   int readers = 0;
 };
 
-Buffer::Buffer(std::shared_ptr<DeviceArray> array) : state_(new State{array->shape(), {}, array}) {}
+Buffer::Buffer(std::shared_ptr<DeviceArray> array)
+    : state_(new State{array->shape(), {}, std::move(array)}) {}
 
 const Shape& Buffer::shape() const { return state_->shape; }
 

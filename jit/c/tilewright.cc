@@ -52,9 +52,13 @@ namespace {
 
 // A pointer that a call cannot do without.
 struct Needed {
-  const void* pointer;
+  // A list of none may be null.
+  template <typename T>
+  Needed(T* pointer, const char* name, size_t count = 1)
+      : is_missing(pointer == nullptr && count > 0), name(name) {}
+
+  bool is_missing;
   const char* name;
-  size_t count = 1;  // A list of none may be null.
 };
 
 absl::Status Misuse(absl::string_view place, absl::string_view cause) {
@@ -65,8 +69,8 @@ template <typename Body>
 tilewright_error* Call(const char* function, std::initializer_list<Needed> needed,
                        const Body& body) {
   const absl::Status status = tw::Guarded([&]() -> absl::Status {
-    for (const auto& [pointer, name, count] : needed) {
-      if (pointer == nullptr && count > 0) return Misuse(function, absl::StrCat(name, " is NULL"));
+    for (const auto& [is_missing, name] : needed) {
+      if (is_missing) return Misuse(function, absl::StrCat(name, " is NULL"));
     }
     return body();
   });
@@ -75,8 +79,9 @@ tilewright_error* Call(const char* function, std::initializer_list<Needed> neede
 }
 
 absl::Status Give(absl::StatusOr<std::string> bytes, tilewright_bytes** out) {
-  if (bytes.ok()) *out = new tilewright_bytes{*std::move(bytes)};
-  return bytes.status();
+  RETURN_IF_ERROR(bytes.status());
+  *out = new tilewright_bytes{*std::move(bytes)};
+  return absl::OkStatus();
 }
 
 absl::Status Give(const tw::Shape& shape, tilewright_shape* out) {
