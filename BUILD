@@ -5,6 +5,7 @@ package_group(
     packages = [
         "//benchmarks/...",
         "//examples/...",
+        "//packaging/...",
         "//python/...",
         "//server/...",
         "//tests/...",
@@ -31,6 +32,7 @@ package_group(
 
 exports_files([
     "LICENSE",
+    "README.md",
     "scripts/xla-env",
 ])
 

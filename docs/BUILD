@@ -17,3 +17,9 @@ sh_test(
         "//tools:reference-pages",
     ],
 )
+
+filegroup(
+    name = "pages",
+    srcs = glob(["*.*"]),
+    visibility = ["//packaging:__pkg__"],
+)
