@@ -57,7 +57,7 @@ cc_library(
     hdrs = ["report.h"],
     deps = [
         ":report_proto",
-        ":text",
+        "//xla:printable",
         "//xla:status",
         "@system//:absl",
         "@system//:protobuf",
@@ -80,13 +80,6 @@ cc_library(
     name = "layer",
     srcs = ["layer.cc"],
     hdrs = ["layer.h"],
-    deps = ["@system//:absl"],
-)
-
-cc_library(
-    name = "text",
-    srcs = ["text.cc"],
-    hdrs = ["text.h"],
     deps = ["@system//:absl"],
 )
 

@@ -6,8 +6,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "backends/text.h"
 #include "google/protobuf/util/json_util.h"
+#include "xla/printable.h"
 #include "xla/status.h"
 
 namespace tilewright {

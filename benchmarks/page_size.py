@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
@@ -20,19 +21,21 @@ OPENINGS = 5
 MILLISECONDS_UNTIL_DRAWN = """
     const done = arguments[0];
     const poll = () => requestAnimationFrame(() =>
-        document.querySelector('.chart:empty') ? poll() : setTimeout(() => done(performance.now())));
+        document.querySelector('.chart:empty') ? poll() :
+            setTimeout(() => done(performance.now())));
     poll();"""
 
 
 def seconds_to_open(page: Path) -> float:
     """From the start of navigation, in a new browser."""
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     options.add_argument("--headless=new")
     options.add_argument("--window-size=1400,1000")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as browser:
+    service = Service(shutil.which("chromedriver") or "chromedriver")
+    with webdriver.Chrome(service=service, options=options) as browser:
         browser.get(page.as_uri())
         return float(browser.execute_async_script(MILLISECONDS_UNTIL_DRAWN)) / 1000
 

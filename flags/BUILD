@@ -43,6 +43,7 @@ cc_library(
         ":xla_flags",
         "//xla",
         "//xla:file",
+        "//xla:printable",
         "//xla:status",
         "@system//:absl",
         "@system//:gflags",

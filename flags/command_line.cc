@@ -16,6 +16,7 @@
 #include "flags/xla_flags.h"
 #include "gflags/gflags.h"
 #include "xla/file.h"
+#include "xla/printable.h"
 #include "xla/status.h"
 #include "xla/suggest.h"
 
@@ -188,7 +189,7 @@ int RunTool(const Tool& tool, int argc, char** argv,
     outcome = absl::InternalError(absl::StrCat(tool.name, ": ", exception.what()));
   }
   if (outcome.ok()) return static_cast<int>(*outcome);
-  std::cerr << outcome.status().message() << '\n';
+  std::cerr << Printable(outcome.status().message(), Newlines::kKept) << '\n';
   if (absl::IsDataLoss(outcome.status())) return static_cast<int>(ExitStatus::kResultsDiffer);
   if (!absl::IsInternal(outcome.status())) return static_cast<int>(ExitStatus::kRefused);
   std::cerr

@@ -122,6 +122,7 @@ absl::Status Transform(Module& module, const Compiler& compiler, PassStatistics&
   if (!FlagWasGiven("passes")) {
     return Optimize(module, compiler.target(), compiler.options(), &statistics, watch);
   }
+  RETURN_IF_ERROR(Tell(watch, {"optimizing"}));
   return RunPasses(module, NamedPasses(), compiler.target(), compiler.options(), &statistics);
 }
 

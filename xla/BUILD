@@ -160,3 +160,10 @@ unit_test(
         ":xla",
     ],
 )
+
+cc_library(
+    name = "printable",
+    srcs = ["printable.cc"],
+    hdrs = ["printable.h"],
+    deps = ["@system//:absl"],
+)

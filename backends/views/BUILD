@@ -58,7 +58,7 @@ cc_library(
     deps = [
         ":pairing",
         "//backends:report",
-        "//backends:text",
+        "//xla:printable",
         "//xla:status",
         "@system//:absl",
     ],

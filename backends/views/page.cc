@@ -4,8 +4,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "backends/report.h"
-#include "backends/text.h"
 #include "backends/views/pairing.h"
+#include "xla/printable.h"
 #include "xla/status.h"
 
 namespace tilewright {

@@ -85,6 +85,23 @@ class ReportTest(Workbench):
             self.assertIn("<b>", graph.read_text())
             self.assertNotRegex(re.sub(r'"(\\.|[^"\\\n])*"', "", graph.read_text()), r'[<"]|\.py')
 
+    def test_metadata_stays_text_in_errors(self):
+        module = r"""ENTRY e { x = f64[4] parameter(0)
+            ROOT y = negate(x), metadata={source_file="\033[2J" source_line=1} }"""
+        error = self.run_module(module, "--xla_tensix_host_fallback=false", status=2)
+        self.assertIn(r"(\x1b[2J:1)", error)
+
+    def test_names_in_a_proto_reach_neither_paths_nor_dot_syntax(self):
+        (self.folder / "m.hlo").write_text(HOSTILE)
+        proto = self.tool("hlo-opt", "m.hlo", "--emit_proto")
+        proto = proto.replace('"hostile"', '"../../up"').replace('"x"', r'"x\"];<b>"')
+        self.assertIn("../../up", proto)
+        self.run_module(proto, "--xla_dump_to=a/b", "--xla_dump_hlo_as_dot")
+        written = [path for path in self.folder.rglob("*.*") if path.name != "m.hlo"]
+        self.assertEqual({path.parent for path in written}, {self.folder / "a/b"})
+        for graph in self.folder.rglob("*.dot"):
+            self.assertNotIn('x"]', graph.read_text())
+
 
 class SavedReportTest(Workbench):
     def test_a_saved_report_gives_the_same_summary_and_page(self):

@@ -59,8 +59,8 @@ class Workbench(unittest.TestCase):
 
     def tool(self, name: str, *words: str, status: int = 0) -> str:
         """What the tool prints, or its error if it is to fail."""
-        done = subprocess.run([str(TOOLS / name), *words], cwd=self.folder, env={},
-                              capture_output=True, encoding="utf-8")
+        done = subprocess.run([str(TOOLS / name), *words], cwd=self.folder,
+                              env={"XLA_FLAGS": ""}, capture_output=True, encoding="utf-8")
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stdout if status == 0 else done.stderr
 

@@ -126,16 +126,17 @@ class Doctor {
       return found("random bits", "Draw fewer random numbers, or pass them in as arguments.");
     if (!traits_.functions.empty() && HasLongRoutine(e_.kernel)) {
       return found(traits_.functions + " in f32",
-                   "Apply these functions to bf16 values, for which their routines are shorter.");
+                   "Compute exponentials and activations in bf16, which has shorter routines.");
     }
     if (traits_.is_attention) {
       return found(
           "the softmax",
-          "Form fewer scores: use fewer heads, or a causal or sliding mask made from indices.");
+          "Form fewer scores: use fewer and wider heads, or a sliding mask made from indices.");
     }
     if (!traits_.functions.empty()) {
       return found(traits_.functions,
-                   "Apply them to fewer values, or use cheaper ones. ReLU costs next to nothing.");
+                   "Apply " + traits_.functions +
+                       " to fewer values, or use a cheaper function such as ReLU.");
     }
     return found("elementwise steps and reductions", TakeFewerSteps().text);
   }

@@ -13,7 +13,6 @@ cc_library(
         "//backends:labels",
         "//backends:layer",
         "//backends:report_proto",
-        "//backends:text",
         "//backends:trace",
         "//backends/tensix/diagnosis",
         "//backends/tensix/program",
@@ -24,6 +23,7 @@ cc_library(
         "//xla:limit_table",
         "//xla:literal_ops",
         "//xla:parallel",
+        "//xla:printable",
         "@system//:re2",
     ],
 )

@@ -5,7 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "backends/text.h"
+#include "xla/printable.h"
 
 namespace tilewright::tensix {
 namespace {

@@ -78,7 +78,7 @@ function pairsTable(before, after, pairs) {
     show: (value) => (value > 0 ? formatSeconds(value) : '–'),
   });
   const columns = [
-    textColumn('Operation', '25%', (item) => item.operation),
+    textColumn('Operation', 'auto', (item) => item.operation),
     time('Before', 'old'),
     time('After', 'now'),
     {

@@ -6,15 +6,15 @@ function kernelTable(run, chosen) {
   const orDash = (format) => (value) => (value > 0 ? format(value) : '–');
   const hasPython = run.kernels.some((kernel) => kernel.python_line);
   const columns = [
-    textColumn('Operation', hasPython ? '25%' : '30%', (kernel) => kernel.operation),
+    textColumn('Operation', 'auto', (kernel) => kernel.operation),
     {
-      title: 'Order', hint: 'Its place in the program', width: '62px', numeric: true,
+      title: 'Order', hint: 'Its place in the program', width: '56px', numeric: true,
       ascending: true,
       value: (kernels) => kernels[0].index + 1,
       show: (place) => html('span.note', place),
     },
     {
-      title: 'Time', hint: 'Simulated, for all its launches', width: '168px', numeric: true,
+      title: 'Time', hint: 'Simulated, for all its launches', width: '160px', numeric: true,
       value: total('seconds'),
       show: (seconds, _, most) => html('span.share', formatSeconds(seconds),
         meter(ratio(seconds, most)),
@@ -24,9 +24,9 @@ function kernelTable(run, chosen) {
       title: 'Lost', hint: 'Time beyond its part of the roofline', width: '76px', numeric: true,
       value: total('lostSeconds'), show: orDash(formatSeconds),
     },
-    {title: 'Cause', width: '128px', value: mainCause, show: causeLabel},
+    {title: 'Cause', width: '120px', value: mainCause, show: causeLabel},
     {
-      title: 'Cores', width: '62px', numeric: true,
+      title: 'Cores', width: '56px', numeric: true,
       value: (kernels) => largest(kernels, (kernel) => kernel.cores),
       show: (_, kernels) => common(kernels, (kernel) => kernel.cores),
     },
@@ -34,7 +34,7 @@ function kernelTable(run, chosen) {
       title: 'DRAM', hint: 'Bytes read and written', width: '82px', numeric: true,
       value: total('dram_bytes'), show: orDash(formatBytes),
     },
-    hasPython ? textColumn('Source', '12%', (kernel) => kernel.place, withoutFolders) :
+    hasPython ? textColumn('Source', '11%', (kernel) => kernel.place, withoutFolders) :
       textColumn('HLO line', '84px', (kernel) => kernel.place, (at) => /:(\d+):\d+$/.exec(at)?.[1]),
   ];
   return new TreeTable({

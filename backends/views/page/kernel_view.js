@@ -34,6 +34,12 @@ function threadBars(kernel) {
   ];
 }
 
+function describeLimit({limit, limit_share: share}) {
+  const busy = `${formatPercent(share)} busy`;
+  if (limit === 'latency') return `latency: nothing is over ${busy}`;
+  return limit.endsWith(' unit') ? `math, ${busy}, mostly the ${limit}` : `${limit}, ${busy}`;
+}
+
 function kernelFacts(run, kernel) {
   const {liberties, layout_changes} = run.report;
   const traffic = (bytes) => (bytes > 0 ?
@@ -46,9 +52,7 @@ function kernelFacts(run, kernel) {
     ['Roofline', kernel.roofline_cycles > 0 &&
       `${formatSeconds(kernel.roofline_cycles * run.secondsPerCycle)}, ` +
       `${formatPercent(kernel.roofline_cycles / kernel.cycles)} of that`],
-    ['Limit', kernel.limit === 'latency' ?
-      `latency: nothing is over ${formatPercent(kernel.limit_share)} busy` :
-      `${kernel.limit}, ${formatPercent(kernel.limit_share)} busy`],
+    ['Limit', describeLimit(kernel)],
     ['Cores', `${kernel.cores}, each with ${formatBytes(kernel.l1_bytes)} of buffers`],
     ['Matrix', kernel.matrix_flops > 0 && `${formatRate(kernel.matrix_flops, 'FLOP')}, at ` +
       formatRate(ratio(kernel.matrix_flops, kernel.seconds), 'FLOP/s')],

@@ -11,9 +11,10 @@ class TreeTable {
   // bars; the names' column is added. `textOf` gives what is searched. `chosen` holds an item.
   constructor({noun, items, columns, sortBy, textOf, chosen}) {
     Object.assign(this, {noun, items, chosen});
-    this.columns = [{title: capitalized(noun)}, ...columns];
     this.texts = items.map((item) => textOf(item).toLowerCase());
     this.groupings = groupingsOf(items);
+    const width = this.groupings.has('Layer') ? 'auto' : '230px';
+    this.columns = [{title: capitalized(noun), width}, ...columns];
     this.grouping = new Observable([...this.groupings.keys()][0]);
     this.sort = {column: columns.find((column) => column.title === sortBy), ascending: false};
     this.toggled = new Map();  // By key, whether the reader left a group open.
@@ -47,7 +48,7 @@ class TreeTable {
 
   makeScroller() {
     this.headers = this.columns.map((column) =>
-      html(column.numeric ? 'th.number' : 'th', {style: {width: column.width ?? 'auto'}},
+      html(column.numeric ? 'th.number' : 'th', {style: {width: column.width}},
         html('button', {type: 'button', title: column.hint, click: () => this.sortBy(column)},
           column.title)));
     this.body = html('tbody');

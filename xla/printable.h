@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_BACKENDS_TEXT_H_
-#define TILEWRIGHT_BACKENDS_TEXT_H_
+#ifndef TILEWRIGHT_XLA_PRINTABLE_H_
+#define TILEWRIGHT_XLA_PRINTABLE_H_
 
 #include <string>
 
@@ -9,7 +9,7 @@
 
 namespace tilewright {
 
-enum class Newlines : bool { kEscaped, kKept };
+enum class Newlines : bool { kEscaped, kKept };  // And tabs.
 
 // Valid UTF-8 that cannot steer a terminal: control characters and stray bytes become "\x1b".
 std::string Printable(absl::string_view bytes, Newlines newlines = Newlines::kEscaped);
@@ -19,4 +19,4 @@ std::string JsonString(absl::string_view bytes);
 
 }  // namespace tilewright
 
-#endif  // TILEWRIGHT_BACKENDS_TEXT_H_
+#endif  // TILEWRIGHT_XLA_PRINTABLE_H_

@@ -1,4 +1,4 @@
-#include "backends/text.h"
+#include "xla/printable.h"
 
 #include <cstdint>
 
@@ -36,8 +36,9 @@ std::string Printable(absl::string_view bytes, Newlines newlines) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
-    const size_t length =
-        bytes[0] == '\n' && newlines == Newlines::kKept ? 1 : PrintableLength(bytes);
+    const size_t length = (bytes[0] == '\n' || bytes[0] == '\t') && newlines == Newlines::kKept
+                              ? 1
+                              : PrintableLength(bytes);
     if (length == 0) {
       absl::StrAppend(&text, "\\x", absl::Hex(static_cast<uint8_t>(bytes[0]), absl::kZeroPad2));
     }
