@@ -124,7 +124,7 @@ class PageTest(Workbench):
         self.open()
         self.click("None")
         self.find(".scroller table").send_keys(Keys.END)
-        self.assertEqual(self.find("#cursor .name").text, "k4999")
+        self.assertEqual(self.texts("#cursor .name"), ["k4999"])
         self.assertLess(len(self.texts(".item")), 50)
 
     def test_metadata_stays_text(self):
@@ -147,7 +147,7 @@ class PageTest(Workbench):
         self.assertIn("fusion", self.find("#passes table").text)
 
         self.show(loop(10**6), "--timing_only", "--xla_max_steps=5000", status=2)
-        self.assertRegex(self.find(".failure").text, "while running\n.*has not ended")
+        self.assertRegex(self.find(".failure").text, "while running\n.*--xla_max_steps")
         self.assertIn("dot_fusion", self.texts(".item .name"))
 
     def test_shows_runs_with_no_kernels(self):

@@ -59,8 +59,8 @@ class TreeTable {
       keydown: (event) => this.onKey(event),
     }, html('thead', html('tr', this.headers)), this.body);
     this.scroller = html('div.scroller',
-      {style: {'max-height': `${(ROWS_IN_VIEW + 1.5) * ROW_HEIGHT}px`}, scroll: () => this.draw()},
-      this.table);
+      {style: {'max-height': `${(ROWS_IN_VIEW + 1.5) * ROW_HEIGHT}px`}},
+      {scroll: () => this.firstToDraw() !== this.firstDrawn && this.draw()}, this.table);
     return this.scroller;
   }
 
@@ -176,8 +176,13 @@ class TreeTable {
     action();
   }
 
+  firstToDraw() {
+    return Math.max(Math.floor(this.scroller.scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
+  }
+
   draw() {
-    const first = Math.max(Math.floor(this.scroller.scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
+    const first = this.firstToDraw();
+    this.firstDrawn = first;
     const shown = this.rows.slice(first, first + ROWS_IN_VIEW + 2 * SPARE_ROWS);
     const gap = (rows) => rows > 0 &&
       html('tr.gap', {'aria-hidden': true, style: {height: `${rows * ROW_HEIGHT}px`}});
