@@ -41,6 +41,7 @@ absl::Status CheckPositionsFit(const DeviceProgram& program, const Step& step) {
 absl::StatusOr<std::string> SourceOf(const ExportedKernel& exported, const Program& program) {
   const Kernel& kernel = exported.kernel();
   std::vector<std::string> argument_names;
+  argument_names.reserve(exported.arguments.size());
   for (const auto& argument : exported.arguments) argument_names.push_back(argument.name);
   metalium::SourceWriter out;
   out.Verbatim(absl::StrCat("// ", exported.FileOf(program), ", for ",

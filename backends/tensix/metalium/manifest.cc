@@ -19,6 +19,7 @@ constexpr size_t kAtTop = 2;
 template <typename Range, typename Function>
 std::vector<std::string> Each(const Range& items, Function to_json) {
   std::vector<std::string> texts;
+  texts.reserve(items.size());
   for (const auto& item : items) texts.push_back(to_json(item));
   return texts;
 }

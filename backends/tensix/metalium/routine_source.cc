@@ -36,7 +36,7 @@ std::string Expression(const VectorValue& value, const std::vector<std::string>&
   for (const int operand : value.operands) operands.push_back(texts[operand]);
   const bool is_immediate = ShiftsByImmediate(value);
   if (is_immediate) operands.push_back(absl::StrCat(instruction.immediate));
-  const std::string call =
+  std::string call =
       absl::StrCat("tw::", Name(instruction.op), "(", absl::StrJoin(operands, ", "), ")");
   switch (instruction.op) {
     case kLoad:

@@ -22,8 +22,10 @@ struct VectorScope {
   TW_INLINE ~VectorScope() { _llk_math_eltwise_unary_sfpu_done_(); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `pass`.
 #define TW_FOR_EACH_PASS(pass) \
   _Pragma("GCC unroll 1") for (int pass = 0; pass < tw::kPasses; ++pass, tw::next_pass())
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <Vec (*function)(Operand)>
 TW_ROUTINE apply(int slot) {
