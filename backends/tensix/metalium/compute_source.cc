@@ -2,6 +2,7 @@
 #include <map>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -126,6 +127,8 @@ class ComputePrinter final : public ProgramPrinter {
 
   void OnMath(absl::string_view function, absl::string_view arguments) {
     out().Line(absl::StrCat("MATH((", function, "(", arguments, ")));"));
+    // Vector code may overwrite the replay buffer, which only a product needs.
+    if (absl::StartsWith(math_init_, "tw::init_matmul")) math_init_.clear();
   }
 
   // Leaves out a call that repeats the one before it.
