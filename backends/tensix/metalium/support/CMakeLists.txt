@@ -9,6 +9,8 @@ add_library(model model.cpp tilewright/card.cpp tilewright/npy.cpp tilewright/pa
                   tilewright/session.cpp)
 target_compile_features(model PUBLIC cxx_std_20)
 target_link_libraries(model PRIVATE TT::Metalium)
+# A conda package needs the C++ library that lies beside it.
+target_link_directories(model PUBLIC $<TARGET_FILE_DIR:TT::Metalium>)
 
 add_executable(run-model tilewright/main.cpp)
 target_link_libraries(run-model PRIVATE model)
