@@ -35,6 +35,24 @@ bool HasStage(Kernel k) {
   return std::ranges::count(k.nest().stages, kKind, &tensix::Stage::kind) > 0;
 }
 
+bool SharesWindows(Kernel k) {
+  return std::ranges::any_of(k.nest().values, [](const auto& v) { return !v.slides.empty(); });
+}
+
+bool ReadsHalfPages(Kernel k) {
+  const tensix::PlacedNest placed(k.nest(), k.resources);
+  return std::ranges::count(placed.accesses, tensix::TileAccess::Mode::kHalfPages,
+                            &tensix::TileAccess::mode) > 0;
+}
+
+bool AddsOnTheMatrixUnit(Kernel k) {
+  using Step = tensix::Body::Step;
+  return std::ranges::any_of(k.nest().stages, [](const tensix::Stage& stage) {
+    return std::ranges::count(stage.formula.interior.steps, Step::Kind::kOnMatrixUnit,
+                              &Step::kind) > 0;
+  });
+}
+
 struct PlanKind {
   absl::string_view name;
   bool (*describes)(Kernel);
@@ -43,6 +61,9 @@ struct PlanKind {
 constexpr PlanKind kPlanKinds[] = {
     {"reduction", HasStage<tensix::Stage::Kind::kReduce>},
     {"product", HasStage<tensix::Stage::Kind::kContract>},
+    {"shared-windows", SharesWindows},
+    {"half-pages", ReadsHalfPages},
+    {"sums-on-matrix-unit", AddsOnTheMatrixUnit},
     {"many-stages", [](Kernel k) { return k.nest().stages.size() > 3; }},
     {"many-results", [](Kernel k) { return k.nest().graph.stores.size() > 1; }},
     {"lookup", [](Kernel k) { return !k.nest().graph.lookups.empty(); }},

@@ -118,13 +118,14 @@ class LimitsTest(ToolTest):
 
     def test_host_memory_counts_what_is_live(self):
         chain = "".join(f" x{i + 1} = sine(x{i})" for i in range(20))
-        begin = f"e {{ s = f32[] parameter(0) x0 = f32[256,256] broadcast(s), dimensions={{}}{chain}"
+        begin = "e { s = f32[] parameter(0) x0 = f32[256,256] broadcast(s), dimensions={}" + chain
         limit = "--xla_max_host_bytes=2M"
         for platform in PLATFORMS:
             self.write(begin + "}")
             self.ends_with(0, "hlo-run", "m.hlo", platform, limit)
             self.write(begin + f" r = tuple({', '.join(f'x{i}' for i in range(20))}) }}")
-            self.refused_by("host_bytes=2M", "hlo-run", "m.hlo", platform, limit, "--reference=none")
+            self.refused_by("host_bytes=2M", "hlo-run", "m.hlo", platform, limit,
+                            "--reference=none")
         self.write(NEGATE.replace("256", "1024"))
         self.refused_by("host_bytes=2M", "hlo-run", "m.hlo", limit)
         self.refused_by("host_bytes=2M", "hlo-opt", "m.hlo", limit, "--check_results")
