@@ -187,7 +187,8 @@ TEST(PlantedFaults, ADeadlineIsNoPassesFault) {
   }};
   ASSERT_TRUE(Evaluate(test.module->entry(), test.arguments, options).ok());
   allowed = 2 * calls + 1;  // It runs out as the first pass is judged.
-  EXPECT_EQ(BlamePasses(test, WholePipeline(nullptr), options), absl::DeadlineExceededError("late"));
+  EXPECT_EQ(BlamePasses(test, WholePipeline(nullptr), options),
+            absl::DeadlineExceededError("late"));
 }
 
 TEST(PlantedFaults, ARewriteThatSwapsOperands) {

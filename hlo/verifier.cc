@@ -230,7 +230,8 @@ class Verifier {
     if (instruction.opcode() == Opcode::kGetTupleElement) return absl::OkStatus();
     for (const Instruction* operand : instruction.operands()) {
       if (!operand->shape().is_tuple()) continue;
-      if ((tuple_parts_left_ -= ExtentOf(operand->shape()).parts) >= 0) continue;
+      tuple_parts_left_ -= ExtentOf(operand->shape()).parts;
+      if (tuple_parts_left_ >= 0) continue;
       return instruction.Error(absl::StatusCode::kResourceExhausted,
                                "the tuples among the operands are far larger than the module",
                                "pass only the elements that are needed");

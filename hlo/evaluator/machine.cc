@@ -236,12 +236,14 @@ absl::Status Machine::CheckMemory(const Instruction& instruction,
                            absl::StrCat(instruction.location(), ": %", instruction.name()),
                            kMemoryRemedy);
   };
-  if (options_.limits.host_bytes > 0 && (bytes_until_counting_ -= more) < 0) {
+  if (options_.limits.host_bytes > 0) bytes_until_counting_ -= more;
+  if (bytes_until_counting_ < 0) {
     const int64_t held = CountHeldBytes(operands);
     RETURN_IF_ERROR(check({more, held}, options_.limits));
     bytes_until_counting_ = options_.limits.host_bytes - held - more;
   }
-  if ((bytes_until_asking_the_host_ -= more) >= 0) return absl::OkStatus();
+  bytes_until_asking_the_host_ -= more;
+  if (bytes_until_asking_the_host_ >= 0) return absl::OkStatus();
   bytes_until_asking_the_host_ = kBytesBetweenMemoryChecks;
   return check({.more = more + kBytesBetweenMemoryChecks}, Limits());
 }
