@@ -82,7 +82,7 @@ SourceTables ReadSourceTables(const StackFrameIndexProto& proto) {
                                 row.end_line(), row.column(), row.end_column()});
   }
   for (const StackFrameProto& row : proto.stack_frames())
-    tables.frames.push_back({row.file_location_id(), row.parent_frame_id()});
+    tables.frames.push_back({row.file_location_id(), std::max(row.parent_frame_id(), 0)});
   return tables;
 }
 

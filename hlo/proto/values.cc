@@ -58,6 +58,9 @@ absl::StatusOr<Layout> ReadLayout(const LayoutProto& proto) {
   extras.tail_padding_alignment = std::max<int64_t>(proto.tail_padding_alignment_in_elements(), 1);
   extras.index_type = FromProto(proto.index_primitive_type());
   extras.pointer_type = FromProto(proto.pointer_primitive_type());
+  if (extras.index_type >= ElementType::kTuple || extras.pointer_type >= ElementType::kTuple)
+    return absl::InvalidArgumentError(
+        "a layout's indices and pointers cannot be tuples or buffers");
   extras.element_size_in_bits = proto.element_size_in_bits();
   extras.memory_space = proto.memory_space();
   for (const SplitConfigProto& split : proto.split_configs())
@@ -182,6 +185,8 @@ absl::StatusOr<Shape> FromProto(const ShapeProto& proto) {
       ASSIGN_OR_RETURN(shape.elements().emplace_back(), FromProto(element));
     }
   }
+  if (type == ElementType::kBuffer && shape.elements()[0].type() >= ElementType::kTuple)
+    return absl::InvalidArgumentError("a buffer cannot hold a tuple or a buffer");
   for (int i = 0; i < std::min(proto.dimensions_size(), proto.is_dynamic_dimension_size()); ++i) {
     if (proto.is_dynamic_dimension(i)) shape.set_dynamic(i, true);
   }

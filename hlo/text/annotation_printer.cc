@@ -30,6 +30,11 @@ std::string StringOrBlock(absl::string_view text) {
   return is_block ? std::string(text) : Quoted(text);
 }
 
+// A proto may have any text for a key.
+std::string AsKey(const std::string& key) {
+  return !key.empty() && Scanner(key).PeekWord() == key ? key : Quoted(key);
+}
+
 std::string ToString(const Metadata& metadata) {
   std::vector<std::string> parts;
   for (const auto& [key, member] : kMetadataStrings) {
@@ -46,7 +51,7 @@ std::string ToString(const Metadata& metadata) {
 void AppendFrontendAttributes(const FrontendAttributes& attributes, std::string& out) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : attributes)
-    parts.push_back(StrCat(key, "=", StringOrBlock(value)));
+    parts.push_back(StrCat(AsKey(key), "=", StringOrBlock(value)));
   if (!parts.empty()) StrAppend(&out, ", frontend_attributes=", Braced(parts, ","));
 }
 
@@ -61,7 +66,7 @@ void AppendStatistics(const Statistics& statistics, std::string& out) {
   if (statistics == Statistics{}) return;
   StrAppend(&out, ", statistics={visualizing_index=", statistics.visualizing_index);
   for (const auto& [name, value] : statistics.values) {
-    StrAppend(&out, ",", name, "=");
+    StrAppend(&out, ",", AsKey(name), "=");
     AppendFloat(ElementType::kF64, value, out);
   }
   out += '}';

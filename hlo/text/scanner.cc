@@ -246,7 +246,12 @@ void Scanner::Record(absl::FunctionRef<bool(absl::string_view key)> value) {
   Expect('{');
   while (ok() && !Consume('}')) {
     const size_t start = offset_;
-    const absl::string_view key = Key();
+    std::string quoted;
+    if (Peek() == '"') {
+      quoted = String();
+      Expect('=');
+    }
+    const absl::string_view key = offset_ == start ? Key() : quoted;
     if (!value(key)) Fail(start, absl::StrCat("unknown key '", key, "'"), "correct or remove it");
     Consume(',');
   }
