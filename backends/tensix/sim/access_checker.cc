@@ -27,7 +27,7 @@ void PoisonUnwritten(std::byte* data, const std::byte* states, int64_t bytes) {
   for (int64_t i = 0; i < bytes; ++i) data[i] = (states[i] & kWritten) == kNone ? kPoison : data[i];
 }
 
-bool OverlapsPublished(const Buffer& buffer, int64_t address, int64_t bytes) {
+bool OverlapsPublished(const BufferState& buffer, int64_t address, int64_t bytes) {
   const int64_t last = (address + bytes - 1 - buffer.address) / buffer.page_bytes;
   for (int64_t page = (address - buffer.address) / buffer.page_bytes; page <= last; ++page) {
     if ((page - buffer.front.position + buffer.capacity) % buffer.capacity < buffer.published)
@@ -89,7 +89,7 @@ void AccessChecker::Barrier(const Thread& thread, Op op) {
   ranges.clear();
 }
 
-bool AccessChecker::HandOn(Thread& thread, const Buffer& buffer, const Buffer::End& end,
+bool AccessChecker::HandOn(Thread& thread, const BufferState& buffer, const BufferState::End& end,
                            int64_t pages) {
   // A producer may push what it is still sending on to other cores; its own next store is checked.
   const bool is_producer = thread.role == kCompute || buffer.back.thread == &thread;
@@ -111,10 +111,10 @@ bool AccessChecker::IsSettled(Thread& thread, Place place, int64_t bytes, std::b
 bool AccessChecker::RespectsBuffers(Thread& thread, Place place, int64_t bytes) const {
   const int32_t core = execution_.CoreOf(place.memory);
   if (core < 0) return true;
-  const Buffer* offended = nullptr;
+  const BufferState* offended = nullptr;
   bool overruns = false;
-  for (const Buffer& buffer : absl::MakeSpan(execution_.ThreadsOf(core)[0].buffers,
-                                             execution_.launch().kernel.buffers.size())) {
+  for (const BufferState& buffer : absl::MakeSpan(execution_.ThreadsOf(core)[0].buffers,
+                                                  execution_.launch().kernel.buffers.size())) {
     const int64_t end = buffer.address + int64_t{buffer.capacity} * buffer.page_bytes;
     if (place.address < buffer.address || place.address >= end) continue;
     overruns = place.address + bytes > end;

@@ -15,7 +15,7 @@ namespace tilewright::tensix {
 // a function that returns false has faulted the thread.
 class AccessChecker {
  public:
-  AccessChecker(Execution& execution, Memory& data, Memory& shadow)
+  AccessChecker(LaunchState& execution, Memory& data, Memory& shadow)
       : execution_(execution),
         data_(data),
         shadow_(shadow),
@@ -35,7 +35,8 @@ class AccessChecker {
   void Barrier(const Thread& thread, Op op);
 
   // Before a push or a pop.
-  bool HandOn(Thread& thread, const Buffer& buffer, const Buffer::End& end, int64_t pages);
+  bool HandOn(Thread& thread, const BufferState& buffer, const BufferState::End& end,
+              int64_t pages);
 
  private:
   struct Range {
@@ -51,7 +52,7 @@ class AccessChecker {
   bool RespectsBuffers(Thread& thread, Place place, int64_t bytes) const;
   void Mark(const Thread& thread, Range range, std::byte flag, bool on);
 
-  Execution& execution_;
+  LaunchState& execution_;
   Memory& data_;
   Memory& shadow_;
   std::vector<InFlight> in_flight_;  // By thread.

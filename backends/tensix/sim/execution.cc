@@ -51,7 +51,7 @@ absl::StatusOr<Launch> Launch::Prepare(const Device& device, const Kernel& kerne
   return launch;
 }
 
-Execution::Execution(const Launch& launch)
+LaunchState::LaunchState(const Launch& launch)
     : launch_(launch),
       threads_(launch.kernel.cores.size() * kRoleCount),
       buffers_(launch.kernel.cores.size() * launch.kernel.buffers.size()),
@@ -59,7 +59,7 @@ Execution::Execution(const Launch& launch)
       core_of_memory_(MemoryCount(launch.device), -1) {
   const Kernel& kernel = launch.kernel;
   for (size_t i = 0; i < buffers_.size(); ++i) {
-    Buffer& buffer = buffers_[i];
+    BufferState& buffer = buffers_[i];
     buffer.declaration = &kernel.buffers[i % kernel.buffers.size()];
     buffer.capacity = buffer.declaration->pages;
     buffer.address = buffer.declaration->address;
@@ -81,7 +81,7 @@ Execution::Execution(const Launch& launch)
   }
 }
 
-void Execution::Apply(const SemaphoreUpdate& update, absl::FunctionRef<void(Thread&)> woken) {
+void LaunchState::Apply(const SemaphoreUpdate& update, absl::FunctionRef<void(Thread&)> woken) {
   for (int64_t y = update.cores.y0; y <= update.cores.y1; ++y) {
     for (int64_t x = update.cores.x0; x <= update.cores.x1; ++x) {
       const int32_t memory = L1Memory(launch_.device, x, y);
@@ -98,7 +98,7 @@ void Execution::Apply(const SemaphoreUpdate& update, absl::FunctionRef<void(Thre
   }
 }
 
-absl::Status Execution::Outcome() const {
+absl::Status LaunchState::Outcome() const {
   for (const Thread& thread : threads_) {
     if (thread.state != Thread::kFaulted) continue;
     return absl::InternalError(absl::StrCat(Position(thread), ": ", thread.fault));
@@ -107,7 +107,7 @@ absl::Status Execution::Outcome() const {
   return std::ranges::all_of(threads_, is_done) ? absl::OkStatus() : Deadlock();
 }
 
-std::string Execution::Position(const Thread& thread) const {
+std::string LaunchState::Position(const Thread& thread) const {
   const Core core = launch_.kernel.cores[thread.core];
   const std::string who = absl::StrFormat("core (%d,%d), %s", core.x, core.y, Name(thread.role));
   if (thread.next->code == kHaltCode) return who + " at its end";
@@ -120,12 +120,12 @@ std::string Execution::Position(const Thread& thread) const {
                          absl::StrJoin(values, ", "));
 }
 
-std::string Execution::Awaited(const Thread& thread) const {
+std::string LaunchState::Awaited(const Thread& thread) const {
   const int64_t subject = thread.registers[thread.next->operands[0]];
   if (thread.state == Thread::kAtSemaphore) {
     return absl::StrFormat("semaphore %d stays at %d", subject, Semaphore(thread.core, subject));
   }
-  const Buffer& buffer = thread.buffers[subject];
+  const BufferState& buffer = thread.buffers[subject];
   return absl::StrFormat("buffer %s holds %d of %d pages, and %s", buffer.declaration->name,
                          buffer.published, buffer.capacity,
                          thread.next->code == CodeOf(Op::kWaitFront)
@@ -133,7 +133,7 @@ std::string Execution::Awaited(const Thread& thread) const {
                              : Describe(buffer.front.thread, "consumer"));
 }
 
-absl::Status Execution::Deadlock() const {
+absl::Status LaunchState::Deadlock() const {
   // Cores mostly stop at the same few statements, so one of each speaks for the rest.
   std::string text = "deadlock";
   for (auto thread = threads_.begin(); thread != threads_.end(); ++thread) {

@@ -59,7 +59,7 @@ struct Rectangle {
   bool operator==(const Rectangle&) const = default;
 };
 
-struct Buffer;
+struct BufferState;
 
 // One program on one core. Host threads work on neighbours, so each has its own cache lines.
 struct alignas(64) Thread {
@@ -78,9 +78,9 @@ struct alignas(64) Thread {
   const Instruction* next = nullptr;
   int64_t ticks = 0;  // Of all its scalar code so far.
   std::vector<int64_t> registers;
-  Buffer* buffers = nullptr;  // Its core's.
-  int32_t index = 0;          // Among all threads.
-  int32_t core = 0;           // Among the kernel's cores.
+  BufferState* buffers = nullptr;  // Its core's.
+  int32_t index = 0;               // Among all threads.
+  int32_t core = 0;                // Among the kernel's cores.
   int32_t memory = 0;
   Role role = kReader;
   State state = kReady;
@@ -91,7 +91,7 @@ struct alignas(64) Thread {
 };
 
 // One circular buffer on one core. Positions and counts are in pages.
-struct Buffer {
+struct BufferState {
   struct End {
     int32_t position = 0;
     int32_t held = 0;    // Reserved, or waited for.
@@ -125,11 +125,11 @@ struct SemaphoreUpdate {
 // What each thread's kLoad statements read, in order.
 using LoadedValues = std::vector<std::vector<int64_t>>;
 
-class Execution {
+class LaunchState {
  public:
-  explicit Execution(const Launch& launch);
-  Execution(const Execution&) = delete;
-  Execution& operator=(const Execution&) = delete;
+  explicit LaunchState(const Launch& launch);
+  LaunchState(const LaunchState&) = delete;
+  LaunchState& operator=(const LaunchState&) = delete;
 
   const Launch& launch() const { return launch_; }
   absl::Span<Thread> threads() { return absl::MakeSpan(threads_); }
@@ -156,7 +156,7 @@ class Execution {
 
   const Launch& launch_;
   std::vector<Thread> threads_;
-  std::vector<Buffer> buffers_;
+  std::vector<BufferState> buffers_;
   std::vector<uint32_t> semaphores_;
   std::vector<int32_t> core_of_memory_;
   int32_t page_count_ = 0;

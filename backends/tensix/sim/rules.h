@@ -13,7 +13,7 @@ namespace tilewright::tensix {
 // They are inline because every statement passes through some of them.
 class Rules {
  public:
-  explicit Rules(const Execution& execution)
+  explicit Rules(const LaunchState& execution)
       : execution_(execution),
         launch_(execution.launch()),
         device_(launch_.device),
@@ -42,7 +42,8 @@ class Rules {
   }
 
   // The first thread to reserve or to wait owns that end of the buffer.
-  static bool Claim(Thread& thread, const Buffer& buffer, Buffer::End& end, int64_t pages) {
+  static bool Claim(Thread& thread, const BufferState& buffer, BufferState::End& end,
+                    int64_t pages) {
     if (end.thread != &thread) {
       if (end.thread != nullptr) {
         return thread.Fault("the %s is already the %s of buffer %s", Name(end.thread->role),
@@ -55,8 +56,8 @@ class Rules {
                         end.position, NameOf(buffer), buffer.capacity);
   }
 
-  static bool Holds(Thread& thread, const Buffer& buffer, const Buffer::End& end, int64_t first,
-                    int64_t pages) {
+  static bool Holds(Thread& thread, const BufferState& buffer, const BufferState::End& end,
+                    int64_t first, int64_t pages) {
     const int64_t held = end.thread == &thread ? end.held : 0;
     return Within(first, pages, 0, held) ||
            thread.Fault("it needs %d pages from page %d of buffer %s, and has %s %d", pages, first,
@@ -136,7 +137,7 @@ class Rules {
            thread.Fault("it needs %d slots from slot %d, and DST has %d", count, first, slots_);
   }
 
-  bool FitsDst(Thread& thread, const Buffer& buffer) const {
+  bool FitsDst(Thread& thread, const BufferState& buffer) const {
     return launch_.kernel.wide_dst || buffer.page_bytes <= 2 * kTileElements ||
            thread.Fault("a 16-bit DST cannot hold the %s of buffer %s", Name(buffer.format),
                         NameOf(buffer));
@@ -188,7 +189,7 @@ class Rules {
     return first >= begin && count >= 0 && first <= end && count <= end - first;
   }
 
-  static const char* NameOf(const Buffer& buffer) { return buffer.declaration->name.c_str(); }
+  static const char* NameOf(const BufferState& buffer) { return buffer.declaration->name.c_str(); }
 
   bool IsInL1(Thread& thread, int64_t address, int64_t bytes) const {
     return Within(address, bytes, device_.l1_reserved_bytes, device_.l1_bytes) ||
@@ -201,7 +202,7 @@ class Rules {
            thread.Fault("addresses %d and %d are not aligned alike to %d bytes", a, b, alignment);
   }
 
-  const Execution& execution_;
+  const LaunchState& execution_;
   const Launch& launch_;
   const Device& device_;
   int64_t buffer_count_;

@@ -21,7 +21,7 @@ struct Operands {
 
 // A tile in the thread's L1, on its way to or from DST.
 struct TileRef {
-  const Buffer* buffer;
+  const BufferState* buffer;
   int64_t address;
 };
 
@@ -50,7 +50,7 @@ struct ElementCopy {
 template <typename Machine>
 class Statements {
  public:
-  Statements(Execution& execution, Machine& machine)
+  Statements(LaunchState& execution, Machine& machine)
       : execution_(execution),
         device_(execution.launch().device),
         rules_(execution),
@@ -139,7 +139,7 @@ class Statements {
 
  private:
   // Takes `pages` at one end of a buffer, or blocks until that many are available there.
-  static bool Hold(Thread& thread, Buffer::End& end, int32_t pages, int32_t available) {
+  static bool Hold(Thread& thread, BufferState::End& end, int32_t pages, int32_t available) {
     if (pages > available) {
       end.wanted = pages;
       thread.state = Thread::kBlocked;
@@ -150,7 +150,7 @@ class Statements {
   }
 
   // Passes `pages` from one end to the other, where `available` then are.
-  void Pass(const Buffer& buffer, Buffer::End& from, Buffer::End& to, int32_t pages,
+  void Pass(const BufferState& buffer, BufferState::End& from, BufferState::End& to, int32_t pages,
             int32_t available) {
     from.held -= pages;
     from.position = from.position + pages == buffer.capacity ? 0 : from.position + pages;
@@ -160,19 +160,19 @@ class Statements {
     machine_.Wake(*to.thread);
   }
 
-  bool Reserve(Thread& thread, Buffer& buffer, int64_t pages) {
+  bool Reserve(Thread& thread, BufferState& buffer, int64_t pages) {
     return Rules::Claim(thread, buffer, buffer.back, pages) &&
            Hold(thread, buffer.back, pages, buffer.capacity - buffer.published) &&
            machine_.Reserve(thread, buffer, pages);
   }
 
-  bool Wait(Thread& thread, Buffer& buffer, int64_t pages) {
+  bool Wait(Thread& thread, BufferState& buffer, int64_t pages) {
     return Rules::Claim(thread, buffer, buffer.front, pages) &&
            Hold(thread, buffer.front, pages, buffer.published) &&
            machine_.Wait(thread, buffer, pages);
   }
 
-  bool Push(Thread& thread, Buffer& buffer, int64_t pages) {
+  bool Push(Thread& thread, BufferState& buffer, int64_t pages) {
     if (!Rules::Holds(thread, buffer, buffer.back, 0, pages) ||
         !machine_.Push(thread, buffer, pages))
       return false;
@@ -181,7 +181,7 @@ class Statements {
     return true;
   }
 
-  bool Pop(Thread& thread, Buffer& buffer, int64_t pages) {
+  bool Pop(Thread& thread, BufferState& buffer, int64_t pages) {
     if (!Rules::Holds(thread, buffer, buffer.front, 0, pages) ||
         !machine_.Pop(thread, buffer, pages))
       return false;
@@ -192,7 +192,7 @@ class Statements {
 
   bool Pointer(Thread& thread, Op op, int64_t index, int64_t& result) {
     if (!rules_.IsBuffer(thread, index)) return false;
-    const Buffer& buffer = thread.buffers[index];
+    const BufferState& buffer = thread.buffers[index];
     result = buffer.AddressOf(op == Op::kWritePointer ? buffer.back : buffer.front, 0);
     return true;
   }
@@ -262,7 +262,7 @@ class Statements {
   }
 
   static TileRef Front(const Thread& thread, int64_t index, int64_t tile) {
-    const Buffer& buffer = thread.buffers[index];
+    const BufferState& buffer = thread.buffers[index];
     return {&buffer, buffer.AddressOf(buffer.front, tile)};
   }
 
@@ -305,7 +305,7 @@ class Statements {
 
   bool PackTile(Thread& thread, Operands x) {
     if (!rules_.AreSlots(thread, x[0], 1) || !rules_.IsBuffer(thread, x[1])) return false;
-    const Buffer& buffer = thread.buffers[x[1]];
+    const BufferState& buffer = thread.buffers[x[1]];
     if (x[3] < 0 || x[3] > static_cast<int>(Packing::kRelu))
       return thread.Fault("the packer has no such mode");
     const auto packing = static_cast<Packing>(x[3]);
@@ -315,7 +315,7 @@ class Statements {
            machine_.PackTile(thread, x[0], {&buffer, buffer.AddressOf(buffer.back, x[2])}, packing);
   }
 
-  Execution& execution_;
+  LaunchState& execution_;
   const Device& device_;
   Rules rules_;
   Machine& machine_;

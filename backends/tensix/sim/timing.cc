@@ -111,26 +111,26 @@ class TimingMachine {
 
   void Wake(Thread& thread) { ready_.push_back(&thread); }
 
-  bool Reserve(Thread& thread, const Buffer& buffer, int64_t pages) {
+  bool Reserve(Thread& thread, const BufferState& buffer, int64_t pages) {
     const double time = LastPageTime(buffer, buffer.back, pages);
     if (thread.role != kCompute) return WaitUntil(thread, time, Stall::kFullBuffer);
     Pipeline(thread).Reserve(Scalar(thread), time);
     return true;
   }
 
-  bool Wait(Thread& thread, const Buffer& buffer, int64_t pages) {
+  bool Wait(Thread& thread, const BufferState& buffer, int64_t pages) {
     const double time = LastPageTime(buffer, buffer.front, pages);
     if (thread.role != kCompute) return WaitUntil(thread, time, Stall::kEmptyBuffer);
     Pipeline(thread).Wait(Scalar(thread), time);
     return true;
   }
 
-  bool Push(Thread& thread, const Buffer& buffer, int64_t pages) {
+  bool Push(Thread& thread, const BufferState& buffer, int64_t pages) {
     return Stamp(buffer, buffer.back, pages,
                  thread.role == kCompute ? Pipeline(thread).Push(Scalar(thread)) : Clock(thread));
   }
 
-  bool Pop(Thread& thread, const Buffer& buffer, int64_t pages) {
+  bool Pop(Thread& thread, const BufferState& buffer, int64_t pages) {
     return Stamp(buffer, buffer.front, pages,
                  thread.role == kCompute ? Pipeline(thread).Pop(Scalar(thread)) : Clock(thread));
   }
@@ -296,11 +296,11 @@ class TimingMachine {
     return true;
   }
 
-  double LastPageTime(const Buffer& buffer, const Buffer::End& end, int64_t pages) const {
+  double LastPageTime(const BufferState& buffer, const BufferState::End& end, int64_t pages) const {
     return pages == 0 ? 0 : page_times_[buffer.first_page + end.position + pages - 1];
   }
 
-  bool Stamp(const Buffer& buffer, const Buffer::End& end, int64_t pages, double time) {
+  bool Stamp(const BufferState& buffer, const BufferState::End& end, int64_t pages, double time) {
     std::fill_n(page_times_.begin() + buffer.first_page + end.position, pages, time);
     return true;
   }
@@ -371,7 +371,7 @@ class TimingMachine {
   const Device& device_;
   const Kernel& kernel_;
   const LoadedValues* loads_;
-  Execution execution_;
+  LaunchState execution_;
   Statements<TimingMachine> statements_;
   Network network_;
   std::vector<Mover> movers_;               // By thread.

@@ -56,16 +56,18 @@ class ValueMachine {
 
   static void Wake(Thread& /*thread*/) {}
   static bool CatchUp(Thread& /*thread*/) { return true; }
-  static bool Reserve(Thread& /*thread*/, const Buffer& /*buffer*/, int64_t /*pages*/) {
+  static bool Reserve(Thread& /*thread*/, const BufferState& /*buffer*/, int64_t /*pages*/) {
     return true;
   }
-  static bool Wait(Thread& /*thread*/, const Buffer& /*buffer*/, int64_t /*pages*/) { return true; }
+  static bool Wait(Thread& /*thread*/, const BufferState& /*buffer*/, int64_t /*pages*/) {
+    return true;
+  }
 
-  bool Push(Thread& thread, const Buffer& buffer, int64_t pages) {
+  bool Push(Thread& thread, const BufferState& buffer, int64_t pages) {
     return !checker_ || checker_->HandOn(thread, buffer, buffer.back, pages);
   }
 
-  bool Pop(Thread& thread, const Buffer& buffer, int64_t pages) {
+  bool Pop(Thread& thread, const BufferState& buffer, int64_t pages) {
     return !checker_ || checker_->HandOn(thread, buffer, buffer.front, pages);
   }
 
@@ -236,7 +238,7 @@ class ValueMachine {
   // A spread uses only a part of its tile, so the rest need not have been written.
   bool MayUnpack(Thread& thread, TileRef first, Spread spread, int64_t count = 1,
                  int64_t stride = 1) {
-    const Buffer& buffer = *first.buffer;
+    const BufferState& buffer = *first.buffer;
     const bool is_partial = buffer.declaration->partly_written || spread != Spread::kNone;
     for (int64_t i = 0; checker_ && i < count; ++i) {
       if (!checker_->Use(thread, first.address + i * stride * buffer.page_bytes, buffer.page_bytes,
@@ -250,7 +252,7 @@ class ValueMachine {
   const Kernel& kernel_;
   Memory& memory_;
   const DramObserver& observer_;
-  Execution execution_;
+  LaunchState execution_;
   Statements<ValueMachine> statements_;
   std::optional<AccessChecker> checker_;
   std::unique_ptr<Tile[]> dst_;
