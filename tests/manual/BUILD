@@ -1,0 +1,15 @@
+sh_test(
+    name = "manual_test",
+    size = "small",
+    srcs = ["manual_test.py"],
+    data = [
+        "//:README.md",
+        "//docs:pages",
+        "//examples:transposed_input.hlo",
+        "//tools:hlo-fuzz",
+        "//tools:hlo-opt",
+        "//tools:hlo-reduce",
+        "//tools:hlo-report",
+        "//tools:hlo-run",
+    ],
+)
