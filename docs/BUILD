@@ -21,5 +21,5 @@ sh_test(
 filegroup(
     name = "pages",
     srcs = glob(["*.*"]),
-    visibility = ["//packaging:__pkg__"],
+    visibility = ["//:above_all_layers"],
 )
