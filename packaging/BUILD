@@ -58,4 +58,5 @@ sh_test(
     name = "packages_test",
     srcs = ["packages_test.sh"],
     data = [":packages"],
+    tags = ["no_sanitizer"],
 )

@@ -21,6 +21,7 @@ filegroup(
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONPATH": "python",
         },
+        tags = ["no_sanitizer"],
     )
     for name in [
         "program_test",
@@ -44,4 +45,5 @@ sh_test(
         "//python:wheel",
     ],
     env = {"PYTHONDONTWRITEBYTECODE": "1"},
+    tags = ["no_sanitizer"],
 )
