@@ -92,7 +92,8 @@ void TakeOutScale(Graph& g, Attention& attention) {
     return;
   const auto scale = std::bit_cast<float>(*g.ConstantOf(product.operands[1]));
   const float floor = masked ? std::bit_cast<float>(*masked) : kMaskedScore;
-  if (!(scale > 0x1p-20F && scale <= 1 && floor <= kMaskedScore)) return;
+  const bool can_wait = scale > 0x1p-20F && scale <= 1 && floor <= kMaskedScore;
+  if (!can_wait) return;
   attention.scale = scale;
   attention.scores = masked ? g.Select(top.operands[0], product.operands[0],
                                        g.Float(std::isinf(floor) ? floor : kLowestBf16))
