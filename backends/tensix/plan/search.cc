@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kFirstProductBlock = 8;
 constexpr int64_t kFirstResultTiles = 128;
 // For each round of refinement, how far a plan may be behind the leader and still take part.
-constexpr double kMostBehind[] = {2, 1.2, 1.1, 1.05};
+constexpr double kMostBehind[] = {1.3, 1.1, 1.05, 1.03};
 
 bool Precedes(const RankedPlan& a, const RankedPlan& b) {
   if (a.fits != b.fits) return a.fits;
