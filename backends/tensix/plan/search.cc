@@ -10,8 +10,9 @@ namespace {
 
 constexpr int64_t kFirstProductBlock = 8;
 constexpr int64_t kFirstResultTiles = 128;
-// For each round of refinement, how far a plan may be behind the leader and still take part.
-constexpr double kMostBehind[] = {1.3, 1.1, 1.05, 1.03};
+// For each round of refinement, by what share a plan may trail the leader and still take part. A
+// broader search allows more.
+constexpr double kMostBehind[] = {0.3, 0.1, 0.05, 0.03};
 
 bool Precedes(const RankedPlan& a, const RankedPlan& b) {
   if (a.fits != b.fits) return a.fits;
@@ -303,11 +304,13 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
   for (auto& [start, search] : starts | std::views::take(options.breadth))
     plans.push_back(std::move(start));
   std::vector<bool> is_settled(plans.size());
+  const double patience = static_cast<double>(options.breadth) / SearchOptions().breadth;
   for (const double most_behind : kMostBehind) {
     const double leader = std::ranges::min_element(plans, Precedes)->estimate.cycles;
     for (size_t i = 0; i < plans.size(); ++i) {
       const double before = plans[i].estimate.cycles;
-      if (is_settled[i] || !plans[i].fits || before > leader * most_behind) continue;
+      if (is_settled[i] || !plans[i].fits || before > leader * (1 + most_behind * patience))
+        continue;
       plans[i] = starts[i].second->Refine(std::move(plans[i]));
       is_settled[i] = plans[i].estimate.cycles > before * 0.995;
     }

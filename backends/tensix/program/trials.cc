@@ -41,8 +41,8 @@ std::vector<Plan> Variations(const PlacedNest& placed, const Plan& plan) {
   vary([](Plan& p) { std::swap(p.members_x, p.members_y); });
   for (const int v : Members(placed.nest.shared | placed.product_loops)) {
     const int64_t steps = placed.nest.graph.variables[v].steps();
-    for (const int64_t block :
-         {plan.blocks[v] * 2, plan.blocks[v] * 3, CeilDivide(plan.blocks[v], 2)}) {
+    for (const int64_t block : {plan.blocks[v] * 2, plan.blocks[v] * 3,
+                                CeilDivide(plan.blocks[v], 2), CeilDivide(2 * plan.blocks[v], 3)}) {
       vary([&](Plan& p) { p.blocks[v] = std::min(block, steps); });
     }
   }
