@@ -1,6 +1,7 @@
 """The C API, through ctypes, which releases the GIL for every call."""
 
 import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -55,9 +56,18 @@ _SIGNATURES: dict[str, list[Any]] = {
 }
 
 
+def _prefer_pythons_cxx_library() -> None:
+    """A process has one libstdc++, and conda's packages need conda's, which is the newer."""
+    oldest_that_serves = 30  # GCC 12's.
+    for path in sorted(Path(sys.base_prefix, "lib").glob("libstdc++.so.6.0.[0-9][0-9]")):
+        if int(path.suffix[1:]) >= oldest_that_serves:
+            ctypes.CDLL(str(path))
+
+
 def _load() -> dict[str, Any]:
     path = Path(__file__).parent / "lib" / "libtilewright.so"
     try:
+        _prefer_pythons_cxx_library()
         library = ctypes.CDLL(str(path))
     except OSError as error:
         raise ImportError(f"tilewright cannot load its library: {error}\n"

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import re
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -114,6 +115,13 @@ class JitTest(unittest.TestCase):
             flags = (f"--xla_gpu_transpose_to_bitcast={flag} {shared} "
                      "--xla_force_host_platform_device_count=2")
             self.assertEqual(python("-c", code, XLA_FLAGS=flags), printed)
+
+    def test_jax_loads_after_us_in_a_virtual_environment(self):
+        with tempfile.TemporaryDirectory() as folder:
+            python("-m", "venv", "--system-site-packages", "--without-pip", folder)
+            code = "import tilewright, jax; print(jax.numpy.ones(2).sum())"
+            printed = subprocess.check_output([f"{folder}/bin/python", "-c", code], text=True)
+        self.assertEqual(printed, "2.0\n")
 
     def test_the_manuals_code_runs(self):
         blocks = re.findall(r"```python\n(.*?)```", Path("docs/jax.md").read_text(), re.DOTALL)
