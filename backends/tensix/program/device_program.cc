@@ -69,42 +69,41 @@ class KernelPlanner {
   // By step, the L1 that tensors must leave to its kernel.
   absl::StatusOr<std::vector<int64_t>> Reserve() {
     std::vector<const Lowered*> distinct;
-    std::map<const Lowered*, int64_t> needs;
     for (size_t s = 0; s < program_.steps.size(); ++s) {
       const Step& step = program_.steps[s];
       if (step.kind != Step::Kind::kKernel) continue;
       ASSIGN_OR_RETURN(std::shared_ptr<const Lowered> lowered,
                        target_.Lower(step.instruction->callee()));
       if (lowered->nests.variants.empty()) continue;
-      if (needs.emplace(lowered.get(), 0).second) distinct.push_back(lowered.get());
+      if (modest_.try_emplace(lowered.get()).second) distinct.push_back(lowered.get());
       lowered_[s] = std::move(lowered);
     }
     ParallelFor(std::ssize(distinct), 0,
-                [&](int64_t i) { needs.at(distinct[i]) = Reservation(*distinct[i]); });
+                [&](int64_t i) { modest_.at(distinct[i]) = ModestPlan(*distinct[i]); });
     std::vector<int64_t> reserved(program_.steps.size());
     for (size_t s = 0; s < program_.steps.size(); ++s) {
       if (lowered_[s] == nullptr) continue;
-      reserved[s] = needs[lowered_[s].get()];
+      reserved[s] = std::max(modest_[lowered_[s].get()].l1_bytes, kLeastBufferBytes);
       if (pins_[s] == nullptr) continue;
       ASSIGN_OR_RETURN(reserved[s], PinnedReservation(s, reserved[s]));
     }
     return reserved;
   }
 
-  // The L1 that a kernel needs in order to run nearly as fast as with all of it.
-  int64_t Reservation(const Lowered& lowered) const {
-    int64_t bytes = lowered.first_plan.l1_bytes;
+  // A plan that takes little L1, and is nearly as fast as one with all of it.
+  RankedPlan ModestPlan(const Lowered& lowered) const {
+    RankedPlan plan = lowered.first_plan;
     Resources resources = target_.ResourcesFor(lowered);
     for (const int64_t quarters : {2, 1}) {
       resources.l1_bytes = target_.resources().l1_bytes * quarters / 4;
-      if (bytes <= resources.l1_bytes) continue;
+      if (plan.l1_bytes <= resources.l1_bytes) continue;
       const RankedPlan smaller = SearchPlans(lowered.nests, resources, {.breadth = 1})[0];
       if (!smaller.fits ||
           smaller.estimate.cycles > lowered.first_plan.estimate.cycles * kTolerableSlowdown)
         break;
-      bytes = smaller.l1_bytes;
+      plan = smaller;
     }
-    return std::max(bytes, kLeastBufferBytes);
+    return plan;
   }
 
   // A pin may ask for more than the usual.
@@ -141,8 +140,12 @@ class KernelPlanner {
     const Nests& nests = lowered_[s]->nests;
     if (pins_[s] != nullptr) return PinnedPlans(nests, resources, options, *pins_[s]);
     std::vector<RankedPlan> plans = SearchPlans(nests, resources, options);
-    // The room was reserved for a plan that promotes what it likes.
-    if (options.greedy_promotion && !plans[0].fits) return SearchPlans(nests, resources, {});
+    if (plans[0].fits) return plans;
+    // A search with less room to start from may miss the plan for which the room was reserved.
+    const Plan& modest = modest_.at(lowered_[s].get()).plan;
+    const PlacedNest placed(nests.For(modest.holding), resources);
+    if (RankedPlan ranked = Rank(placed, Estimator(placed), modest); ranked.fits)
+      return std::vector{std::move(ranked)};
     return plans;
   }
 
@@ -197,6 +200,7 @@ class KernelPlanner {
   const TensixTarget& target_;
   StepPins pins_;
   std::vector<std::shared_ptr<const Lowered>> lowered_;  // By step.
+  std::map<const Lowered*, RankedPlan> modest_;
 };
 
 }  // namespace
