@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Rewrites the table in docs/layouts.md that prices both settings of the transpose option."""
+"""Rewrites the table in docs/tuning.md that prices both settings of the transpose option."""
 
 import re
 
 from measuring import BENCHMARKS, hlo_run
 
-PAGE = BENCHMARKS.parent / "docs/layouts.md"
+PAGE = BENCHMARKS.parent / "docs/tuning.md"
 EXAMPLE = BENCHMARKS.parent / "examples/transposed_input.hlo"
 HEADER = "| Setting | Kernels | Layout changes | Simulated cycles |\n|---|---|---|---|\n"
 
