@@ -14,6 +14,7 @@ sh_test(
         "//tools:hlo-fuzz",
         "//tools:hlo-opt",
         "//tools:hlo-reduce",
+        "//tools:hlo-report",
         "//tools:hlo-run",
     ],
 )

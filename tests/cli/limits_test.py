@@ -21,6 +21,9 @@ WRITERS = [
     ["hlo-opt", "m.hlo", "--o=out"],
     ["hlo-run", "m.hlo", "--outputs=out"],
     ["hlo-run", "m.hlo", "--report=out"],
+    ["hlo-run", "m.hlo", "--html=out"],
+    ["hlo-run", "m.hlo", "--trace=out"],
+    ["hlo-opt", "m.hlo", "--stage=metalium", "--o=out"],
     ["hlo-reduce", "m.hlo", "--o=out", "--command=! grep -q negate %s"],
 ]
 
@@ -164,13 +167,35 @@ class OutputTest(ToolTest):
         self.assertEqual(sorted(file.name for file in self.folder.iterdir()), ["m.hlo", "out"])
         self.assertEqual((self.folder / "out").read_text(), "old")
 
-    def test_a_disk_that_fills(self):
+    def fails_on_a_full_disk(self, *command, room=64):
         def fill():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
+        self.assertIn("cannot write", self.ends_with(2, *command, preexec_fn=fill))
+
+    def test_a_disk_that_fills(self):
         for command in WRITERS:
-            self.assertIn("cannot write", self.ends_with(2, *command, preexec_fn=fill))
+            self.fails_on_a_full_disk(*command)
             self.assert_untouched()
+
+    def test_a_disk_that_fills_under_the_page_of_a_saved_report(self):
+        self.ends_with(0, "hlo-run", "m.hlo", "--report=r.json")
+        self.fails_on_a_full_disk("hlo-report", "r.json", "--html=out")
+        (self.folder / "r.json").unlink()
+        self.assert_untouched()
+
+    def test_a_disk_that_fills_during_an_export(self):
+        def files(folder):
+            return {file.relative_to(folder): file.read_bytes()
+                    for file in folder.rglob("*") if file.is_file()}
+
+        export = ["hlo-opt", "m.hlo", "--stage=metalium"]
+        self.ends_with(0, *export, "--o=whole/")
+        whole = files(self.folder / "whole")
+        self.fails_on_a_full_disk(*export, "--o=cut/", room=max(map(len, whole.values())) - 1)
+        self.assertLess(files(self.folder / "cut").items(), whole.items())
+        self.ends_with(0, *export, "--o=cut/")
+        self.assertEqual(files(self.folder / "cut"), whole)
 
     def test_a_closed_pipe(self):
         reader, writer = os.pipe()
