@@ -21,13 +21,17 @@ absl::Status InKernel(absl::string_view name, const absl::Status& status) {
   return absl::IsInternal(status) ? WithPlace(status, absl::StrCat("kernel ", name)) : status;
 }
 
+// A core is the unit of work, and the access checker is not thread-safe.
+int UsefulHostThreads(const Device& device, const SimulatorOptions& options) {
+  if (!options.values || options.poison) return 1;
+  return std::min(HostThreadCount(options.host_threads), device.grid_x * device.grid_y);
+}
+
 }  // namespace
 
 struct Simulator::State {
   State(const Device& chip, const SimulatorOptions& chosen)
-      : device(chip),
-        options(chosen),
-        pool(options.values && !options.poison ? HostThreadCount(options.host_threads) : 1) {}
+      : device(chip), options(chosen), pool(UsefulHostThreads(chip, chosen)) {}
 
   absl::Status MapMemory() {
     if (!options.values) return absl::InternalError("this simulator keeps no values");

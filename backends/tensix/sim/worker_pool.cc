@@ -1,9 +1,18 @@
 #include "backends/tensix/sim/worker_pool.h"
 
+#include <system_error>
+
 namespace tilewright::tensix {
 
 WorkerPool::WorkerPool(int threads) {
-  for (int i = 1; i < threads; ++i) threads_.emplace_back([this] { Help(); });
+  if (threads > 1) threads_.reserve(threads - 1);
+  for (int i = 1; i < threads; ++i) {
+    try {
+      threads_.emplace_back([this] { Help(); });
+    } catch (const std::system_error&) {
+      break;  // The threads that did start share the work.
+    }
+  }
 }
 
 WorkerPool::~WorkerPool() {
@@ -15,21 +24,32 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void WorkerPool::Round::Work() {
-  for (int64_t i = next++; i < count; i = next++) body(i);
+std::exception_ptr WorkerPool::Round::Work() {
+  try {
+    for (int64_t i = next++; i < count; i = next++) body(i);
+  } catch (...) {
+    next = count;
+    return std::current_exception();
+  }
+  return nullptr;
 }
 
 void WorkerPool::ForEach(int64_t count, absl::FunctionRef<void(int64_t)> body) {
+  if (count < 2 || threads_.empty()) {
+    for (int64_t i = 0; i < count; ++i) body(i);
+    return;
+  }
   Round round{body, count};
-  if (count < 2 || threads_.empty()) return round.Work();
   std::unique_lock lock(mutex_);
   round_ = &round;
   lock.unlock();
   started_.notify_all();
-  round.Work();
+  const std::exception_ptr failure = round.Work();
   lock.lock();
+  if (failure) round.failure = failure;
   round_ = nullptr;
   finished_.wait(lock, [&] { return round.helpers == 0; });
+  if (round.failure) std::rethrow_exception(round.failure);
 }
 
 void WorkerPool::Help() {
@@ -41,8 +61,9 @@ void WorkerPool::Help() {
     Round& round = *round_;
     ++round.helpers;
     lock.unlock();
-    round.Work();
+    const std::exception_ptr failure = round.Work();
     lock.lock();
+    if (failure) round.failure = failure;
     if (--round.helpers == 0) finished_.notify_one();
   }
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -19,16 +20,19 @@ class WorkerPool {
   explicit WorkerPool(int threads);  // With the caller's.
   ~WorkerPool();
 
+  // An exception from `body`, such as std::bad_alloc, reaches the caller.
   void ForEach(int64_t count, absl::FunctionRef<void(int64_t)> body);
 
  private:
   struct Round {
-    void Work();
+    // Takes items until none is left. Returns what `body` threw, which ends the round early.
+    std::exception_ptr Work();
 
     absl::FunctionRef<void(int64_t)> body;
     int64_t count;
     std::atomic<int64_t> next = 0;
-    int helpers = 0;
+    int helpers = 0;  // Under the pool's mutex, as is the next.
+    std::exception_ptr failure = nullptr;
   };
 
   void Help();
