@@ -1,11 +1,12 @@
-# From a fusion's body to the loop-nest form.
+# From a fusion's body to the loop-nest form. nests.cc lists the steps, and the subfolders hold them:
+# formulas/ makes a graph, tiling/ and rewrites/ change it, and stages/ turns it into a nest.
 cc_library(
     name = "nest",
     srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
+        ["**/*.cc"],
+        exclude = ["**/*_test.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//:backends_and_above"],
     deps = [
         "//backends/tensix/kernel",

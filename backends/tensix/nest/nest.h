@@ -1,15 +1,14 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_NEST_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_NEST_NEST_H_
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "backends/tensix/nest/body.h"
 #include "backends/tensix/nest/graph.h"
-#include "backends/tensix/nest/sliding.h"
-#include "backends/tensix/nest/tile_access.h"
-#include "hlo/computation.h"
+#include "backends/tensix/nest/stages/body.h"
+#include "backends/tensix/nest/tiling/sliding.h"
+#include "backends/tensix/nest/tiling/tile_access.h"
 
 // The one form of every kernel: stages that share outer parallel loops, and hand blocks of tiles to
 // each other in L1. It says what is computed; a Plan says by which cores and in which blocks.
@@ -106,17 +105,6 @@ struct Nest {
 
 // Which values that several stages need stay in L1, where the others are computed again.
 enum class Holding : uint8_t { kWorthwhile, kExpensive, kTiny };
-
-struct NestOptions {
-  bool skip_masked_blocks = true;
-  bool one_pass_products = false;
-  bool masks_groups = true;
-};
-
-// A fusion's formulas, tiled and ready for BuildNest().
-absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions& options);
-
-absl::StatusOr<Nest> BuildNest(const Graph& tiled, Holding holding);
 
 }  // namespace tilewright::tensix
 

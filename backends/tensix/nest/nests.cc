@@ -1,6 +1,16 @@
 #include "backends/tensix/nest/nests.h"
 
-#include "backends/tensix/nest/holding.h"
+#include <optional>
+
+#include "backends/tensix/nest/formulas/graph_builder.h"
+#include "backends/tensix/nest/rewrites/grouped_reduction.h"
+#include "backends/tensix/nest/rewrites/known_functions.h"
+#include "backends/tensix/nest/rewrites/lane_lowering.h"
+#include "backends/tensix/nest/rewrites/online_softmax.h"
+#include "backends/tensix/nest/rewrites/short_products.h"
+#include "backends/tensix/nest/stages/holding.h"
+#include "backends/tensix/nest/stages/nest_builder.h"
+#include "backends/tensix/nest/tiling/tiling_search.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -8,6 +18,20 @@ namespace {
 
 // A plan names values by the bits of a word.
 constexpr size_t kMostValues = 64;
+
+// All that comes before the cut into stages, which is the same for every way of holding values.
+absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions& options) {
+  ASSIGN_OR_RETURN(Graph graph, BuildGraph(body));
+  RecognizeFunctions(graph);
+  std::optional<Graph> masked = options.masks_groups ? WithMaskedGroups(graph) : std::nullopt;
+  const double cost = ChooseTiledLoops(graph);
+  if (masked && ChooseTiledLoops(*masked) < cost) graph = *std::move(masked);
+  // These depend on which loops are tiled.
+  RoundShortProducts(graph);
+  CarrySoftmax(graph, options.skip_masked_blocks);
+  LowerToLanes(graph, options.one_pass_products);
+  return graph;
+}
 
 }  // namespace
 

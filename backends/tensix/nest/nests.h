@@ -6,8 +6,15 @@
 
 #include "absl/status/statusor.h"
 #include "backends/tensix/nest/nest.h"
+#include "hlo/computation.h"
 
 namespace tilewright::tensix {
+
+struct NestOptions {
+  bool skip_masked_blocks = true;  // As in CarrySoftmax().
+  bool one_pass_products = false;  // As in LowerToLanes().
+  bool masks_groups = true;        // Whether to try WithMaskedGroups().
+};
 
 // A fusion's nests, one for each way of holding values that makes a difference.
 struct Nests {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "backends/tensix/nest/arithmetic.h"
-#include "backends/tensix/nest/graph_builder.h"
+#include "backends/tensix/nest/formulas/arithmetic.h"
+#include "backends/tensix/nest/formulas/graph_builder.h"
 #include "hlo/text/printer.h"
 #include "xla/status.h"
 

@@ -1,0 +1,561 @@
+#include "backends/tensix/nest/formulas/graph_builder.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "backends/tensix/nest/formulas/arithmetic.h"
+#include "backends/tensix/nest/formulas/variable_pool.h"
+#include "hlo/index/index_map.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using Kind = GraphNode::Kind;
+// One entry, or one for each element of a tuple.
+using Values = absl::InlinedVector<Words, 1>;
+
+// Overlapping slices can double the work at each step of a chain.
+constexpr size_t kMostVisits = 1500;
+constexpr int64_t kMostInstructions = 400;
+constexpr int kMostAttempts = 6;
+
+Shape Space(const Shape& shape, DimSpan dims) {
+  Shape space(shape.type(), Pick(shape.dims(), dims));
+  for (size_t i = 0; i < dims.size(); ++i) space.set_dynamic(i, shape.is_dynamic(dims[i]));
+  return space;
+}
+
+const Shape& FirstArray(const Instruction& instruction) { return *instruction.shape().Leaves()[0]; }
+
+// The opcode of a reducer that only combines its two parameters.
+std::optional<Opcode> PlainReducer(const Computation& reducer) {
+  const Instruction& root = reducer.root();
+  if (reducer.parameters().size() != 2 || root.operand_count() != 2 ||
+      !std::ranges::is_permutation(root.operands(), reducer.parameters())) {
+    return std::nullopt;
+  }
+  return root.opcode();
+}
+
+// A sum in bf16 is kept in f32 anyway, and so may be a term that was narrowed only to join it.
+bool IsNarrowedOnlyToAdd(const Instruction& term) {
+  return term.opcode() == Opcode::kConvert && term.type() == ElementType::kBf16 &&
+         term.operand(0).type() == ElementType::kF32 && term.users().size() == 1 &&
+         term.users()[0]->opcode() == Opcode::kAdd;
+}
+
+// XLA keeps such a value in memory, rounded, and a softmax magnifies the difference.
+bool IsSharedWithReduce(const Instruction& value, bool is_shared = false) {
+  is_shared |= value.users().size() > 1;
+  return std::ranges::any_of(value.users(), [&](const Instruction* user) {
+    return user->opcode() == Opcode::kConvert ? IsSharedWithReduce(*user, is_shared)
+                                              : is_shared && user->opcode() == Opcode::kReduce;
+  });
+}
+
+// Rounding pays ahead of a norm or a softmax. A bias or a store takes the f32 sum as quickly.
+Rounding RoundingOf(const Instruction& product) {
+  const bool pays = std::ranges::any_of(product.users(), [](const Instruction* user) {
+    return user->opcode() == Opcode::kConvert || user->opcode() == Opcode::kSelect ||
+           user->opcode() == Opcode::kReduce;
+  });
+  return pays && product.type() == ElementType::kBf16 ? Rounding::kAllowed : Rounding::kNone;
+}
+
+// Whether `index` reaches each element of `dims` exactly once.
+bool IsOneToOne(const Index& index, DimSpan dims) {
+  const IndexExpr position = Linearize(index, dims);
+  std::vector<IndexExpr::Term> digits(position.terms().begin(), position.terms().end());
+  std::ranges::sort(digits, {}, &IndexExpr::Term::coefficient);
+  int64_t stride = 1;
+  for (const IndexExpr::Term& digit : digits) {
+    if (digit.dividend != nullptr || digit.variable >= kMaxVariables || digit.coefficient != stride)
+      return false;
+    stride *= digit.size;
+  }
+  for (size_t d = 0; d < dims.size(); ++d) {
+    if (!Constraint{index[d], dims[d]}.AlwaysHolds()) return false;
+  }
+  return position.constant() == 0 && stride == Product(dims);
+}
+
+// Walks from a result to the parameters, carrying the index of the element that is wanted.
+class GraphBuilder {
+ public:
+  GraphBuilder(const Computation& body, VariablePool::Cuts& cuts)
+      : body_(body), pool_(graph_, cuts) {
+    for (const Instruction* parameter : body.parameters())
+      graph_.tensors.push_back(parameter->shape());
+    for (const Shape* leaf : body.root().shape().Leaves()) graph_.tensors.push_back(*leaf);
+  }
+
+  // The variables range over result number `leader`, and the others must follow from them.
+  void Build(size_t leader) {
+    const Instruction& root = body_.root();
+    if (root.opcode() == Opcode::kDynamicUpdateSlice) return UpdateSlice(root);
+    if (root.opcode() == Opcode::kScatter) return Scatter(root);
+    if (root.opcode() != Opcode::kTuple) {
+      const Index index = pool_.Fresh(-1, FirstArray(root)).index;
+      for (int result = 0; const Words& value : Visit(root, index))
+        StoreResult(result++, index, value);
+      return;
+    }
+    Visit(root.operand(leader), pool_.Fresh(-1, root.operand(leader).shape()).index);
+    for (int result = 0; result < root.operand_count(); ++result) {
+      const Index index = IndexOver(root.operand(result));
+      if (!failure_.ok()) return;
+      StoreResult(result, index, One(root.operand(result), index));
+    }
+  }
+
+  bool wants_another_attempt() const { return pool_.wants_another_attempt(); }
+
+  absl::StatusOr<Graph> Finish() && {
+    if (pool_.exhausted()) Fail("it has too many dimensions");
+    if (!failure_.ok()) return failure_;
+    return std::move(graph_);
+  }
+
+ private:
+  Values Fail(absl::string_view reason) {
+    failure_.Update(absl::UnimplementedError(reason));
+    return {{graph_.Int(0), graph_.Int(0)}};
+  }
+
+  int ResultTensor(int result) const {
+    return static_cast<int>(body_.parameters().size()) + result;
+  }
+
+  void StoreResult(int result, const Index& index, Words value,
+                   const std::vector<Constraint>& constraints = {}) {
+    Access access = graph_.Bounded({ResultTensor(result), index, 0, constraints});
+    graph_.stores.push_back({access, value.low});
+    if (!IsWide(graph_.tensors[access.tensor].type())) return;
+    access.word = 1;
+    graph_.stores.push_back({access, value.high});
+  }
+
+  // An index that covers `result`, taken from a visit to it or else to anything of its size.
+  Index IndexOver(const Instruction& result) {
+    const Dims& dims = result.shape().dims();
+    for (const bool must_be_result : {true, false}) {
+      for (const auto& [visited, index] : visits_) {
+        if (must_be_result ? visited != &result
+                           : !visited->shape().is_array() || visited->shape().dims() != dims)
+          continue;
+        if (IsOneToOne(index, dims)) return index;
+      }
+    }
+    Fail("its results do not share their loops");
+    return {};
+  }
+
+  Words One(const Instruction& instruction, const Index& index) {
+    return Visit(instruction, index)[0];
+  }
+
+  Values Visit(const Instruction& instruction, const Index& index) {
+    if (visits_.size() > kMostVisits) Fail("it reads the same values in too many ways");
+    if (!failure_.ok()) return Values(instruction.shape().Leaves().size(), Fail("")[0]);
+    auto key = std::make_pair(&instruction, index);
+    if (auto it = known_.find(key); it != known_.end()) return it->second;
+    visits_.push_back(key);
+    if (!instruction.shape().is_static()) NoteDynamicDimensions(instruction, index);
+    Values values = Translate(instruction, index);
+    values.resize(instruction.shape().Leaves().size(), values[0]);
+    known_.emplace(std::move(key), values);
+    return values;
+  }
+
+  // A dynamic dimension is a loop of its own, which ends at the size of some parameter.
+  void NoteDynamicDimensions(const Instruction& instruction, const Index& index) {
+    const Shape& shape = FirstArray(instruction);
+    for (int64_t d = 0; d < shape.rank(); ++d) {
+      const int v = index[d].AsVariable();
+      if (!shape.is_dynamic(d) || v < 0 || v >= kMaxVariables) continue;
+      auto& dynamic = graph_.variables[v].dynamic;
+      if (instruction.opcode() == Opcode::kParameter && dynamic && dynamic->tensor < 0) {
+        dynamic = {static_cast<int>(instruction.get<ParameterNumber>().number), d};
+      }
+    }
+  }
+
+  Values Translate(const Instruction& instruction, const Index& index) {
+    const Opcode opcode = instruction.opcode();
+    if (IsIndexMap(opcode)) {
+      const Index source = OperandIndex(instruction, 0, index).index;
+      pool_.RequestCuts(source);
+      return Visit(instruction.operand(0), source);
+    }
+    switch (opcode) {
+      case Opcode::kParameter:
+        return {Load(static_cast<int>(instruction.get<ParameterNumber>().number), index)};
+      case Opcode::kConstant:
+        if (instruction.shape().element_count() != 1) return Fail("it holds a table of constants");
+        return {ScalarConstant(graph_, instruction.get<ConstantValue>().literal)};
+      case Opcode::kIota:
+        return {Convert(graph_, {IndexValue(index[instruction.dimensions()[0]])}, ElementType::kS32,
+                        instruction.type())};
+      case Opcode::kGetTupleElement:
+        if (instruction.operand(0).opcode() == Opcode::kParameter) return Fail("it takes a tuple");
+        return {Visit(instruction.operand(0), index)[instruction.get<TupleIndex>().index]};
+      case Opcode::kPad:
+        return {Guarded(instruction.operand(0), OperandIndex(instruction, 0, index),
+                        One(instruction.operand(1), {}))};
+      case Opcode::kConcatenate:
+        return {Concatenate(instruction, index)};
+      case Opcode::kDynamicSlice:
+        return Visit(instruction.operand(0), Offset(index, instruction, 1, instruction.shape()));
+      case Opcode::kGather:
+        return {Gather(instruction, index)};
+      case Opcode::kReduce:
+        return Reduce(instruction, index);
+      case Opcode::kReduceWindow:
+        return ReduceWindow(instruction, index);
+      case Opcode::kDot:
+      case Opcode::kConvolution:
+        return {Contract(instruction, index)};
+      default:
+        break;
+    }
+    if (!HasVectorForm(instruction)) return Fail(absl::StrCat("it holds a ", Name(opcode)));
+    Values operands;
+    for (const Instruction* operand : instruction.operands()) {
+      operands.push_back(One(*operand, operand->shape().rank() == 0 ? Index{} : index));
+      if (NodeId& low = operands.back().low;
+          IsNarrowedOnlyToAdd(*operand) && graph_[low].Is(VectorOp::kRoundToBf16))
+        low = graph_[low].operands[0];
+    }
+    const Words value = Elementwise(graph_, instruction, operands);
+    if (instruction.type() == ElementType::kBf16 && IsSharedWithReduce(instruction))
+      return {Words{Exactly(graph_, value.low, ElementType::kBf16)}};
+    return {value};
+  }
+
+  Words Load(int tensor, const Index& index, const std::vector<Constraint>& constraints = {}) {
+    const ElementType type = graph_.tensors[tensor].type();
+    const NodeId low = graph_.Load({tensor, index, 0, constraints});
+    if (IsWide(type)) return {low, graph_.Load({tensor, index, 1, constraints})};
+    return {IsSignedInteger(type) ? Normalize(graph_, low, type) : low};
+  }
+
+  // Only the reader and the writer see what they have looked up.
+  NodeId IndexValue(const IndexExpr& expr) {
+    bool is_looked_up = false;
+    expr.ForEachTerm(
+        [&](const IndexExpr::Term& t) { is_looked_up |= t.variable >= kMaxVariables; });
+    return is_looked_up ? Fail("it computes with an address that it has looked up")[0].low
+                        : graph_.IndexValue(expr);
+  }
+
+  NodeId Holds(const std::vector<Constraint>& constraints) {
+    NodeId all = -1;
+    for (const Constraint& constraint : constraints) {
+      if (constraint.NeverHolds()) return graph_.Int(0);
+      if (constraint.AlwaysHolds()) continue;
+      const NodeId holds = graph_.Op(VectorOp::kUintLess,
+                                     {IndexValue(constraint.value), graph_.Int(constraint.size)});
+      all = all < 0 ? holds : graph_.Op(VectorOp::kAnd, {all, holds});
+    }
+    return all < 0 ? graph_.Int(1) : all;
+  }
+
+  // The element at `source`, or `otherwise` where its constraints fail.
+  Words Guarded(const Instruction& operand, const GuardedIndex& source, Words otherwise) {
+    if (std::ranges::any_of(source.constraints, &Constraint::NeverHolds)) return otherwise;
+    const Words value = One(operand, source.index);
+    if (source.constraints.empty()) return value;
+    const std::optional<uint32_t> fill = graph_.ConstantOf(otherwise.low);
+    if (graph_[value.low].kind == Kind::kLoad && value.high < 0 && fill) {
+      Access access = graph_.access(value.low);
+      // The reader can fill in the constant, if the tensor's format holds it.
+      const bool fits = graph_[value.low].format == WordFormat(operand.type()) || *fill == 0;
+      if (fits && access.fill.value_or(*fill) == *fill) {
+        access.constraints.insert(access.constraints.end(), source.constraints.begin(),
+                                  source.constraints.end());
+        access.fill = fill;
+        return {graph_.Load(std::move(access))};
+      }
+    }
+    return Select(graph_, Holds(source.constraints), value, otherwise);
+  }
+
+  Words Concatenate(const Instruction& concatenate, const Index& index) {
+    std::optional<Words> value;
+    for (int64_t i = concatenate.operand_count(); i-- > 0;) {
+      const GuardedIndex part = OperandIndex(concatenate, i, index);
+      if (part.constraints[0].NeverHolds()) continue;
+      const Words own = One(concatenate.operand(i), part.index);
+      value = value ? Select(graph_, Holds(part.constraints), own, *value) : own;
+    }
+    return value.value_or(Words{graph_.Int(0), IsWide(concatenate.type()) ? graph_.Int(0) : -1});
+  }
+
+  // The integer `value`, clamped, as part of an address.
+  IndexExpr Address(NodeId value, int64_t low, int64_t high) {
+    if (const std::optional<uint32_t> bits = graph_.ConstantOf(value)) {
+      return std::clamp<int64_t>(static_cast<int32_t>(*bits), low, high);
+    }
+    if (graph_[value].kind == Kind::kLoad) {
+      const Access& access = graph_.access(value);
+      if (!access.fill && graph_.tensors[access.tensor].type() == ElementType::kS32) {
+        return graph_.LookUp({access, low, high - low + 1});
+      }
+    }
+    Fail("it computes an index and then reads with it");
+    return low;
+  }
+
+  // `index` within the window whose corner is given by the operands from `first_start` on.
+  Index Offset(Index index, const Instruction& user, int64_t first_start, const Shape& window) {
+    for (int64_t d = 0; d < window.rank(); ++d) {
+      const int64_t slack = user.operand(0).shape().dim(d) - window.dim(d);
+      if (slack > 0)
+        index[d] = index[d] + Address(One(user.operand(first_start + d), {}).low, 0, slack);
+    }
+    return index;
+  }
+
+  Words Gather(const Instruction& gather, const Index& index) {
+    IndirectIndex source = GatherIndex(gather, index);
+    for (const IndirectIndex::Start& start : source.starts) {
+      const int64_t slack = gather.operand(0).shape().dim(start.operand_dim) - start.window;
+      IndexExpr& position = source.offsets[start.operand_dim];
+      if (slack > 0)
+        position = position + Address(One(gather.operand(1), start.in_indices).low, 0, slack);
+    }
+    return One(gather.operand(0), source.offsets);
+  }
+
+  void RequireParameter(const Instruction& updated) {
+    if (updated.opcode() != Opcode::kParameter)
+      Fail("it computes the array that it updates in place");
+  }
+
+  void UpdateSlice(const Instruction& root) {
+    RequireParameter(root.operand(0));
+    const Instruction& update = root.operand(1);
+    const Index index = pool_.Fresh(-1, update.shape()).index;
+    StoreResult(0, Offset(index, root, 2, update.shape()), One(update, index));
+  }
+
+  void Scatter(const Instruction& root) {
+    const int inputs = static_cast<int>(root.operand_count() / 2);
+    const Index index = pool_.Fresh(-1, root.operand(inputs + 1).shape()).index;
+    IndirectIndex target = ScatterIndex(root, index);
+    const bool may_collide = !root.get<ScatterDimensions>().unique_indices;
+    const VarSet distinct = graph_.VariablesOf(Access{0, target.offsets});
+    for (const int v : Members(graph_.VariablesOf(Access{0, index}) & ~distinct)) {
+      graph_.variables[v].serial = graph_.variables[v].one_core = may_collide;
+    }
+    std::vector<Constraint> inside;
+    for (const IndirectIndex::Start& start : target.starts) {
+      const int64_t slack = root.operand(0).shape().dim(start.operand_dim) - start.window;
+      // One value past each end stands for all that are out of range: their windows are dropped.
+      const IndexExpr corner =
+          Address(One(root.operand(inputs), start.in_indices).low, -1, slack + 1);
+      inside.push_back({corner, slack + 1});
+      IndexExpr& position = target.offsets[start.operand_dim];
+      for (const int v : Members(graph_.VariablesOf(position)))
+        graph_.variables[v].one_core = may_collide;
+      position = position + corner;
+    }
+    if (!Includes(graph_.VariablesOf(Access{0, target.offsets}),
+                  graph_.VariablesOf(Access{0, index}))) {
+      Fail("several updates go to one known place");
+    }
+    Values arguments;
+    for (int i = 0; i < inputs; ++i) {
+      RequireParameter(root.operand(i));
+      arguments.push_back(Load(ResultTensor(i), target.offsets, inside));
+    }
+    for (int i = 0; i < inputs; ++i) arguments.push_back(One(root.operand(inputs + 1 + i), index));
+    for (int i = 0; const Words& value : Apply(root.callee(), arguments))
+      StoreResult(i++, target.offsets, value, inside);
+  }
+
+  Values Apply(const Computation& computation, const Values& arguments) {
+    std::vector<Values> values(computation.id_bound());
+    for (const Instruction* instruction : computation.PostOrder()) {
+      Values operands;
+      for (const Instruction* operand : instruction->operands())
+        operands.push_back(values[operand->id()][0]);
+      Values& value = values[instruction->id()];
+      if (const auto* parameter = instruction->attributes_if<ParameterNumber>()) {
+        value = {arguments[parameter->number]};
+      } else if (const auto* constant = instruction->attributes_if<ConstantValue>()) {
+        value = {ScalarConstant(graph_, constant->literal)};
+      } else if (instruction->opcode() == Opcode::kTuple || IsIndexMap(instruction->opcode())) {
+        value = operands;
+      } else {
+        value = {Elementwise(graph_, *instruction, operands)};
+      }
+    }
+    return values[computation.root().id()];
+  }
+
+  VariablePool::Range Bind(const Instruction& reduction, const Shape& space, const Index& index) {
+    return pool_.Bind(reduction.id(), space, graph_.VariablesOf(Access{0, index}));
+  }
+
+  Values Reduce(const Instruction& reduce, const Index& index) {
+    const Shape& input = reduce.operand(0).shape();
+    Dims reduced = reduce.dimensions();
+    std::ranges::sort(reduced);
+    const VariablePool::Range range = Bind(reduce, Space(input, reduced), index);
+    GuardedIndex source{Index(input.rank())};
+    for (size_t i = 0; const int64_t d : reduced) source.index[d] = range.index[i++];
+    for (size_t i = 0; const int64_t d : OtherDims(input.rank(), reduced))
+      source.index[d] = index[i++];
+    return Combine(reduce, source, range.variables);
+  }
+
+  Values ReduceWindow(const Instruction& reduce, const Index& index) {
+    const std::vector<WindowDimension>& window = reduce.get<Window>().dims;
+    Dims sizes;
+    for (const WindowDimension& dimension : window) sizes.push_back(dimension.size);
+    const VariablePool::Range taps = pool_.Fresh(reduce.id(), Shape(ElementType::kS32, sizes));
+    GuardedIndex source;
+    for (size_t d = 0; d < window.size(); ++d) {
+      AppendWindowPosition(window[d], reduce.operand(0).shape().dim(d), index[d], taps.index[d],
+                           source);
+    }
+    return Combine(reduce, source, taps.variables);
+  }
+
+  bool IsEmpty(VarSet variables) const {
+    return std::ranges::any_of(Members(variables),
+                               [&](int v) { return graph_.variables[v].size == 0; });
+  }
+
+  // Reduces the elements at `source` over `bound`.
+  Values Combine(const Instruction& reduce, const GuardedIndex& source, VarSet bound) {
+    const int64_t inputs = reduce.operand_count() / 2;
+    Values initial;
+    for (int64_t i = 0; i < inputs; ++i) initial.push_back(One(reduce.operand(inputs + i), {}));
+    if (IsEmpty(bound)) return initial;
+    Values elements;
+    for (int64_t i = 0; i < inputs; ++i)
+      elements.push_back(Guarded(reduce.operand(i), source, initial[i]));
+
+    const ElementType type = FirstArray(reduce).type();
+    const std::optional<Opcode> opcode = PlainReducer(reduce.callee());
+    const std::optional<VectorOp> op = opcode ? CombinerFor(*opcode, type) : std::nullopt;
+    if (!op) {
+      return Fold(initial, bound, [&](Values state) {
+        state.insert(state.end(), elements.begin(), elements.end());
+        return Apply(reduce.callee(), state);
+      });
+    }
+    const Words total = {graph_.Reduce(*op, elements[0].low, bound, bound)};
+    if (graph_.ConstantOf(initial[0].low) == IdentityOf(*op))
+      return {{Normalize(graph_, total.low, type)}};
+    return {Binary(graph_, *opcode, type, initial[0], total)};
+  }
+
+  Values Fold(const Values& initial, VarSet bound, absl::FunctionRef<Values(Values)> step) {
+    if (bound == 0) return step(initial);
+    auto map_words = [](Values values, auto&& change) {
+      for (Words& value : values) {
+        value.low = change(value.low);
+        if (value.high >= 0) value.high = change(value.high);
+      }
+      return values;
+    };
+    const Values state = map_words(initial, [&](NodeId) {
+      return graph_.Add(
+          {.kind = Kind::kState, .payload = static_cast<uint32_t>(graph_.size()), .bound = bound});
+    });
+    GraphNode fold{.kind = Kind::kFold, .bound = bound};
+    for (const Values& part : {state, initial, step(state)}) {
+      map_words(part, [&](NodeId word) { return fold.operands.emplace_back(word); });
+    }
+    return map_words(initial, [&](NodeId) {
+      const NodeId result = graph_.Add(fold);
+      ++fold.payload;
+      return result;
+    });
+  }
+
+  Words Contract(const Instruction& product, const Index& index) {
+    const auto* dot = product.attributes_if<DotDimensions>();
+    const Shape space = dot != nullptr ? Space(product.operand(0).shape(), dot->lhs_contracting)
+                                       : Shape(product.type(), ContractedSizes(product));
+    const VariablePool::Range range = Bind(product, space, index);
+    const ElementType type = product.type();
+    const Words zero = {graph_.Int(0), IsWide(type) ? graph_.Int(0) : -1};
+    if (IsEmpty(range.variables)) return zero;
+
+    const FactorIndices factors = FactorsOf(product, index, range.index);
+    pool_.RequestCuts(factors.lhs.index);
+    const Instruction& lhs = product.operand(0);
+    const Instruction& rhs = product.operand(1);
+    Words a = Guarded(lhs, factors.lhs, {zero.low, IsWide(lhs.type()) ? zero.low : -1});
+    Words b = One(rhs, factors.rhs);
+    if (IsFloat(type) && IsFloat(lhs.type()) && IsFloat(rhs.type())) {
+      const NodeId sum = graph_.Add(
+          {.kind = Kind::kContract,
+           .payload = static_cast<uint32_t>(RoundingOf(product)),
+           .operands = {Exactly(graph_, a.low, lhs.type()), Exactly(graph_, b.low, rhs.type())},
+           .bound = range.variables,
+           .settles = range.variables});
+      return {Normalize(graph_, sum, type)};
+    }
+    a = Convert(graph_, a, lhs.type(), type);
+    b = Convert(graph_, b, rhs.type(), type);
+    const Words term = Binary(graph_, Opcode::kMultiply, type, a, b);
+    if (const std::optional<VectorOp> op = CombinerFor(Opcode::kAdd, type)) {
+      return {
+          Normalize(graph_, graph_.Reduce(*op, term.low, range.variables, range.variables), type)};
+    }
+    return Fold({zero}, range.variables, [&](Values sum) {
+      return Values{Binary(graph_, Opcode::kAdd, type, sum[0], term)};
+    })[0];
+  }
+
+  const Computation& body_;
+  Graph graph_;
+  VariablePool pool_;
+  absl::Status failure_;
+  absl::flat_hash_map<std::pair<const Instruction*, Index>, Values> known_;
+  std::vector<std::pair<const Instruction*, Index>> visits_;  // In order, for determinism.
+};
+
+absl::StatusOr<Graph> BuildFrom(const Computation& body, size_t leader) {
+  VariablePool::Cuts cuts;
+  for (int attempt = 1;; ++attempt) {
+    GraphBuilder builder(body, cuts);
+    builder.Build(leader);
+    if (!builder.wants_another_attempt() || attempt == kMostAttempts)
+      return std::move(builder).Finish();
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Graph> BuildGraph(const Computation& body) {
+  if (body.instruction_count() > kMostInstructions)
+    return absl::UnimplementedError("it is too long");
+  const Instruction& root = body.root();
+  if (root.opcode() != Opcode::kTuple) return BuildFrom(body, 0);
+  // A later result is more likely to pass through the others.
+  absl::StatusOr<Graph> graph = absl::UnimplementedError("it has no results");
+  for (size_t leader = root.operand_count(); leader-- > 0 && !graph.ok();)
+    graph = BuildFrom(body, leader);
+  return graph;
+}
+
+bool IsLaneComputation(const Computation& computation) {
+  return std::ranges::all_of(computation.PostOrder(), [&](const Instruction* instruction) {
+    const Opcode opcode = instruction->opcode();
+    if (opcode == Opcode::kTuple) return instruction == &computation.root();
+    return instruction->shape().is_array() && instruction->shape().element_count() == 1 &&
+           (opcode == Opcode::kParameter || opcode == Opcode::kConstant || IsIndexMap(opcode) ||
+            HasVectorForm(*instruction));
+  });
+}
+
+}  // namespace tilewright::tensix

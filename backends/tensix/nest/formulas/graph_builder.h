@@ -1,0 +1,20 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_GRAPH_BUILDER_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_GRAPH_BUILDER_H_
+
+#include "absl/status/statusor.h"
+#include "backends/tensix/nest/graph.h"
+#include "hlo/computation.h"
+
+namespace tilewright::tensix {
+
+// The formulas of a fusion's body, or kUnimplemented if no one kernel can compute it. A body that
+// ends in a dynamic-update-slice or a scatter only updates its results, which must already hold the
+// values of the parameters that the update starts from.
+absl::StatusOr<Graph> BuildGraph(const Computation& body);
+
+// Whether the graph can apply this reducer or combiner to lanes.
+bool IsLaneComputation(const Computation& computation);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_GRAPH_BUILDER_H_

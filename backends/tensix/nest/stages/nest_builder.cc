@@ -1,0 +1,442 @@
+#include "backends/tensix/nest/stages/nest_builder.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "backends/tensix/nest/stages/holding.h"
+#include "backends/tensix/nest/stages/matrix_sums.h"
+
+namespace tilewright::tensix {
+namespace {
+
+using Kind = GraphNode::Kind;
+using Phase = Stage::Phase;
+using Source = Value::Source;
+
+constexpr int kHalfSyncSlots = 4;
+constexpr int64_t kLongInnerLoop = 4;
+constexpr int64_t kUsesWorthSpreading = 16;
+
+// A body's length in instructions of the vector unit, to tell whether pairing pays.
+int64_t RoughSlots(const Body& body) {
+  constexpr int64_t kSlotsPerStep = 2;
+  int64_t slots = kSlotsPerStep;  // For taking DST and handing it on.
+  for (const Body::Step& step : body.steps) {
+    slots += kSlotsPerStep;
+    const VectorInstruction* previous = nullptr;
+    for (const VectorInstruction& instruction : step.routine.body) {
+      const bool waits =
+          previous != nullptr && previous->op >= VectorOp::kAdd &&
+          previous->op <= VectorOp::kMultiplyAdd &&
+          std::count(instruction.operands.begin(),
+                     instruction.operands.begin() + Arity(instruction.op), previous->result) > 0;
+      slots += waits || instruction.op == VectorOp::kConstant ? 2 : 1;
+      previous = &instruction;
+    }
+  }
+  return slots;
+}
+
+class NestBuilder {
+ public:
+  NestBuilder(const Graph& graph, Holding holding, bool full_sync)
+      : nest_{graph, SharedLoops(graph), {}, {}, full_sync},
+        slots_(kHalfSyncSlots * (full_sync ? 2 : 1)),
+        cuts_(CutIntoStages(graph, nest_.shared, holding, slots_ / 2)) {}
+
+  std::optional<Nest> Build() && {
+    Graph& g = graph();
+    for (const Carry& carry : g.carries) Carried(carry);
+    for (const Carry& carry : g.carries) {
+      Stage stage = MapLike(value_of_[carry.state], carry.next);
+      stage.results = {value_of_[carry.state]};
+      Append(std::move(stage), Phase::kUpdate);
+    }
+    for (size_t i = 0; i < g.stores.size(); ++i) StoreStage(static_cast<int>(i));
+    if (failed_) return std::nullopt;
+    return std::move(nest_);
+  }
+
+ private:
+  struct Sides {
+    int row = kNoVariable;
+    int column = kNoVariable;
+  };
+
+  Graph& graph() { return nest_.graph; }
+  bool IsHeld(NodeId id) const { return std::cmp_less(id, cuts_.held.size()) && cuts_.held[id]; }
+  bool IsInL1(NodeId id) {
+    return IsHeld(id) || graph()[id].kind == Kind::kLoad || graph()[id].kind == Kind::kCarried ||
+           value_of_.contains(id);
+  }
+
+  VarList Ordered(VarSet loops, Sides sides) {
+    VarList order = Members(loops & ~Only(sides.row) & ~Only(sides.column));
+    std::ranges::stable_partition(order, [&](int v) { return !graph().variables[v].tiled; });
+    for (const int side : {sides.row, sides.column}) {
+      if (Has(loops, side)) order.push_back(side);
+    }
+    return order;
+  }
+
+  int AddValue(Source source, NodeId id, Sides sides) {
+    const GraphNode& node = graph()[id];
+    Value value{source, id, node.free, Ordered(node.free, sides)};
+    value.row = Has(node.free, sides.row) ? sides.row : kNoVariable;
+    value.column = Has(node.free, sides.column) ? sides.column : kNoVariable;
+    value.replicated = source != Source::kInput && node.kind != Kind::kContract;
+    value.format = node.format;
+    nest_.values.push_back(std::move(value));
+    return static_cast<int>(nest_.values.size()) - 1;
+  }
+
+  // Makes the value, and the stages behind it, when it is first needed.
+  int ValueOf(NodeId id) {
+    if (auto it = value_of_.find(id); it != value_of_.end()) return it->second;
+    const GraphNode node = graph()[id];
+    if (node.kind == Kind::kCarried) return ValueOf(node.operands[0]);
+    if (node.kind == Kind::kLoad) {
+      const TileAccess access = ChooseTileAccess(graph(), graph().access(id), false);
+      value_of_[id] = AddValue(Source::kInput, id, {access.row, access.column});
+      nest_.values.back().access = access;
+      nest_.values.back().slides = FindSlides(graph(), graph().access(id));
+    } else if (node.kind == Kind::kContract) {
+      ContractStage(id);
+    } else if (node.is_reduction()) {
+      ReduceStage(cuts_.siblings[id]);
+    } else {
+      const Sides sides = NaturalSides({id}, node.free, id);
+      Stage stage = Map(id, node.free, sides, node.format, id);
+      stage.results = {value_of_[id] = AddValue(Source::kStage, id, sides)};
+      Append(std::move(stage));
+    }
+    return value_of_[id];
+  }
+
+  // The orientation in which the formula's largest operand needs no transpose.
+  Sides NaturalSides(NodeList pending, VarSet loops, NodeId computed = -1) {
+    VarList lanes = Members(loops & graph().tiled());
+    while (lanes.size() < 2) lanes.insert(lanes.begin(), kNoVariable);
+    int votes = 0;
+    std::set<NodeId> seen;
+    while (!pending.empty()) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      if (!seen.insert(id).second) continue;
+      if (id == computed || !IsInL1(id)) {
+        pending.insert(pending.end(), graph()[id].operands.begin(), graph()[id].operands.end());
+        continue;
+      }
+      const int index = ValueOf(id);
+      const Value& value = nest_.values[index];
+      const int weight = std::popcount(Only(value.row) | Only(value.column)) == 2
+                             ? 16
+                             : Only(value.row) != Only(value.column);
+      votes += NeedsTranspose(value, {lanes[0], lanes[1]}) ? -weight : weight;
+    }
+    return votes >= 0 ? Sides{lanes[0], lanes[1]} : Sides{lanes[1], lanes[0]};
+  }
+
+  static bool NeedsTranspose(const Value& value, Sides sides) {
+    return (value.row >= 0 && value.row != sides.row) ||
+           (value.column >= 0 && value.column != sides.column);
+  }
+
+  Body::Copy Copy(int index, Sides sides) const {
+    const Value& value = nest_.values[index];
+    Body::Copy copy{.value = index, .transpose = NeedsTranspose(value, sides)};
+    if (!value.replicated && value.row < 0)
+      copy.spread = value.column < 0 ? Spread::kFirstElement : Spread::kFirstRow;
+    if (!value.replicated && value.row >= 0 && value.column < 0) copy.spread = Spread::kFirstColumn;
+    return copy;
+  }
+
+  // Spreading a 32-bit row over a tile takes longer than fetching the tile, so one that a stage
+  // needs again and again is spread once.
+  int SpreadOnce(int index, Sides sides, VarSet loops) {
+    const NodeId id = nest_.values[index].node;
+    const GraphNode node = graph()[id];
+    if (node.kind != Kind::kLoad || node.format != DataFormat::kF32 ||
+        Copy(index, sides).spread == Spread::kNone || !Includes(nest_.shared, node.free) ||
+        graph().Steps(loops & ~node.free) < kUsesWorthSpreading) {
+      return index;
+    }
+    if (!spread_of_.contains(id)) {
+      Stage stage = Map(id, node.free, sides, node.format);
+      stage.results = {spread_of_[id] = AddValue(Source::kStage, id, sides)};
+      Append(std::move(stage));
+    }
+    return spread_of_[id];
+  }
+
+  // `computed` is the held node that this formula makes, if any.
+  Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
+                  NodeId computed = -1, const VarList& pairings = {}) {
+    NaturalSides(results, 0, computed);  // Makes the operands' stages, which may add nodes.
+    auto look = [&](NodeId id) -> std::optional<Body::Copy> {
+      if (id == computed || !IsInL1(id)) return std::nullopt;
+      return Copy(ValueOf(id), sides);
+    };
+    MatrixSums sums(graph(), look);
+    NodeList interior;
+    for (const NodeId result : results) interior.push_back(sums.Rewrite(result));
+    if (sums.zero()) ValueOf(*sums.zero());
+    if (interior != results) NaturalSides(interior, 0, computed);
+    auto fetch = [&](NodeId id) -> std::optional<Body::Copy> {
+      if (id == computed || !IsInL1(id)) return std::nullopt;
+      const int index = SpreadOnce(ValueOf(id), sides, stage.loops());
+      if (std::ranges::count(stage.reads, index) == 0) stage.reads.push_back(index);
+      stage.phase = std::max(stage.phase,
+                             graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
+      return Copy(index, sides);
+    };
+    auto compile = [&](bool at_edge) {
+      std::optional<Body> body =
+          CompileBody(graph(), {at_edge && sums.dropped_mask() ? results : interior, states,
+                                sides.row, slots_, at_edge, kNoVariable, fetch});
+      failed_ |= !body;
+      return std::move(body).value_or(Body{});
+    };
+    Formula formula{compile(false)};
+    if (!formula.interior.edges.empty() || sums.dropped_mask()) formula.at_edge = compile(true);
+    int64_t fewest = 2 * RoughSlots(formula.interior);
+    for (const int v : pairings) {
+      if (failed_ || graph().variables[v].steps() < 2) continue;
+      std::optional<Body> pair =
+          CompileBody(graph(), {interior, states, sides.row, slots_, false, v, fetch});
+      if (!pair || RoughSlots(*pair) >= fewest) continue;
+      fewest = RoughSlots(*pair);
+      formula.pair = std::move(pair);
+      formula.paired_along = v;
+    }
+    return formula;
+  }
+
+  Phase PhaseOf(int value) const {
+    if (nest_.values[value].source == Source::kCarry) return Phase::kInside;
+    const auto it = phase_of_.find(value);
+    return it == phase_of_.end() ? Phase::kOutside : it->second;
+  }
+
+  // The packer rounds to the format anyway, and can apply a ReLU.
+  Formula PackedFormula(NodeId result, VarSet loops, Sides sides, DataFormat format, Stage& stage,
+                        NodeId computed) {
+    auto ends_in = [&](VectorOp op) {
+      return graph()[result].Is(op) && (result == computed || !IsInL1(result));
+    };
+    if (graph()[result].format == format &&
+        ends_in(format == DataFormat::kF16 ? VectorOp::kRoundToF16 : VectorOp::kRoundToBf16)) {
+      result = graph()[result].operands[0];
+    }
+    const bool is_relu =
+        ends_in(VectorOp::kMaximum) && graph().ConstantOf(graph()[result].operands[1]) == 0U;
+    if (is_relu) result = graph()[result].operands[0];
+    // A core may get only one step of a shared loop. The innermost loop is tried first, and so wins
+    // a tie.
+    if (const VarSet own = loops & ~nest_.shared;
+        stage.kind == Stage::Kind::kMap && graph().Steps(own) >= kLongInnerLoop)
+      loops = own;
+    VarList pairings;
+    for (const int v : std::views::reverse(stage.order)) {
+      if (Has(loops, v) && pairings.size() < 2) pairings.push_back(v);
+    }
+    Formula formula = Compile({result}, {}, sides, stage, computed, pairings);
+    if (is_relu) formula.packing = Packing::kRelu;
+    return formula;
+  }
+
+  Stage Map(NodeId result, VarSet loops, Sides sides, DataFormat format, NodeId computed = -1) {
+    Stage stage{.parallel = loops,
+                .order = Ordered(loops, sides),
+                .row = sides.row,
+                .column = sides.column};
+    stage.formula = PackedFormula(result, loops, sides, format, stage, computed);
+    return stage;
+  }
+
+  Stage MapLike(int value, NodeId result) {
+    const Value like = nest_.values[value];  // A copy, since mapping adds values.
+    return Map(result, like.loops, {like.row, like.column}, like.format);
+  }
+
+  void Append(Stage stage, std::optional<Phase> phase = {}) {
+    if (Has(stage.loops(), graph().carried)) stage.phase = Phase::kInside;
+    stage.phase = phase.value_or(stage.phase);
+    for (const int result : stage.results) phase_of_[result] = stage.phase;
+    nest_.stages.push_back(std::move(stage));
+  }
+
+  void Carried(const Carry& carry) {
+    // The state takes the orientation of the reduction that is added to it.
+    const NodeList& parts = graph()[carry.next].operands;
+    const NodeId part =
+        *std::ranges::find_if(parts, [&](NodeId id) { return graph()[id].is_reduction(); });
+    const Sides sides = NaturalSides({part}, graph()[carry.state].free);
+    const int value = value_of_[carry.state] = AddValue(Source::kCarry, carry.state, sides);
+    Stage stage = MapLike(value, carry.initial);
+    stage.results = {value};
+    Append(std::move(stage), Phase::kInitialize);
+  }
+
+  void StoreStage(int index) {
+    const Store store = graph().stores[index];
+    const TileAccess access = ChooseTileAccess(graph(), store.access, true);
+    Stage stage =
+        Map(store.value, graph().VariablesOf(store.access) | graph()[store.value].free,
+            {access.row, access.column}, WordFormat(graph().tensors[store.access.tensor].type()));
+    stage.store = index;
+    stage.store_access = access;
+    Append(std::move(stage));
+  }
+
+  void ReduceStage(const NodeList& siblings) {
+    Graph& g = graph();
+    const GraphNode first = g[siblings[0]];
+    Stage stage{.kind = Stage::Kind::kReduce,
+                .parallel = first.free,
+                .reduced = first.bound,
+                .settles = first.settles};
+    NodeList states;
+    NodeList initial;
+    NodeList next;
+    if (first.kind == Kind::kFold) {
+      const auto count = static_cast<std::ptrdiff_t>(first.operands.size() / 3);
+      states.assign(first.operands.begin(), first.operands.begin() + count);
+      initial.assign(first.operands.begin() + count, first.operands.end() - count);
+      next.assign(first.operands.end() - count, first.operands.end());
+    }
+    for (const NodeId id : siblings) {
+      const GraphNode node = g[id];
+      stage.combiners.push_back(node.kind == Kind::kReduce ? std::optional(node.op) : std::nullopt);
+      if (node.kind == Kind::kFold) continue;
+      states.push_back(g.Add({.kind = Kind::kState, .payload = static_cast<uint32_t>(g.size())}));
+      initial.push_back(g.Bits(IdentityOf(node.op)));
+      const GraphNode term = g[node.operands[0]];
+      const bool sums_products =
+          node.op == VectorOp::kAdd && term.Is(VectorOp::kMultiply) && !IsHeld(node.operands[0]);
+      next.push_back(sums_products ? g.Op(VectorOp::kMultiplyAdd,
+                                          {term.operands[0], term.operands[1], states.back()})
+                                   : g.Op(node.op, {states.back(), node.operands[0]}));
+    }
+    const Sides sides = NaturalSides(next, stage.loops());
+    std::tie(stage.row, stage.column) = std::pair(sides.row, sides.column);
+    stage.order = Ordered(stage.parallel, sides);
+    for (const int v : Ordered(stage.reduced, sides)) stage.order.push_back(v);
+    stage.initial = Compile(initial, states, sides, stage).interior;
+    stage.formula = Compile(next, states, sides, stage, -1,
+                            first.kind == Kind::kReduce ? VarList{stage.order.back()} : VarList{});
+    if (first.kind == Kind::kFold && !failed_) {
+      // Only the states that are wanted leave the loop.
+      stage.formula.interior.result_slots.clear();
+      for (const NodeId id : siblings)
+        stage.formula.interior.result_slots.push_back(static_cast<int>(g[id].payload));
+    }
+    for (const NodeId id : siblings)
+      stage.results.push_back(value_of_[id] = AddValue(Source::kStage, id, sides));
+    Append(std::move(stage));
+  }
+
+  // Whether the matrix unit can take the node as it lies in L1. Only its second operand can be
+  // transposed on the way, and the chip's own f16 cannot share a kernel with bf16.
+  bool IsReady(NodeId id, int inner, bool as_first) {
+    if (!IsInL1(id) || !Has(graph()[id].free, inner) || graph()[id].format == DataFormat::kF16)
+      return false;
+    const int index = ValueOf(id);
+    return !as_first || nest_.values[index].column == inner;
+  }
+
+  int Factor(NodeId id, Sides sides, int inner, bool as_first, Stage& stage,
+             std::map<NodeId, int>& made) {
+    if (IsInL1(id) && graph()[id].kind == Kind::kLoad) {
+      const int index = ValueOf(id);
+      if (graph().variables[inner].ragged())
+        nest_.values[index].cleared |= Only(inner) & nest_.values[index].loops;
+    }
+    if (IsReady(id, inner, as_first)) {
+      const int index = ValueOf(id);
+      Value& value = nest_.values[index];
+      if (value.source == Source::kInput && !as_first) value.order = Ordered(value.loops, sides);
+      if (std::ranges::count(stage.reads, index) == 0) stage.reads.push_back(index);
+      stage.phase = std::max(stage.phase, PhaseOf(index));
+      return index;
+    }
+    if (!made.contains(id)) {
+      const DataFormat format =
+          graph()[id].format == DataFormat::kBf16 ? DataFormat::kBf16 : DataFormat::kF32;
+      Formula formula = PackedFormula(id, graph()[id].free, sides, format, stage, -1);
+      stage.prologues.push_back(
+          {made[id] = AddValue(Source::kPrologue, id, sides), std::move(formula)});
+      nest_.values.back().format = format;
+    }
+    return made[id];
+  }
+
+  void ContractStage(NodeId id) {
+    const GraphNode node = graph()[id];
+    const VarSet tiled = graph().tiled();
+    const int inner = std::countr_zero(node.bound & tiled);
+    auto outer_of = [&](int side) {
+      const VarSet outer = graph()[node.operands[side]].free & tiled & ~node.bound;
+      return outer == 0 ? kNoVariable : std::countr_zero(outer);
+    };
+    auto prologues_with = [&](int first) {
+      return int{!IsReady(node.operands[first], inner, true)} +
+             int{!IsReady(node.operands[1 - first], inner, false)};
+    };
+    // The transposed product serves as well, and may spare a transpose of an operand.
+    const int first = prologues_with(1) < prologues_with(0) ? 1 : 0;
+    const Sides sides{outer_of(first), outer_of(1 - first)};
+    Stage stage{.kind = Stage::Kind::kContract,
+                .parallel = node.free,
+                .reduced = node.bound,
+                .settles = node.settles,
+                .order = Ordered(node.free, sides),
+                .row = sides.row,
+                .column = sides.column};
+    for (const int v : Ordered(node.bound, {})) stage.order.push_back(v);
+    std::array<std::map<NodeId, int>, 2> made;
+    for (size_t pair = 0; pair < node.operands.size(); pair += 2) {
+      const int a =
+          Factor(node.operands[pair + first], {sides.row, inner}, inner, true, stage, made[0]);
+      const int b = Factor(node.operands[pair + 1 - first], {inner, sides.column}, inner, false,
+                           stage, made[1]);
+      stage.products.push_back({a, b, nest_.values[b].column == inner});
+    }
+    for (const int read : stage.reads) nest_.values[read].feeds_product = true;
+    stage.combiners = {node.format == DataFormat::kF32 ? std::optional(VectorOp::kAdd)
+                                                       : std::nullopt};
+    stage.results = {value_of_[id] = AddValue(Source::kStage, id, sides)};
+    Append(std::move(stage));
+  }
+
+  Nest nest_;
+  int slots_;
+  StageCuts cuts_;
+  std::map<NodeId, int> value_of_;
+  std::map<NodeId, int> spread_of_;
+  std::map<int, Phase> phase_of_;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Nest> BuildNest(const Graph& tiled, Holding holding) {
+  // Only between the steps of a shared loop does the reader wait for the writer.
+  for (const Store& store : tiled.stores) {
+    for (const int v : Members(tiled.VariablesOf(store.access) & ~SharedLoops(tiled))) {
+      if (tiled.variables[v].serial)
+        return absl::UnimplementedError("it scatters one reduction to several places");
+    }
+  }
+  for (const bool full_sync : {false, true}) {
+    if (std::optional<Nest> nest = NestBuilder(tiled, holding, full_sync).Build())
+      return *std::move(nest);
+  }
+  return absl::ResourceExhaustedError("it keeps more values at once than DST holds");
+}
+
+}  // namespace tilewright::tensix
