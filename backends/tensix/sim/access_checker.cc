@@ -109,12 +109,12 @@ bool AccessChecker::IsSettled(Thread& thread, Place place, int64_t bytes, std::b
 
 // Buffers may overlap, so a store is wrong only if it is wrong for all in which it starts.
 bool AccessChecker::RespectsBuffers(Thread& thread, Place place, int64_t bytes) const {
-  const int32_t core = execution_.CoreOf(place.memory);
+  const int32_t core = state_.CoreOf(place.memory);
   if (core < 0) return true;
   const BufferState* offended = nullptr;
   bool overruns = false;
-  for (const BufferState& buffer : absl::MakeSpan(execution_.ThreadsOf(core)[0].buffers,
-                                                  execution_.launch().kernel.buffers.size())) {
+  for (const BufferState& buffer :
+       absl::MakeSpan(state_.ThreadsOf(core)[0].buffers, state_.launch().kernel.buffers.size())) {
     const int64_t end = buffer.address + int64_t{buffer.capacity} * buffer.page_bytes;
     if (place.address < buffer.address || place.address >= end) continue;
     overruns = place.address + bytes > end;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/memory.h"
 
 namespace tilewright::tensix {
@@ -15,11 +15,8 @@ namespace tilewright::tensix {
 // a function that returns false has faulted the thread.
 class AccessChecker {
  public:
-  AccessChecker(LaunchState& execution, Memory& data, Memory& shadow)
-      : execution_(execution),
-        data_(data),
-        shadow_(shadow),
-        in_flight_(execution.threads().size()) {}
+  AccessChecker(LaunchState& state, Memory& data, Memory& shadow)
+      : state_(state), data_(data), shadow_(shadow), in_flight_(state.threads().size()) {}
 
   // Turns the unwritten bytes of a range into NaNs, and counts all of it as written from now on.
   static void ShowToHost(Memory& data, Memory& shadow, Place place, int64_t bytes);
@@ -52,7 +49,7 @@ class AccessChecker {
   bool RespectsBuffers(Thread& thread, Place place, int64_t bytes) const;
   void Mark(const Thread& thread, Range range, std::byte flag, bool on);
 
-  LaunchState& execution_;
+  LaunchState& state_;
   Memory& data_;
   Memory& shadow_;
   std::vector<InFlight> in_flight_;  // By thread.

@@ -42,6 +42,7 @@ class Agenda {
     keys[node] = key;
   }
 
+  // A key is a time above a thread's number, so that one comparison orders by both.
   size_t leaves_;
   int thread_bits_;
   std::vector<int64_t> keys_;

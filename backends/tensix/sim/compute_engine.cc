@@ -119,12 +119,12 @@ bool IsLive(uint8_t index, absl::Span<const VectorInstruction> later) {
 }  // namespace
 
 Tile& ComputeEngine::Slot(int64_t slot) {
-  if ((cleared_ >> slot & 1) == 0) dst_[slot] = {};
+  if ((valid_slots_ >> slot & 1) == 0) dst_[slot] = {};
   return Overwritten(slot);
 }
 
 Tile& ComputeEngine::Overwritten(int64_t slot) {
-  cleared_ |= 1U << slot;
+  valid_slots_ |= 1U << slot;
   return dst_[slot];
 }
 

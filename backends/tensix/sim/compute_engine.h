@@ -24,7 +24,7 @@ class ComputeEngine {
   ComputeEngine(const Kernel& kernel, Tile* dst)
       : fidelity_(kernel.fidelity), wide_dst_(kernel.wide_dst), dst_(dst) {}
 
-  void Acquire() { cleared_ = 0; }
+  void Acquire() { valid_slots_ = 0; }
   void Copy(StoredTile tile, int64_t slot, Spread spread, bool transpose);
   // Rows of `a` are `a_stride` tiles apart.
   void Matmul(StoredTile a, StoredTile b, int64_t slot, int64_t rows, int64_t columns,
@@ -45,7 +45,7 @@ class ComputeEngine {
   Fidelity fidelity_;
   bool wide_dst_;
   Tile* dst_;
-  uint32_t cleared_ = 0;  // A bit for each slot.
+  uint32_t valid_slots_ = 0;  // A bit for each that has been zeroed or written.
 };
 
 }  // namespace tilewright::tensix

@@ -2,7 +2,7 @@
 #define TILEWRIGHT_BACKENDS_TENSIX_SIM_INTERPRETER_H_
 
 #include "backends/tensix/sim/bytecode.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/statements.h"
 
 namespace tilewright::tensix {

@@ -16,7 +16,7 @@ namespace tilewright::tensix {
 absl::StatusOr<std::unique_ptr<Memory>> Memory::Map(const Device& device) {
   std::unique_ptr<Memory> memory(new Memory);
   for (int32_t index = 0; index < MemoryCount(device); ++index) {
-    const size_t size = IsBank(device, index) ? device.dram_bank_bytes : device.l1_bytes;
+    const size_t size = MemoryBytes(device, index);
     void* begin = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (begin == MAP_FAILED) {

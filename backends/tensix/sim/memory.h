@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 
 namespace tilewright::tensix {
 
-// One byte for each of a chip's L1s and DRAM banks, all zero at first. The host provides a page
-// only when it is touched.
+// The bytes of a chip's L1s and DRAM banks, all zero at first. The host provides a page only when
+// it is touched.
 class Memory {
  public:
   static absl::StatusOr<std::unique_ptr<Memory>> Map(const Device& device);

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "backends/tensix/device/device.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/profile.h"
 
 namespace tilewright::tensix {

@@ -3,9 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 
 namespace tilewright::tensix {
 
@@ -13,9 +12,9 @@ namespace tilewright::tensix {
 // They are inline because every statement passes through some of them.
 class Rules {
  public:
-  explicit Rules(const LaunchState& execution)
-      : execution_(execution),
-        launch_(execution.launch()),
+  explicit Rules(const LaunchState& state)
+      : state_(state),
+        launch_(state.launch()),
         device_(launch_.device),
         buffer_count_(std::ssize(launch_.kernel.buffers)),
         slots_(DstSlots(launch_.kernel)) {}
@@ -120,7 +119,7 @@ class Rules {
 
   bool RunsKernel(Thread& thread, const Rectangle& core) const {
     return IsOnGrid(thread, core) &&
-           (execution_.CoreOf(L1Memory(device_, core.x0, core.y0)) >= 0 ||
+           (state_.CoreOf(L1Memory(device_, core.x0, core.y0)) >= 0 ||
             thread.Fault("core (%d,%d) does not run this kernel", core.x0, core.y0));
   }
 
@@ -202,7 +201,7 @@ class Rules {
            thread.Fault("addresses %d and %d are not aligned alike to %d bytes", a, b, alignment);
   }
 
-  const LaunchState& execution_;
+  const LaunchState& state_;
   const Launch& launch_;
   const Device& device_;
   int64_t buffer_count_;

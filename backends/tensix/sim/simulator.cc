@@ -1,12 +1,11 @@
 #include "backends/tensix/sim/simulator.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "backends/tensix/sim/access_checker.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/memory.h"
 #include "backends/tensix/sim/timing.h"
 #include "backends/tensix/sim/values.h"
@@ -44,15 +43,11 @@ struct Simulator::State {
     return absl::OkStatus();
   }
 
-  int64_t SizeOf(int32_t index) const {
-    return IsBank(device, index) ? device.dram_bank_bytes : device.l1_bytes;
-  }
-
   absl::StatusOr<absl::Span<std::byte>> View(Place place, int64_t size) {
-    if (place.address < 0 || size < 0 || size > SizeOf(place.memory) - place.address) {
+    if (place.address < 0 || size < 0 || size > MemoryBytes(device, place.memory) - place.address) {
       return absl::InternalError(
           absl::StrFormat("the host asks for %d bytes at %d, in a memory of %d", size,
-                          place.address, SizeOf(place.memory)));
+                          place.address, MemoryBytes(device, place.memory)));
     }
     RETURN_IF_ERROR(MapMemory());
     if (shadow != nullptr) AccessChecker::ShowToHost(*memory, *shadow, place, size);
@@ -61,7 +56,7 @@ struct Simulator::State {
 
   void Discard(int32_t first_memory, int32_t end_memory, int64_t address, int64_t size) {
     if (shadow == nullptr || address < 0) return;
-    size = std::min(size, SizeOf(first_memory) - address);
+    size = std::min(size, MemoryBytes(device, first_memory) - address);
     for (int32_t index = first_memory; size > 0 && index < end_memory; ++index)
       shadow->Clear({index, address}, size);
   }
@@ -82,7 +77,7 @@ struct Simulator::State {
   const SimulatorOptions options;
   WorkerPool pool;
   std::unique_ptr<Memory> memory;
-  std::unique_ptr<Memory> shadow;
+  std::unique_ptr<Memory> shadow;  // The state of each byte, for the access checker.
 };
 
 Simulator::Simulator(const Device& device, const SimulatorOptions& options)

@@ -5,8 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "absl/types/span.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/rules.h"
 
 namespace tilewright::tensix {
@@ -50,11 +49,8 @@ struct ElementCopy {
 template <typename Machine>
 class Statements {
  public:
-  Statements(LaunchState& execution, Machine& machine)
-      : execution_(execution),
-        device_(execution.launch().device),
-        rules_(execution),
-        machine_(machine) {}
+  Statements(LaunchState& state, Machine& machine)
+      : state_(state), device_(state.launch().device), rules_(state), machine_(machine) {}
 
   bool Execute(Thread& thread, Operands x, int64_t& result) {
     switch (const auto op = static_cast<Op>(x.instruction->code)) {
@@ -238,7 +234,7 @@ class Statements {
              machine_.Signal(thread, {semaphore, core, -1, true, static_cast<uint32_t>(x[3])});
     }
     if (!machine_.CatchUp(thread)) return false;
-    const uint32_t value = execution_.Semaphore(thread.core, semaphore);
+    const uint32_t value = state_.Semaphore(thread.core, semaphore);
     if (op == Op::kSemaphoreMulticast) {
       const Rectangle cores{x[1], x[2], x[3], x[4]};
       return rules_.IsOnGrid(thread, cores) &&
@@ -246,7 +242,7 @@ class Statements {
     }
     const auto operand = static_cast<uint32_t>(x[1]);
     if (op == Op::kSemaphoreSet) {
-      const Core self = execution_.launch().kernel.cores[thread.core];
+      const Core self = state_.launch().kernel.cores[thread.core];
       machine_.Apply({semaphore, {self.x, self.y, self.x, self.y}, -1, false, operand});
       return true;
     }
@@ -315,7 +311,7 @@ class Statements {
            machine_.PackTile(thread, x[0], {&buffer, buffer.AddressOf(buffer.back, x[2])}, packing);
   }
 
-  LaunchState& execution_;
+  LaunchState& state_;
   const Device& device_;
   Rules rules_;
   Machine& machine_;

@@ -1,9 +1,7 @@
 #include "backends/tensix/sim/tile_math.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "xla/float_formats.h"
 

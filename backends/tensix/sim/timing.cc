@@ -29,11 +29,12 @@ struct Mover {
   double writes_done = 0;
   int64_t bytes_issued = 0;  // Of a long transfer that had to give way.
   int32_t noc = 0;
-  size_t loads = 0;
-  std::optional<Rectangle> linked;
+  size_t loads = 0;                 // How many of its loaded values it has replayed.
+  std::optional<Rectangle> linked;  // The receivers of a multicast whose path it still holds.
   Timeline timeline;
 };
 
+// A semaphore update on its way. Those that arrive together keep the order of their issue.
 struct Arrival {
   double time;
   int64_t serial;
@@ -50,18 +51,20 @@ int32_t Setting(Op op, DataFormat a, DataFormat b, int variant) {
          variant;
 }
 
+// Keeps time by discrete events, of which there are two kinds: a thread that gave way is resumed,
+// and a semaphore update arrives. Each event runs all the threads that it makes ready.
 class TimingMachine {
  public:
   TimingMachine(const Launch& launch, const LoadedValues* loads, int64_t max_intervals)
       : device_(launch.device),
         kernel_(launch.kernel),
         loads_(loads),
-        execution_(launch),
-        statements_(execution_, *this),
+        state_(launch),
+        statements_(state_, *this),
         network_(device_),
-        movers_(execution_.threads().size()),
-        page_times_(execution_.page_count()),
-        agenda_(execution_.threads().size()) {
+        movers_(state_.threads().size()),
+        page_times_(state_.page_count()),
+        agenda_(state_.threads().size()) {
     const int64_t cores = std::ssize(kernel_.cores);
     const int64_t share = max_intervals / std::max<int64_t>(cores * kUnitCount, 1);
     profile_.intervals_truncated = max_intervals > 0 && share == 0;
@@ -69,7 +72,7 @@ class TimingMachine {
     for (int32_t core = 0; core < cores; ++core) {
       const double start = LaunchCycles(device_, core + 1);
       pipelines_.emplace_back(device_, kernel_.full_sync, start, share);
-      for (Thread& thread : execution_.ThreadsOf(core)) {
+      for (Thread& thread : state_.ThreadsOf(core)) {
         Mover& mover = movers_[thread.index];
         mover.other_cycles = start;
         mover.noc = thread.role == kReader ? kernel_.reader_noc : kernel_.writer_noc;
@@ -88,7 +91,7 @@ class TimingMachine {
     while (!agenda_.empty() || !arrivals_.empty()) {
       if (arrivals_.empty() || (!agenda_.empty() && agenda_.time() < arrivals_.top().time)) {
         now_ = std::max(now_, agenda_.time());
-        Wake(execution_.threads()[agenda_.thread()]);
+        Wake(state_.threads()[agenda_.thread()]);
         agenda_.RemoveEarliest();
       } else {
         now_ = std::max(now_, arrivals_.top().time);
@@ -102,7 +105,7 @@ class TimingMachine {
         Interpret(statements_, thread);
       }
     }
-    RETURN_IF_ERROR(execution_.Outcome());
+    RETURN_IF_ERROR(state_.Outcome());
     Finish();
     return std::move(profile_);
   }
@@ -114,25 +117,27 @@ class TimingMachine {
   bool Reserve(Thread& thread, const BufferState& buffer, int64_t pages) {
     const double time = LastPageTime(buffer, buffer.back, pages);
     if (thread.role != kCompute) return WaitUntil(thread, time, Stall::kFullBuffer);
-    Pipeline(thread).Reserve(Scalar(thread), time);
+    Pipeline(thread).Reserve(ScalarTime(thread), time);
     return true;
   }
 
   bool Wait(Thread& thread, const BufferState& buffer, int64_t pages) {
     const double time = LastPageTime(buffer, buffer.front, pages);
     if (thread.role != kCompute) return WaitUntil(thread, time, Stall::kEmptyBuffer);
-    Pipeline(thread).Wait(Scalar(thread), time);
+    Pipeline(thread).Wait(ScalarTime(thread), time);
     return true;
   }
 
   bool Push(Thread& thread, const BufferState& buffer, int64_t pages) {
-    return Stamp(buffer, buffer.back, pages,
-                 thread.role == kCompute ? Pipeline(thread).Push(Scalar(thread)) : Clock(thread));
+    return Stamp(
+        buffer, buffer.back, pages,
+        thread.role == kCompute ? Pipeline(thread).Push(ScalarTime(thread)) : Clock(thread));
   }
 
   bool Pop(Thread& thread, const BufferState& buffer, int64_t pages) {
-    return Stamp(buffer, buffer.front, pages,
-                 thread.role == kCompute ? Pipeline(thread).Pop(Scalar(thread)) : Clock(thread));
+    return Stamp(
+        buffer, buffer.front, pages,
+        thread.role == kCompute ? Pipeline(thread).Pop(ScalarTime(thread)) : Clock(thread));
   }
 
   bool Load(Thread& thread, int64_t /*address*/, int64_t /*bytes*/, bool /*is_signed*/,
@@ -198,7 +203,7 @@ class TimingMachine {
   bool CatchUp(Thread& thread) { return IsWithin(thread, 0); }
 
   void Apply(const SemaphoreUpdate& update) {
-    execution_.Apply(update, [&](Thread& thread) {
+    state_.Apply(update, [&](Thread& thread) {
       // The statement's own ticks are paid when it runs again, and must not carry it past now.
       WaitUntil(thread, now_ - thread.next->ticks * kCyclesPerTick - kCyclesPerTick,
                 Stall::kSemaphore);
@@ -219,16 +224,16 @@ class TimingMachine {
   }
 
   bool HandOverDst(Thread& thread) {
-    if (thread.dst == Thread::kMath) Pipeline(thread).Acquire(Scalar(thread));
-    if (thread.dst == Thread::kPack) Pipeline(thread).Commit(Scalar(thread));
-    if (thread.dst == Thread::kNobody) Pipeline(thread).Release(Scalar(thread));
+    if (thread.dst == Thread::kMath) Pipeline(thread).Acquire(ScalarTime(thread));
+    if (thread.dst == Thread::kPack) Pipeline(thread).Commit(ScalarTime(thread));
+    if (thread.dst == Thread::kNobody) Pipeline(thread).Release(ScalarTime(thread));
     return true;
   }
 
   bool CopyTile(Thread& thread, TileRef tile, int64_t /*slot*/, Spread spread, bool transpose) {
     const DataFormat format = tile.buffer->format;
     Pipeline(thread).Operate(
-        Scalar(thread),
+        ScalarTime(thread),
         Setting(Op::kCopyTile, format, format, static_cast<int>(spread) * 2 + (transpose ? 1 : 0)),
         CopyTileCycles(device_, format, spread, transpose), 1);
     return true;
@@ -239,7 +244,7 @@ class TimingMachine {
     const DataFormat b = block.b.buffer->format;
     profile_.tile_products += block.rows * block.columns;
     Pipeline(thread).Operate(
-        Scalar(thread), Setting(Op::kMatmulBlock, a, b, block.transpose_b ? 1 : 0),
+        ScalarTime(thread), Setting(Op::kMatmulBlock, a, b, block.transpose_b ? 1 : 0),
         MatmulBlockCycles(device_, a, b, kernel_.fidelity, block.rows, block.columns),
         block.rows * block.columns);
     return true;
@@ -247,7 +252,8 @@ class TimingMachine {
 
   bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t /*slot*/, Spread spread) {
     Pipeline(thread).Operate(
-        Scalar(thread), Setting(op, a.buffer->format, b.buffer->format, static_cast<int>(spread)),
+        ScalarTime(thread),
+        Setting(op, a.buffer->format, b.buffer->format, static_cast<int>(spread)),
         ElementwiseCycles(device_, op, a.buffer->format, b.buffer->format, kernel_.fidelity), 1);
     return true;
   }
@@ -267,23 +273,23 @@ class TimingMachine {
 
   bool PackTile(Thread& thread, int64_t /*slot*/, TileRef tile, Packing packing) {
     const DataFormat format = tile.buffer->format;
-    Pipeline(thread).Pack(Scalar(thread),
+    Pipeline(thread).Pack(ScalarTime(thread),
                           Setting(Op::kPackTile, format, format, static_cast<int>(packing)),
                           PackCycles(device_, format, packing == Packing::kAdd));
     return true;
   }
 
  private:
-  static double Scalar(const Thread& thread) {
+  static double ScalarTime(const Thread& thread) {
     return static_cast<double>(thread.ticks) * kCyclesPerTick;
   }
   double Clock(const Thread& thread) const {
-    return movers_[thread.index].other_cycles + Scalar(thread);
+    return movers_[thread.index].other_cycles + ScalarTime(thread);
   }
   ComputePipeline& Pipeline(const Thread& thread) { return pipelines_[thread.core]; }
 
   bool RunVectorUnit(const Thread& thread, double cycles) {
-    Pipeline(thread).RunVectorUnit(Scalar(thread), cycles);
+    Pipeline(thread).RunVectorUnit(ScalarTime(thread), cycles);
     return true;
   }
 
@@ -354,9 +360,9 @@ class TimingMachine {
     double end = std::max(now_, device_.launch.gap_cycles);
     for (int32_t core = 0; core < std::ssize(kernel_.cores); ++core) {
       profile_.cores.push_back({kernel_.cores[core], LaunchCycles(device_, core + 1)});
-      for (const Thread& thread : execution_.ThreadsOf(core)) {
+      for (const Thread& thread : state_.ThreadsOf(core)) {
         if (thread.role == kCompute) {
-          Pipeline(thread).Finish(Scalar(thread), profile_);
+          Pipeline(thread).Finish(ScalarTime(thread), profile_);
         } else {
           movers_[thread.index].timeline.Finish(
               thread.role == kReader ? Unit::kReader : Unit::kWriter, Clock(thread), profile_);
@@ -371,7 +377,7 @@ class TimingMachine {
   const Device& device_;
   const Kernel& kernel_;
   const LoadedValues* loads_;
-  LaunchState execution_;
+  LaunchState state_;
   Statements<TimingMachine> statements_;
   Network network_;
   std::vector<Mover> movers_;               // By thread.

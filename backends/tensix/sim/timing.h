@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/profile.h"
 
 namespace tilewright::tensix {

@@ -30,11 +30,11 @@ class ValueMachine {
         kernel_(launch.kernel),
         memory_(memory),
         observer_(observer),
-        execution_(launch),
-        statements_(execution_, *this),
+        state_(launch),
+        statements_(state_, *this),
         dst_(std::make_unique_for_overwrite<Tile[]>(kernel_.cores.size() * DstSlots(kernel_))),
-        loads_(execution_.threads().size()) {
-    if (shadow != nullptr) checker_.emplace(execution_, memory, *shadow);
+        loads_(state_.threads().size()) {
+    if (shadow != nullptr) checker_.emplace(state_, memory, *shadow);
     for (size_t core = 0; core < kernel_.cores.size(); ++core) {
       cores_.push_back({ComputeEngine(kernel_, &dst_[core * DstSlots(kernel_)]), {}});
     }
@@ -48,7 +48,7 @@ class ValueMachine {
         cores_[core].sent.clear();
       }
     }
-    RETURN_IF_ERROR(execution_.Outcome());
+    RETURN_IF_ERROR(state_.Outcome());
     return std::move(loads_);
   }
 
@@ -131,7 +131,7 @@ class ValueMachine {
     return true;
   }
 
-  void Apply(const SemaphoreUpdate& update) { execution_.Apply(update, Wake); }
+  void Apply(const SemaphoreUpdate& update) { state_.Apply(update, Wake); }
 
   bool Signal(Thread& thread, const SemaphoreUpdate& update) {
     cores_[thread.core].sent.push_back(update);
@@ -201,13 +201,13 @@ class ValueMachine {
   std::vector<int32_t> ReadyCores() {
     std::vector<int32_t> ready;
     for (int32_t core = 0; core < std::ssize(cores_); ++core) {
-      if (std::ranges::any_of(execution_.ThreadsOf(core), IsReady)) ready.push_back(core);
+      if (std::ranges::any_of(state_.ThreadsOf(core), IsReady)) ready.push_back(core);
     }
     return ready;
   }
 
   void RunCore(int32_t core) {
-    const absl::Span<Thread> threads = execution_.ThreadsOf(core);
+    const absl::Span<Thread> threads = state_.ThreadsOf(core);
     while (std::ranges::any_of(threads, IsReady)) {
       for (Thread& thread : threads) {
         if (IsReady(thread)) Interpret(statements_, thread);
@@ -252,7 +252,7 @@ class ValueMachine {
   const Kernel& kernel_;
   Memory& memory_;
   const DramObserver& observer_;
-  LaunchState execution_;
+  LaunchState state_;
   Statements<ValueMachine> statements_;
   std::optional<AccessChecker> checker_;
   std::unique_ptr<Tile[]> dst_;

@@ -2,7 +2,7 @@
 #define TILEWRIGHT_BACKENDS_TENSIX_SIM_VALUES_H_
 
 #include "absl/status/statusor.h"
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/memory.h"
 #include "backends/tensix/sim/simulator.h"
 #include "backends/tensix/sim/worker_pool.h"

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "absl/types/span.h"
 #include "backends/tensix/kernel/vector_routine.h"
 #include "backends/tensix/sim/tile_math.h"
 

@@ -1,6 +1,5 @@
 #include "backends/tensix/sim/verifier.h"
 
-#include <algorithm>
 #include <bitset>
 
 #include "absl/strings/str_cat.h"

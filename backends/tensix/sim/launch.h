@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_SIM_EXECUTION_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_SIM_EXECUTION_H_
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_SIM_LAUNCH_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_SIM_LAUNCH_H_
 
 #include <array>
 #include <cstdint>
@@ -23,6 +23,8 @@ namespace tilewright::tensix {
 enum Role : uint8_t { kReader, kWriter, kCompute };
 inline constexpr int kRoleCount = 3;
 
+absl::string_view Name(Role role);
+
 // A verified and decoded kernel with its arguments.
 struct Launch {
   static absl::StatusOr<Launch> Prepare(const Device& device, const Kernel& kernel,
@@ -44,6 +46,9 @@ inline int32_t BankMemory(const Device& device, int64_t bank) {
 }
 inline int32_t MemoryCount(const Device& device) { return BankMemory(device, device.dram_banks); }
 inline bool IsBank(const Device& device, int32_t memory) { return memory >= BankMemory(device, 0); }
+inline int64_t MemoryBytes(const Device& device, int32_t memory) {
+  return IsBank(device, memory) ? device.dram_bank_bytes : device.l1_bytes;
+}
 
 struct Place {
   int32_t memory = 0;
@@ -125,6 +130,7 @@ struct SemaphoreUpdate {
 // What each thread's kLoad statements read, in order.
 using LoadedValues = std::vector<std::vector<int64_t>>;
 
+// The threads, buffers and semaphores of one run of a launch.
 class LaunchState {
  public:
   explicit LaunchState(const Launch& launch);
@@ -162,8 +168,6 @@ class LaunchState {
   int32_t page_count_ = 0;
 };
 
-absl::string_view Name(Role role);
-
 }  // namespace tilewright::tensix
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_SIM_EXECUTION_H_
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_SIM_LAUNCH_H_

@@ -1,4 +1,4 @@
-#include "backends/tensix/sim/execution.h"
+#include "backends/tensix/sim/launch.h"
 
 #include <algorithm>
 #include <utility>
