@@ -1,7 +1,6 @@
 #include "backends/tensix/device/description_reader.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -113,7 +112,7 @@ void DescriptionReader::AddLayer(absl::string_view text, absl::string_view place
         absl::StrFormat("format_version is %d, and this release reads %d", version, kFormatVersion),
         "use the release that the file was written for");
   } else if (!parsed) {
-    Fail(absl::StrCat(place, ":", error.line), error.message, "docs/devices.md gives the format");
+    Fail(absl::StrCat(place, ":", error.line), error.message, "docs/extending.md gives the format");
   } else if (!layer.description.has_format_version()) {
     Fail(place, "format_version is missing", "start the file with 'format_version: 1'");
   }
