@@ -6,6 +6,7 @@
 #include "hlo/annotations.h"
 #include "hlo/evaluator/operations.h"
 #include "hlo/module.h"
+#include "hlo/shape_inference.h"
 #include "xla/literal_ops.h"
 
 // With one device, a collective has only its own operands to gather, reduce or pass on.
@@ -49,13 +50,24 @@ Result Permute(const Step& step, const Shape& shape) {
   return !own.ok() || receives ? own : Literal(own->shape());
 }
 
-// (operands, result, context...)
+// Whether the leaves of `shape` are the operands, one for one.
+bool HoldsTheOperands(const Shape& shape, const Step& step) {
+  const auto is_like = [](const Shape* leaf, const Instruction* operand) {
+    return SameBounds(*leaf, operand->shape());
+  };
+  return absl::c_equal(shape.Leaves(), step.instruction.operands(), is_like);
+}
+
+// The value is (operands, result, context...). The verifier believes how those are written.
 Result Start(const Step& step, Result (*finish)(const Step&, const Shape&)) {
   const std::vector<Shape>& shapes = step.instruction.shape().elements();
   Result result = finish(step, shapes[1]);
   if (!result.ok()) return result;
-  std::vector<Literal> parts = {
-      ArrayOrTuple(shapes[0], {step.operands.begin(), step.operands.end()}), *std::move(result)};
+  if (!HoldsTheOperands(shapes[0], step) || !HoldsTheOperands(shapes[1], step)) {
+    return step.Invalid("its shape does not suit its operands",
+                        "write it as (operands, result, context...)");
+  }
+  std::vector<Literal> parts = {Literal::FromLeaves(shapes[0], step.operands), *std::move(result)};
   while (parts.size() < shapes.size()) parts.emplace_back(shapes[parts.size()]);
   return Literal::Tuple(std::move(parts));
 }

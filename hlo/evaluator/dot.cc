@@ -122,7 +122,7 @@ Literal Scaled(const Literal& array, const Literal& scales, int threads) {
   const std::vector<double> factors =
       ToLanes<double>(Broadcast(scales, blocked.empty() ? dims : blocked, positions, threads));
   std::vector<double> values = ToLanes<double>(array);
-  for (size_t i = 0; i < std::min(values.size(), factors.size()); ++i) values[i] *= factors[i];
+  for (size_t i = 0; i < values.size(); ++i) values[i] *= factors[i];
   return FromLanes(Shape(ElementType::kF32, dims), values);
 }
 

@@ -187,6 +187,10 @@ TEST(Evaluator, RefusesWhatCannotRun) {
   EXPECT_THAT(Text("r = f32[1000000,1000000,1000] broadcast(one)"), HasSubstr("host memory"));
   EXPECT_THAT(Text("r = f32[4] all-reduce(v), replica_groups={{0,1}}, to_apply=sum"),
               HasSubstr("more than one device"));
+  EXPECT_THAT(Text("r = (f32[9,9], f32[4]) all-gather-start(v), dimensions={0}"),
+              HasSubstr("does not suit its operands"));
+  EXPECT_THAT(Text("r = (f32[4], f64[4]) collective-permute-start(v), source_target_pairs={{0,0}}"),
+              HasSubstr("does not suit its operands"));
   EXPECT_THAT(Text(R"(r = f32[9] custom-call(v), custom_call_target="Sharding")"),
               HasSubstr("do not fit"));
   EXPECT_THAT(Text("r = f32[<=4] set-dimension-size(v, s32[] constant(5)), dimensions={0}"),

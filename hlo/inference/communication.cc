@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <utility>
 
 #include "hlo/inference/checks.h"
 #include "hlo/inference/rules.h"
@@ -96,7 +95,16 @@ absl::StatusOr<Shape> AllToAll(const Operation& op) {
   return EachOperand(op);
 }
 
-absl::StatusOr<Shape> RaggedAllToAll(const Operation& op) { return op.operand(1); }
+// The operands are the input, the output, and four lists of offsets and sizes, counted in rows.
+absl::StatusOr<Shape> RaggedAllToAll(const Operation& op) {
+  const Shape& input = op.operand(0);
+  const Shape& output = op.operand(1);
+  REQUIRE(input.type() == output.type() && input.rank() >= 1 && input.rank() == output.rank() &&
+              std::equal(input.dims().begin() + 1, input.dims().end(), output.dims().begin() + 1),
+          "rows of %s cannot become rows of %s", input.ToString(), output.ToString());
+  RETURN_IF_ERROR(CheckEqualDims(op.operands.subspan(2)));
+  return output;
+}
 
 absl::StatusOr<Shape> CollectivePermute(const Operation& op) {
   const auto& config = op.get<CollectiveConfig>();

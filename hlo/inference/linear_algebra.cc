@@ -2,7 +2,6 @@
 
 #include "hlo/inference/checks.h"
 #include "hlo/inference/rules.h"
-#include "hlo/limits.h"
 
 namespace tilewright::infer {
 namespace {
@@ -50,6 +49,17 @@ absl::StatusOr<Shape> Contract(const Operation& op, const DotDimensions& dot, Di
   return result.Build(type);
 }
 
+// One scale serves all of `array`, or each serves a block of it.
+absl::Status CheckScales(const Shape& array, const Shape& scales) {
+  if (scales.is_scalar()) return absl::OkStatus();
+  const auto divides = [](int64_t blocks, int64_t size) {
+    return blocks == 0 ? size == 0 : size % blocks == 0;
+  };
+  REQUIRE(std::ranges::equal(scales.dims(), array.dims(), divides),
+          "scales of %s do not cut %s into equal blocks", scales.ToString(), array.ToString());
+  return absl::OkStatus();
+}
+
 absl::Status CheckLabels(absl::string_view what, int64_t first, int64_t second, DimSpan spatial,
                          int64_t rank) {
   // A label is one digit.
@@ -90,6 +100,12 @@ absl::Status CheckSquare(const Shape& a) {
 
 absl::StatusOr<Shape> Dot(const Operation& op) {
   return Contract(op, op.get<DotDimensions>(), {}, {});
+}
+
+absl::StatusOr<Shape> ScaledDot(const Operation& op) {
+  RETURN_IF_ERROR(CheckScales(op.operand(0), op.operand(2)));
+  RETURN_IF_ERROR(CheckScales(op.operand(1), op.operand(3)));
+  return Dot(op);
 }
 
 absl::StatusOr<Shape> RaggedDot(const Operation& op) {

@@ -23,14 +23,14 @@ Rule Iota, Bitcast, Broadcast, Reshape, DynamicReshape, Transpose, Reverse, Conc
 Rule Gather, Scatter;
 
 // linear_algebra.cc
-Rule Dot, RaggedDot, Convolution, Fft, Cholesky, TriangularSolve, BatchNorm;
+Rule Dot, ScaledDot, RaggedDot, Convolution, Fft, Cholesky, TriangularSolve, BatchNorm;
 
 // reductions.cc
 Rule Reduce, ReduceWindow, SelectAndScatter, Map, Sort, Topk, Scan;
 
 // structure.cc
 Rule AsDeclared, FirstOperand, Constant, Tuple, GetTupleElement, Call, While, Conditional, Fusion,
-    CustomCall, AfterAll, Rng, RngBitGenerator;
+    CustomCall, AfterAll, Rng, RngBitGenerator, RngState;
 
 // communication.cc
 Rule DeviceId, EachOperand, AllReduce, ReduceScatter, AllGather, AllToAll, RaggedAllToAll,

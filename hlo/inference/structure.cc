@@ -109,4 +109,9 @@ absl::StatusOr<Shape> RngBitGenerator(const Operation& op) {
   return Shape::Tuple({op.operand(0), *bits});
 }
 
+absl::StatusOr<Shape> RngState(const Operation& op) {
+  RETURN_IF_ERROR(CheckDeclaredArray(op));
+  return op.declared;
+}
+
 }  // namespace tilewright::infer
