@@ -281,6 +281,15 @@ size_t HashOf(const Literal& literal) {
   return hash;
 }
 
+// Nothing if a size is not positive, or if the product overflows.
+std::optional<int64_t> CountDevices(DimSpan sizes) {
+  int64_t count = 1;
+  for (const int64_t size : sizes) {
+    if (size <= 0 || __builtin_mul_overflow(count, size, &count)) return std::nullopt;
+  }
+  return count;
+}
+
 }  // namespace
 
 bool IsDefault(const Syntax& syntax, const Field& field, const Attributes& attributes) {
@@ -290,7 +299,8 @@ bool IsDefault(const Syntax& syntax, const Field& field, const Attributes& attri
 }
 
 bool Fills(const DeviceIota& iota, DimSpan tiles) {
-  return !iota.dims.empty() && Product(iota.dims) == Product(tiles) &&
+  const std::optional<int64_t> devices = CountDevices(iota.dims);
+  return !iota.dims.empty() && devices.has_value() && devices == CountDevices(tiles) &&
          iota.permutation.size() == iota.dims.size() && IsPermutation(iota.permutation);
 }
 

@@ -40,6 +40,11 @@ constexpr std::pair<const char*, const char*> kMisfits[] = {
     {"f32[] get-tuple-element(tuple(s)), index=1", "no element 1"},
     {"f32[2,2] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}", "differ in size"},
     {"f32[2] dot(x, v), lhs_contracting_dims={5}, rhs_contracting_dims={0}", "the rank is 2"},
+    {"f32[] scaled-dot(v, v, x, s), lhs_contracting_dims={0}, rhs_contracting_dims={0}",
+     "equal blocks"},
+    {"f32[3] ragged-all-to-all(x, v, n, n, n, n)", "cannot become rows"},
+    {"f32[3] ragged-all-to-all(v, v, x, n, n, n)", "dimensions differ"},
+    {"(u64[2]) rng-get-and-update-state(), delta=1", "must be an array"},
     {"f32[2,3] convolution(x, x), dim_labels=bf_io->bf", "has 3 features"},
     {"f32[2,2] convolution(x, x), dim_labels=bf0_oi0->bf0", "does not name each"},
     {"f32[2] reduce(x, n), dimensions={1}, to_apply=sum", "an initial value"},
@@ -78,6 +83,11 @@ TEST(VerifierTest, RefusesWhatDoesNotFollow) {
                 AllOf(HasSubstr("m.hlo:3:1: %r: "), HasSubstr(cause), HasSubstr("remedy: ")))
         << instruction;
   }
+}
+
+TEST(VerifierTest, RefusesCountsOfDevicesThatOverflow) {
+  EXPECT_THAT(RefusalOf("f32[3] all-to-all(v), replica_groups=[4294967296,4294967296]<=[0]"),
+              HasSubstr("do not fill"));
 }
 
 TEST(VerifierTest, AcceptsWhatXlaAllows) {

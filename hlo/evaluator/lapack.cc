@@ -145,9 +145,11 @@ Answer Gesdd(const Step& step) {
   // A wide matrix is the adjoint of a tall one, whose two sets of vectors change places.
   const bool is_wide = p->m < p->n;
   const int64_t longer = std::max(p->m, p->n);
+  const int64_t vectors = Option(step, "mode") == 'S' ? p->k() : longer;
+  if (!ValidateShape(p->Array(p->type, {longer, vectors})).ok()) return std::nullopt;
   return WithMatrixType(step.operands[0], [&]<typename T>(T) {
     MatrixBatch<T> a(is_wide ? Adjoint(step.operands[0]) : step.operands[0]);
-    MatrixBatch<T> u(p->Zeros(longer, Option(step, "mode") == 'S' ? p->k() : longer));
+    MatrixBatch<T> u(p->Zeros(longer, vectors));
     MatrixBatch<T> v(p->Zeros(p->k(), p->k()));
     std::vector<double> values(a.count() * p->k());
     for (int64_t i = 0; i < a.count(); ++i) FactorSingular(a[i], &values[i * p->k()], u[i], v[i]);
