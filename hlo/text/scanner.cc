@@ -222,8 +222,9 @@ int Scanner::Choice(absl::Span<const absl::string_view> names) {
       return i;
     }
   }
-  if (names.front().empty()) names.remove_prefix(1);
-  FailExpecting(absl::StrCat("one of ", absl::StrJoin(names, ", ")));
+  std::vector<absl::string_view> spelt(names.begin(), names.end());
+  std::erase(spelt, absl::string_view());
+  FailExpecting(absl::StrCat("one of ", absl::StrJoin(spelt, ", ")));
   return 0;
 }
 

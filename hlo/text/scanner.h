@@ -79,7 +79,7 @@ class Scanner {
   std::string String();
   // Text in balanced braces, with them.
   absl::string_view RawBlock();
-  // The place of a word among `names`, in any case.
+  // The place of a word among `names`, in any case. An empty name has no spelling.
   int Choice(absl::Span<const absl::string_view> names);
 
   // Items with commas between them, in brackets.
