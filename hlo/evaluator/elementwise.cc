@@ -23,18 +23,6 @@ void SelectElements(const ElementwiseKernel::Inputs& inputs, std::byte* output, 
   }
 }
 
-// Brings the operands to one size. Those of select and clamp may be scalars.
-void MatchSizes(const Step& step) {
-  const int64_t rank = step.instruction.shape().rank();
-  const auto has_full_rank = [&](const Literal& array) { return array.shape().rank() == rank; };
-  const Literal& model = *std::ranges::find_if(step.operands, has_full_rank);
-  for (Literal& operand : step.operands) {
-    if (!has_full_rank(operand))
-      operand = Broadcast(operand, model.shape().dims(), {}, step.threads);
-  }
-  CutToCommonSize(step.operands);
-}
-
 }  // namespace
 
 std::optional<ElementwiseKernel> ElementwiseKernel::For(const Instruction& instruction) {
@@ -85,26 +73,17 @@ void ElementwiseKernel::RunInLanes(const Inputs& inputs, std::byte* output, int6
 }
 
 void ElementwiseKernel::Select(const Inputs& inputs, std::byte* output, int64_t count) const {
-  // XLA lets the floats of one instruction differ in precision.
-  Inputs alike = inputs;
-  std::array<LaneBuffer<Complex>, 2> converted;
-  for (int i : {1, 2}) {
-    if (operand_types_[i] == result_type_) continue;
-    auto* room = reinterpret_cast<std::byte*>(converted[i - 1].data());
-    ConvertElements(operand_types_[i], inputs[i], count, result_type_, room);
-    alike[i] = room;
-  }
   switch (ByteWidth(result_type_)) {
     case 1:
-      return SelectElements<1>(alike, output, count);
+      return SelectElements<1>(inputs, output, count);
     case 2:
-      return SelectElements<2>(alike, output, count);
+      return SelectElements<2>(inputs, output, count);
     case 4:
-      return SelectElements<4>(alike, output, count);
+      return SelectElements<4>(inputs, output, count);
     case 8:
-      return SelectElements<8>(alike, output, count);
+      return SelectElements<8>(inputs, output, count);
     default:
-      return SelectElements<16>(alike, output, count);
+      return SelectElements<16>(inputs, output, count);
   }
 }
 
@@ -116,7 +95,7 @@ Result EvaluateElementwise(const Step& step) {
                                          instruction.shape().ToString()),
                             "convert the operands to a type for which it has one");
   }
-  MatchSizes(step);
+  CutToCommonSize(step.operands);
   Literal result = Literal::Uninitialized(Shape(instruction.type(), step.operand_shape(0).dims()));
   const auto run = [&](int64_t begin, int64_t end) {
     for (int64_t position = begin; position < end; position += kLanes) {

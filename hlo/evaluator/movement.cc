@@ -15,9 +15,7 @@ Dims ClampedStarts(const Step& step, int64_t first, DimSpan sizes) {
   const Shape& shape = step.operand_shape(0);
   Dims starts;
   for (int64_t d = 0; d < shape.rank(); ++d) {
-    const bool is_one_vector = step.operand_shape(first).rank() == 1;
-    const int64_t start = is_one_vector ? IndexValue(step.operands[first], d)
-                                        : IndexValue(step.operands[first + d], 0);
+    const int64_t start = IndexValue(step.operands[first + d], 0);
     starts.push_back(std::clamp<int64_t>(start, 0, shape.dim(d) - sizes[d]));
   }
   return starts;
@@ -32,7 +30,7 @@ Dims SizesWithin(Dims sizes, const Shape& shape) {
 
 Result EvaluateIota(const Step& step) {
   const Shape& shape = step.instruction.shape();
-  if (shape.element_count() == 0 || shape.rank() == 0) return Literal(shape);
+  if (shape.element_count() == 0) return Literal(shape);
   const int64_t dimension = step.instruction.dimensions()[0];
   const int64_t size = shape.dim(dimension);
   Literal line = Literal::Uninitialized(Shape(shape.type(), {size}));
@@ -77,8 +75,7 @@ Result EvaluateDynamicSlice(const Step& step) {
 Result EvaluateDynamicUpdateSlice(const Step& step) {
   const Shape& shape = step.operand_shape(0);
   const Dims sizes = SizesWithin(step.operand_shape(1).dims(), shape);
-  const Literal update =
-      Convert(Resize(step.operands[1], sizes, step.threads), shape.type(), step.threads);
+  const Literal update = Resize(step.operands[1], sizes, step.threads);
   const Dims strides = RowMajorStrides(shape.dims());
   const int64_t offset = OffsetOf(ClampedStarts(step, 2, sizes), strides);
   Literal result = std::move(step.operands[0]).Unshared();
@@ -108,8 +105,7 @@ Result EvaluatePad(const Step& step) {
     offset += hits.first_element * strides[d];
     strides[d] *= hits.element_step;
   }
-  const Literal value = Convert(step.operands[1], shape.type(), 1);
-  Literal result = Broadcast(value, dims, {}, step.threads).Unshared();
+  Literal result = Broadcast(step.operands[1], dims, {}, step.threads).Unshared();
   Overwrite(result, strides, offset, Slice(step.operands[0], first_kept, kept, step.threads),
             step.threads);
   return result;

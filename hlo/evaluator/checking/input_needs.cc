@@ -229,8 +229,7 @@ class NeedFinder {
   // Each start leaves room for its slice.
   void NoteStarts(const Instruction& user, int64_t first, DimSpan sizes) {
     for (int64_t d = 0; d < std::ssize(sizes); ++d) {
-      NeedIndex(user.operand(std::min(first + d, user.operand_count() - 1)),
-                user.operand(0).shape().dim(d) - sizes[d] + 1);
+      NeedIndex(user.operand(first + d), user.operand(0).shape().dim(d) - sizes[d] + 1);
     }
   }
 
@@ -258,7 +257,7 @@ class NeedFinder {
       // A label on its way to being one-hot, or a length on its way to being a mask.
       for (int side : {0, 1}) {
         const Instruction& iota = SkipRearrangements(user.operand(side));
-        if (iota.opcode() != kIota || iota.shape().rank() == 0) continue;
+        if (iota.opcode() != kIota) continue;
         NeedIndex(user.operand(1 - side), iota.shape().dim(iota.dimensions()[0]));
       }
     }
