@@ -3,14 +3,6 @@
 #include "absl/strings/str_cat.h"
 
 namespace tilewright {
-namespace {
-
-template <typename Row>
-const Row* RowWithId(const std::vector<Row>& table, int64_t id) {
-  return id >= 1 && std::cmp_less_equal(id, table.size()) ? &table[id - 1] : nullptr;
-}
-
-}  // namespace
 
 bool Interchangeable(const Annotations& a, const Annotations& b) {
   return a.sharding == b.sharding && a.frontend_attributes == b.frontend_attributes &&

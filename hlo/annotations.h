@@ -105,6 +105,12 @@ struct SourceTables {
   std::vector<Frame> frames;
 };
 
+// Of one of those tables. Null if it has no such row.
+template <typename Row>
+const Row* RowWithId(const std::vector<Row>& table, int64_t id) {
+  return id >= 1 && std::cmp_less_equal(id, table.size()) ? &table[id - 1] : nullptr;
+}
+
 // "model.py:40", or nothing if neither the metadata nor the tables tell.
 std::string SourceLine(const Metadata& metadata, const SourceTables& tables);
 

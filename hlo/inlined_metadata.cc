@@ -1,7 +1,6 @@
 #include "hlo/inlined_metadata.h"
 
 #include <string>
-#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -13,11 +12,6 @@ namespace {
 constexpr size_t kLongestOpName = 1024;
 // The frames of a bad table may form a cycle.
 constexpr int kMostFrames = 64;
-
-template <typename Row>
-const Row* RowWithId(const std::vector<Row>& table, int64_t id) {
-  return id > 0 && id <= std::ssize(table) ? &table[id - 1] : nullptr;
-}
 
 std::string JoinOpNames(const std::string& call, const std::string& inner) {
   // Older releases of JAX write whole paths inside functions too.

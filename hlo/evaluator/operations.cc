@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/evaluator/linear_algebra.h"
+#include "hlo/shape_inference.h"
 #include "xla/literal_ops.h"
 
 namespace tilewright::evaluator {
@@ -125,11 +126,6 @@ Result Dispatch(const Step& step) {
   }
 }
 
-bool IsUnbounded(const Shape& shape) {
-  return absl::c_linear_search(shape.dims(), Shape::kUnbounded) ||
-         absl::c_any_of(shape.elements(), IsUnbounded);
-}
-
 }  // namespace
 
 Result Execute(const Step& step) {
@@ -139,7 +135,7 @@ Result Execute(const Step& step) {
                             "give it a size, or a bound such as <=128");
   }
   Result result = Dispatch(step);
-  // XLA lets an operation that only moves floats change their precision too.
+  // In a copy of a module whose shapes were widened, a value may still have its old type.
   if (result.ok() && shape.is_array() && result->shape().type() != shape.type()) {
     return Convert(*result, shape.type(), step.threads);
   }

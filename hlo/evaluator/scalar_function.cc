@@ -23,7 +23,7 @@ void CopyRun(Literal& to, int64_t to_position, int64_t to_stride, const Literal&
                         ElementAddress(from, from_position), from_stride, count,
                         ByteWidth(to_type));
   }
-  // XLA lets a reducer work in another precision than its operands have.
+  // In a copy of a module whose shapes were widened, a constant may still have its old type.
   for (int64_t i = 0; i < count; ++i) {
     ConvertElements(from_type, ElementAddress(from, from_position + i * from_stride), 1, to_type,
                     MutableElementAddress(to, to_position + i * to_stride));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hlo/evaluator/checking/input_needs.h"
+#include "hlo/shape_inference.h"
 #include "xla/float_formats.h"
 #include "xla/host_memory.h"
 #include "xla/literal_ops.h"
@@ -118,7 +119,7 @@ absl::StatusOr<std::vector<Literal>> MakeSeededInputs(const Module& module,
   const std::vector<InputNeed> needs = FindInputNeeds(module);
   std::vector<Literal> leaves;
   for (const Shape* shape : all.Leaves()) {
-    if (std::ranges::count(shape->dims(), Shape::kUnbounded) > 0) {
+    if (IsUnbounded(*shape)) {
       return Error(absl::StatusCode::kUnimplemented, place,
                    shape->ToString() + " has a dimension without a bound",
                    "give it a size, or a bound such as <=128");
