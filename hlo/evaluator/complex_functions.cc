@@ -62,7 +62,7 @@ Complex Minimum(Complex a, Complex b) { return IsNan(a) || Parts(a) <= Parts(b) 
 
 }  // namespace
 
-LaneFunction<Complex> FindLaneFunction(const Operation& operation, Complex) {
+LaneFunction<Complex> FindLaneFunction(const LaneOperation& operation, Complex) {
   // clang-format off
   switch (operation.opcode) {
     using enum Opcode;
@@ -100,7 +100,8 @@ LaneFunction<Complex> FindLaneFunction(const Operation& operation, Complex) {
     case kMinimum: return kEach([](Complex a, Complex b) { return Minimum(a, b); });
     // clang-format on
     case kPower:
-      return kEach([](Complex a, Complex b, const Operation& op) { return Power(a, b, op.type); });
+      return kEach(
+          [](Complex a, Complex b, const LaneOperation& op) { return Power(a, b, op.type); });
     case kCompare:
       return CompareLanes<Complex>(operation.comparison.direction,
                                    [](Complex z) { return Parts(z); });

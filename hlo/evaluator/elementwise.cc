@@ -37,7 +37,7 @@ std::optional<ElementwiseKernel> ElementwiseKernel::For(const Instruction& instr
   kernel.lane_type_ = opcode == Opcode::kComplex || opcode == Opcode::kSelect
                           ? kernel.result_type_
                           : kernel.operand_types_[0];
-  Operation& operation = kernel.operation_;
+  LaneOperation& operation = kernel.operation_;
   operation = {.opcode = opcode, .type = kernel.operand_types_[0]};
   if (opcode == Opcode::kCompare) operation.comparison = instruction.get<Comparison>();
   if (opcode == Opcode::kReducePrecision) operation.precision = instruction.get<ReducedPrecision>();
@@ -59,7 +59,7 @@ void ElementwiseKernel::RunInLanes(const Inputs& inputs, std::byte* output, int6
   LaneBuffer<Lane> a;
   LaneBuffer<Lane> b;
   LoadLanes(operand_types_[0], inputs[0], count, a.data());
-  const auto apply = [&](const Operation& operation, int64_t other) {
+  const auto apply = [&](const LaneOperation& operation, int64_t other) {
     if (other > 0) LoadLanes(operand_types_[other], inputs[other], count, b.data());
     FindLaneFunction(operation, Lane{})(operation, a.data(), b.data(), a.data(), count);
   };

@@ -28,7 +28,7 @@ class ElementwiseKernel {
   void RunInLanes(const Inputs& inputs, std::byte* output, int64_t count) const;
   void Select(const Inputs& inputs, std::byte* output, int64_t count) const;
 
-  Operation operation_;
+  LaneOperation operation_;
   int64_t operand_count_ = 0;
   std::array<ElementType, kMaxOperands> operand_types_ = {};
   ElementType result_type_ = {};

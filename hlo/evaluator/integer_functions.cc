@@ -8,18 +8,18 @@
 namespace tilewright::evaluator {
 namespace {
 
-int UnusedBits(const Operation& operation) { return 64 - BitWidth(operation.type); }
+int UnusedBits(const LaneOperation& operation) { return 64 - BitWidth(operation.type); }
 
-uint64_t ZeroExtend(uint64_t x, const Operation& operation) {
+uint64_t ZeroExtend(uint64_t x, const LaneOperation& operation) {
   return x << UnusedBits(operation) >> UnusedBits(operation);
 }
 
-int64_t SignExtend(uint64_t x, const Operation& operation) {
+int64_t SignExtend(uint64_t x, const LaneOperation& operation) {
   return static_cast<int64_t>(x << UnusedBits(operation)) >> UnusedBits(operation);
 }
 
 // A negative amount counts as a large one.
-bool ShiftsAllOut(uint64_t amount, const Operation& operation) {
+bool ShiftsAllOut(uint64_t amount, const LaneOperation& operation) {
   return amount >= static_cast<uint64_t>(BitWidth(operation.type));
 }
 
@@ -59,7 +59,7 @@ uint64_t Power(Lane base, Lane exponent) {
 template <typename Lane>
 LaneFunction<Lane> FindBitFunction(Opcode opcode) {
   constexpr auto kEach = [](auto f) { return ForEachLane<Lane>(f); };
-  using Op = const Operation&;
+  using Op = const LaneOperation&;
   switch (opcode) {
     using enum Opcode;
     case kNot:
@@ -90,7 +90,7 @@ LaneFunction<Lane> FindBitFunction(Opcode opcode) {
 }
 
 template <typename Lane>
-LaneFunction<Lane> Find(const Operation& operation) {
+LaneFunction<Lane> Find(const LaneOperation& operation) {
   constexpr auto kEach = [](auto f) { return ForEachLane<Lane>(f); };
   // clang-format off
   switch (operation.opcode) {
@@ -115,11 +115,11 @@ LaneFunction<Lane> Find(const Operation& operation) {
 
 }  // namespace
 
-LaneFunction<int64_t> FindLaneFunction(const Operation& operation, int64_t) {
+LaneFunction<int64_t> FindLaneFunction(const LaneOperation& operation, int64_t) {
   return Find<int64_t>(operation);
 }
 
-LaneFunction<uint64_t> FindLaneFunction(const Operation& operation, uint64_t) {
+LaneFunction<uint64_t> FindLaneFunction(const LaneOperation& operation, uint64_t) {
   return Find<uint64_t>(operation);
 }
 

@@ -14,7 +14,8 @@
 
 namespace tilewright::evaluator {
 
-struct Operation {
+// An opcode, with what else a lane function needs to know of its instruction.
+struct LaneOperation {
   Opcode opcode = Opcode::kAdd;
   ElementType type = ElementType::kF32;  // Of the first operand.
   Comparison comparison = {};
@@ -23,14 +24,14 @@ struct Operation {
 
 // A function of one operand ignores `b`. `out` may be `a`. A predicate gives 0 or 1.
 template <typename Lane>
-using LaneFunction = void (*)(const Operation& operation, const Lane* a, const Lane* b, Lane* out,
-                              int64_t count);
+using LaneFunction = void (*)(const LaneOperation& operation, const Lane* a, const Lane* b,
+                              Lane* out, int64_t count);
 
 // The last argument only picks the lane type. Null if the operation has no meaning there.
-LaneFunction<double> FindLaneFunction(const Operation& operation, double);
-LaneFunction<Complex> FindLaneFunction(const Operation& operation, Complex);
-LaneFunction<int64_t> FindLaneFunction(const Operation& operation, int64_t);
-LaneFunction<uint64_t> FindLaneFunction(const Operation& operation, uint64_t);
+LaneFunction<double> FindLaneFunction(const LaneOperation& operation, double);
+LaneFunction<Complex> FindLaneFunction(const LaneOperation& operation, Complex);
+LaneFunction<int64_t> FindLaneFunction(const LaneOperation& operation, int64_t);
+LaneFunction<uint64_t> FindLaneFunction(const LaneOperation& operation, uint64_t);
 
 // Orders -NaN < -inf < -0 < +0 < inf < NaN.
 inline int64_t TotalOrderKey(double x) {
@@ -41,7 +42,7 @@ inline int64_t TotalOrderKey(double x) {
 // The loop round a lambda f(a), f(a, b) or f(a, b, operation) that captures nothing.
 template <typename Lane, typename F>
 LaneFunction<Lane> ForEachLane(F /*f*/) {
-  return []([[maybe_unused]] const Operation& operation, const Lane* a,
+  return []([[maybe_unused]] const LaneOperation& operation, const Lane* a,
             [[maybe_unused]] const Lane* b, Lane* out, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
       if constexpr (std::is_invocable_v<F, Lane>) {

@@ -31,7 +31,7 @@ double RoundMantissa(double x, ElementType type, int64_t mantissa_bits) {
   return std::copysign(DecodeFloat(type, rounded), x);
 }
 
-double ReducePrecision(double x, const Operation& operation) {
+double ReducePrecision(double x, const LaneOperation& operation) {
   if (!std::isfinite(x)) return x;
   x = RoundMantissa(x, operation.type, operation.precision.mantissa_bits);
   if (operation.precision.exponent_bits >= FormatOf(operation.type).exponent_bits) return x;
@@ -42,7 +42,7 @@ double ReducePrecision(double x, const Operation& operation) {
 }
 
 // Rounds away from zero as often as the fraction says. `random` has as many bits as the operand.
-double RoundStochastically(double x, double random, const Operation& operation) {
+double RoundStochastically(double x, double random, const LaneOperation& operation) {
   double whole = 0;
   const double fraction = std::modf(std::abs(x), &whole);
   const bool up = random < std::floor(std::ldexp(fraction, BitWidth(operation.type)));
@@ -82,7 +82,7 @@ LaneFunction<double> FindTranscendental(Opcode opcode) {
 
 }  // namespace
 
-LaneFunction<double> FindLaneFunction(const Operation& operation, double) {
+LaneFunction<double> FindLaneFunction(const LaneOperation& operation, double) {
   // clang-format off
   switch (operation.opcode) {
     using enum Opcode;
@@ -105,10 +105,12 @@ LaneFunction<double> FindLaneFunction(const Operation& operation, double) {
     case kMinimum: return kEach([](double a, double b) { return Minimum(a, b); });
     // clang-format on
     case kReducePrecision:
-      return kEach([](double x, double, const Operation& op) { return ReducePrecision(x, op); });
-    case kStochasticConvert:
       return kEach(
-          [](double x, double r, const Operation& op) { return RoundStochastically(x, r, op); });
+          [](double x, double, const LaneOperation& op) { return ReducePrecision(x, op); });
+    case kStochasticConvert:
+      return kEach([](double x, double r, const LaneOperation& op) {
+        return RoundStochastically(x, r, op);
+      });
     case kCompare:
       if (operation.comparison.order == Comparison::Order::kTotal) {
         return CompareLanes<double>(operation.comparison.direction,

@@ -45,7 +45,7 @@ class Accumulator {
 template <typename Lane>
 class WideAccumulator final : public Accumulator {
  public:
-  WideAccumulator(const Operation& operation, const Literal& input, const Literal& initial)
+  WideAccumulator(const LaneOperation& operation, const Literal& input, const Literal& initial)
       : operation_(operation),
         function_(FindLaneFunction(operation, Lane{})),
         input_(input),
@@ -75,7 +75,7 @@ class WideAccumulator final : public Accumulator {
  private:
   std::byte* packed() { return reinterpret_cast<std::byte*>(packed_.data()); }
 
-  Operation operation_;
+  LaneOperation operation_;
   LaneFunction<Lane> function_;
   const Literal& input_;
   Lane initial_;
@@ -122,7 +122,7 @@ class GeneralAccumulator final : public Accumulator {
   std::vector<Literal> totals_;
 };
 
-std::optional<Operation> AsAssociativeOperation(const Computation& reducer) {
+std::optional<LaneOperation> AsAssociativeOperation(const Computation& reducer) {
   const Instruction& root = reducer.root();
   constexpr std::array kAssociative = {Opcode::kAdd,     Opcode::kMultiply, Opcode::kMaximum,
                                        Opcode::kMinimum, Opcode::kAnd,      Opcode::kOr,
@@ -132,7 +132,7 @@ std::optional<Operation> AsAssociativeOperation(const Computation& reducer) {
       !ElementwiseKernel::For(root)) {
     return std::nullopt;
   }
-  return Operation{.opcode = root.opcode(), .type = root.type()};
+  return LaneOperation{.opcode = root.opcode(), .type = root.type()};
 }
 
 // Cuts the outputs into runs, and folds the elements of one run.
@@ -236,7 +236,7 @@ Result FoldWindows(const Step& step, Window window, Dims input_sizes, DimSpan re
       folder.Fold(run, accumulator, absl::MakeSpan(results));
     }
   };
-  if (const std::optional<Operation> operation =
+  if (const std::optional<LaneOperation> operation =
           AsAssociativeOperation(step.instruction.callee())) {
     const int64_t elements_in_a_run = Product(input_sizes) / folder.run_count() + 1;
     ParallelForRanges(folder.run_count(), kElementsForAThread / elements_in_a_run, step.threads,
