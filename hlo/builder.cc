@@ -1,6 +1,5 @@
 #include "hlo/builder.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"

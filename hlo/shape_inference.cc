@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "hlo/inference/checks.h"
 #include "hlo/opcode_table.h"
 

@@ -1,7 +1,6 @@
 #include "hlo/verifier.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"

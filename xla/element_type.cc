@@ -1,7 +1,6 @@
 #include "xla/element_type.h"
 
 #include <array>
-#include <cmath>
 
 #include "xla/float_formats.h"
 

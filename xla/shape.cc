@@ -1,6 +1,5 @@
 #include "xla/shape.h"
 
-#include <algorithm>
 #include <functional>
 #include <numeric>
 #include <utility>
@@ -15,9 +14,9 @@
 namespace tilewright {
 namespace {
 
-// Leaves room to pad, widen and add up sizes without a check at every step.
 static_assert(kCeilings.rank == Shape::kMaxRank);
 
+// Leaves room to pad, widen and add up sizes without a check at every step.
 constexpr int64_t kMaxBytes = int64_t{1} << 60;
 
 void AppendExtras(const LayoutExtras& extras, std::string& text) {

@@ -16,8 +16,6 @@ bool Alike(char a, char b) {
   return fold(a) == fold(b);
 }
 
-}  // namespace
-
 int EditDistance(absl::string_view a, absl::string_view b) {
   // The last three rows of the table of distances between prefixes.
   std::vector<int> older(b.size() + 1);
@@ -38,6 +36,8 @@ int EditDistance(absl::string_view a, absl::string_view b) {
   }
   return row.back();
 }
+
+}  // namespace
 
 std::optional<std::string> NearestName(absl::string_view name,
                                        absl::Span<const std::string> candidates,

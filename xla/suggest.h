@@ -9,12 +9,9 @@
 
 namespace tilewright {
 
-// Insertions, deletions, replacements and swaps of neighbours. Case does not count, nor does the
-// difference between '-' and '_'.
-int EditDistance(absl::string_view a, absl::string_view b);
-
 // The first of the candidates nearest to `name`, unless even that needs more than `max_distance`
-// edits. By default a third of the name may differ.
+// edits: insertions, deletions, replacements and swaps of neighbours. Case does not count, nor does
+// the difference between '-' and '_'. By default a third of the name may differ.
 std::optional<std::string> NearestName(absl::string_view name,
                                        absl::Span<const std::string> candidates,
                                        std::optional<int> max_distance = std::nullopt);

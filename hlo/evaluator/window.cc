@@ -4,6 +4,22 @@
 #include <numeric>
 
 namespace tilewright::evaluator {
+namespace {
+
+// The probes are the places in the window of one output.
+Hits WindowHits(const WindowDimension& window, int64_t input_size, int64_t output) {
+  return FindHits(output * window.stride - window.padding_low, window.window_dilation, window.size,
+                  input_size, window.base_dilation);
+}
+
+int64_t WindowedSize(const WindowDimension& window, int64_t input_size) {
+  const auto dilated = [](int64_t size, int64_t by) { return size == 0 ? 0 : (size - 1) * by + 1; };
+  const int64_t slack = dilated(input_size, window.base_dilation) + window.padding_low +
+                        window.padding_high - dilated(window.size, window.window_dilation);
+  return slack < 0 ? 0 : slack / window.stride + 1;
+}
+
+}  // namespace
 
 Hits FindHits(int64_t start, int64_t stride, int64_t probes, int64_t elements, int64_t dilation) {
   const int64_t last_element_at = (elements - 1) * dilation;
@@ -20,18 +36,6 @@ Hits FindHits(int64_t start, int64_t stride, int64_t probes, int64_t elements, i
     return {count, first, step, place / dilation, step * stride / dilation};
   }
   return {};
-}
-
-Hits WindowHits(const WindowDimension& window, int64_t input_size, int64_t output) {
-  return FindHits(output * window.stride - window.padding_low, window.window_dilation, window.size,
-                  input_size, window.base_dilation);
-}
-
-int64_t WindowedSize(const WindowDimension& window, int64_t input_size) {
-  const auto dilated = [](int64_t size, int64_t by) { return size == 0 ? 0 : (size - 1) * by + 1; };
-  const int64_t slack = dilated(input_size, window.base_dilation) + window.padding_low +
-                        window.padding_high - dilated(window.size, window.window_dilation);
-  return slack < 0 ? 0 : slack / window.stride + 1;
 }
 
 Dims WindowedSizes(const Window& window, DimSpan input_sizes) {

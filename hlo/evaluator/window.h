@@ -20,10 +20,7 @@ struct Hits {
 // Probe p of `probes` is at start + p * stride, and element e of `elements` at e * dilation.
 Hits FindHits(int64_t start, int64_t stride, int64_t probes, int64_t elements, int64_t dilation);
 
-// The probes are the places in the window of one output.
-Hits WindowHits(const WindowDimension& window, int64_t input_size, int64_t output);
-
-int64_t WindowedSize(const WindowDimension& window, int64_t input_size);
+// How many places `window` takes in each dimension.
 Dims WindowedSizes(const Window& window, DimSpan input_sizes);
 
 // The elements under the window of one output, as a box in an array.

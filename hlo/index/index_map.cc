@@ -1,6 +1,5 @@
 #include "hlo/index/index_map.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace tilewright {

@@ -1,4 +1,3 @@
-
 #include "hlo/inference/checks.h"
 #include "hlo/inference/rules.h"
 #include "hlo/limits.h"

@@ -1,7 +1,6 @@
 #include "hlo/text/annotation_parser.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"

@@ -1,7 +1,6 @@
 #include "hlo/evaluator/checking/precision.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
