@@ -37,6 +37,7 @@ void WarnOnce(std::string warning, std::vector<std::string>& warnings) {
 
 absl::Status HandleUnknown(absl::string_view name, std::vector<std::string>& warnings) {
   const std::vector<std::string> names = OptionNames();
+  // Real XLA has no such prefix, so the nearest option is suggested however far it is.
   const int edits =
       absl::StartsWith(name, "xla_tensix_") ? std::numeric_limits<int>::max() - 1 : kNearMissEdits;
   if (const std::optional<std::string> nearest = NearestName(name, names, edits)) {
@@ -138,9 +139,8 @@ absl::Status ApplyEnvironment(Options& options, std::vector<std::string>& warnin
   if (!flags.ok()) {
     return WithPlace(flags.status(), "XLA_FLAGS does not start with --, so it names a file");
   }
-  const absl::Status status =
-      ApplyFlags(absl::StripPrefix(*flags, kByteOrderMark), options, warnings);
-  return status.ok() ? status : WithPlace(status, "XLA_FLAGS");
+  return WithPlace(ApplyFlags(absl::StripPrefix(*flags, kByteOrderMark), options, warnings),
+                   "XLA_FLAGS");
 }
 
 absl::Status ApplyDebugOptions(absl::string_view text, Options& options,

@@ -162,7 +162,7 @@ absl::Status CheckAliases(const Module& module) {
 
 class Verifier {
  public:
-  // Limits are for input.
+  // `limits` is null for a module that passes have made: only input is held to them.
   Verifier(const Module& module, const Limits* limits) : module_(module), limits_(limits) {}
 
   absl::Status Run() {

@@ -22,10 +22,10 @@ absl::Status WriteFolder(absl::string_view folder, absl::Span<const FolderFile> 
                          absl::string_view mark) {
   const fs::path root = std::string(folder);
   const absl::StatusOr<std::string> first = ReadFile((root / files.front().path).string());
+  const bool is_marked = first.ok() && absl::StrContains(*first, mark);
   std::error_code error;
   for (const FolderFile& file : files) {
-    if ((first.ok() && absl::StrContains(*first, mark)) || !fs::exists(root / file.path, error))
-      continue;
+    if (is_marked || !fs::exists(root / file.path, error)) continue;
     return Error(absl::StatusCode::kInvalidArgument, (root / file.path).string(),
                  "would be replaced, and is not from an earlier export",
                  "name a new or an empty folder");

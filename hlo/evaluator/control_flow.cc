@@ -25,11 +25,12 @@ Result EvaluateWhile(const Step& step) {
   const Computation& condition = step.instruction.callee(1);
   Literal& state = step.operands[0];
   std::unique_ptr<Lookahead> lookahead;
-  double touched = 0;
+  double touched_before = 0;
   for (int64_t iteration = 0;; ++iteration) {
     RETURN_IF_ERROR(step.machine.CheckSteps(step.instruction));
+    const double touched = step.machine.bytes_touched();
     const double bytes =
-        step.machine.bytes_touched() - std::exchange(touched, step.machine.bytes_touched());
+        touched - std::exchange(touched_before, touched);  // In the last iteration.
     if (iteration == kIterationsBeforeLookingAhead)
       lookahead = Lookahead::Start(step.instruction, state, step.machine);
     if (lookahead != nullptr) {

@@ -148,6 +148,7 @@ void CutToCommonSize(absl::Span<Literal> arrays) {
   };
   if (absl::c_none_of(arrays, differs)) return;
   const Dims all = Sequence(arrays[0].shape().rank());
+  // The first round cuts arrays[0] to the common size, and the second cuts the rest to that.
   for (int round = 0; round < 2; ++round) {
     for (Literal& array : arrays.subspan(1)) CutToCommonSize(arrays[0], all, array, all);
   }

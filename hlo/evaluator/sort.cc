@@ -24,6 +24,21 @@ void Permute(const Literal& from, absl::Span<const int64_t> positions, Literal& 
   }
 }
 
+// Stable. Unlike the library's sorts, it stays inside `order` even if `precedes` is no strict
+// order.
+template <typename Precedes>
+void MergeSort(std::vector<int64_t>& order, Precedes precedes) {
+  const int64_t length = std::ssize(order);
+  const auto at = [&](int64_t i) { return order.begin() + std::min(i, length); };
+  for (int64_t width = 1; width < length; width *= 2) {
+    std::vector<int64_t> merged(length);
+    for (int64_t i = 0; i < length; i += 2 * width) {
+      std::merge(at(i), at(i + width), at(i + width), at(i + 2 * width), &merged[i], precedes);
+    }
+    order = std::move(merged);
+  }
+}
+
 // Integers that are in the total order of the elements of one row.
 std::vector<int64_t> OrderKeys(const Literal& array, int64_t first, int64_t count) {
   constexpr int64_t kSignBit = std::numeric_limits<int64_t>::min();
@@ -64,15 +79,7 @@ Result EvaluateSort(const Step& step) {
     const int64_t first = row / stride * stride * length + row % stride;
     std::vector<int64_t> order(length);
     for (int64_t i = 0; i < length; ++i) order[i] = first + i * stride;
-    // Unlike std::sort, a merge stays inside the row even if the comparator is no strict order.
-    for (int64_t width = 1; width < length; width *= 2) {
-      std::vector<int64_t> merged(length);
-      const auto at = [&](int64_t i) { return order.begin() + std::min(i, length); };
-      for (int64_t i = 0; i < length; i += 2 * width) {
-        std::merge(at(i), at(i + width), at(i + width), at(i + 2 * width), &merged[i], precedes);
-      }
-      order = std::move(merged);
-    }
+    MergeSort(order, precedes);
     for (size_t i = 0; i < results.size(); ++i) {
       Permute(step.operands[i], order, results[i], first, stride);
     }

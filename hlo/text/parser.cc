@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/annotations.h"
@@ -343,13 +344,10 @@ class Parser {
   void ParseAttributes(const Scope& scope, Draft& draft, bool nested) {
     const OpcodeInfo& info = InfoOf(draft.spec.opcode);
     absl::InlinedVector<absl::string_view, 8> keys;
-    const auto has = [&](absl::string_view key) {
-      return std::count(keys.begin(), keys.end(), key) != 0;
-    };
     while (!nested && in_.Consume(',')) {
       const size_t start = in_.offset();
       const absl::string_view key = in_.Key();
-      if (has(key))
+      if (absl::c_linear_search(keys, key))
         in_.Fail(start, absl::StrCat("'", key, "' is given twice"), "remove one of the two");
       keys.push_back(key);
       if (!ParseOwnAttribute(info, key, draft) && !ParseCommonAttribute(scope, key, draft)) {
@@ -357,13 +355,20 @@ class Parser {
                  RemedyForKey(info, key));
       }
     }
+    CheckNoAttributeIsMissing(scope, draft, keys);
+  }
+
+  void CheckNoAttributeIsMissing(const Scope& scope, const Draft& draft,
+                                 absl::Span<const absl::string_view> given) {
+    const OpcodeInfo& info = InfoOf(draft.spec.opcode);
     const auto require = [&](absl::string_view key) {
       if (in_.AtEnd() && !scope.implicit_parameters) in_.FailExpecting(key);
       in_.Fail(draft.opcode_offset, absl::StrCat(info.mnemonic, " needs the attribute '", key, "'"),
                absl::StrCat("add `, ", key, "=...` after the operands"));
     };
     for (const Field& field : info.syntax->fields) {
-      if (field.Is(Field::kRequired) && !has(field.key)) require(field.key);
+      if (field.Is(Field::kRequired) && !absl::c_linear_search(given, field.key))
+        require(field.key);
     }
     // Where a list may name the callees there may be any number, but none may be skipped.
     const std::vector<Computation*>& callees = draft.spec.callees;
