@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "backends/tensix/device/costs.h"
 #include "backends/tensix/device/description_reader.h"
 #include "xla/file.h"
 #include "xla/status.h"
@@ -18,6 +19,7 @@ namespace {
 // Far beyond any chip, and small enough that no table or sum of cycles gets out of hand.
 constexpr int32_t kMaxNocSide = 32;
 constexpr double kMaxCycles = 1e6;
+constexpr double kMinBytesPerCycle = 0.01;
 constexpr int64_t kMaxDescriptionBytes = 1 << 20;
 
 bool Contains(const std::vector<int32_t>& list, int32_t value) {
@@ -29,7 +31,7 @@ double Cycles(DescriptionReader& reader, absl::string_view path) {
 }
 
 double BytesPerCycle(DescriptionReader& reader, absl::string_view path) {
-  return reader.Number(path, 0.01, 1e6);
+  return reader.Number(path, kMinBytesPerCycle, 1e6);
 }
 
 int64_t PowerOfTwo(DescriptionReader& reader, absl::string_view path, int64_t least, int64_t most) {
@@ -153,6 +155,15 @@ void ReadDram(DescriptionReader& reader, const Axis& x, const Axis& y, Device& d
   device.dram_write_alignment = PowerOfTwo(reader, "dram.write_alignment", 4, 64);
 }
 
+// Three fields make this rate, and each may be in range while a transfer overflows the clock.
+void CheckBankRate(DescriptionReader& reader, const Device& device) {
+  if (!reader.status().ok() || BankBytesPerCycle(device) >= kMinBytesPerCycle) return;
+  reader.Refuse({"dram.bank_bytes_per_second", "dram.efficiency", "clock_hz"},
+                absl::StrFormat("a bank would move %.3g bytes a cycle, and the least is %g",
+                                BankBytesPerCycle(device), kMinBytesPerCycle),
+                "make the banks faster, or the clock slower");
+}
+
 ScalarConstants ReadScalar(DescriptionReader& reader) {
   return {
       .multiply_cycles = Cycles(reader, "scalar.multiply_cycles"),
@@ -210,6 +221,7 @@ absl::StatusOr<Device> ParseDevice(absl::string_view text, absl::string_view pla
   ReadCoreLimits(reader, device);
   device.noc = ReadNoc(reader);
   ReadDram(reader, x, y, device);
+  CheckBankRate(reader, device);
   device.scalar = ReadScalar(reader);
   device.compute = ReadCompute(reader);
   device.launch = {.gap_cycles = Cycles(reader, "launch.gap_cycles"),

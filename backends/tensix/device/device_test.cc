@@ -54,6 +54,8 @@ TEST(DeviceTest, RefusesAFieldByNameAndLine) {
       {"noc { flit_bytes: 48 }", "48 is not a power of two"},
       {"noc { hop_cycles: nan }", "my.txt:3: noc.hop_cycles is nan"},
       {"clock_hz: 0", "my.txt:3: clock_hz is 0"},
+      {"dram { bank_bytes_per_second: 1e6 }",
+       "my.txt:3: dram.bank_bytes_per_second: a bank would move 0.00092 bytes a cycle"},
       {"dram { bank_x: [0] }", "1 banks have an x and 12 have a y"},
       {"dram { bank_x: 1 bank_y: 1 }", "shares its node"},
       {"compute { function_cycles { key: 'expp' value: 9 } }", "did you mean exp?"},
