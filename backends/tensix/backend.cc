@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "backends/tensix/device/description_reader.h"
 #include "backends/tensix/listings/explanation.h"
 #include "backends/tensix/listings/launch_config.h"
@@ -36,6 +37,25 @@ constexpr Listing kListings[] = {
     {"kernels", tensix::ListKernels},
     {"metalium", tensix::ListMetalium},
 };
+
+// The planner does not count semaphores or runtime arguments, of which a description may allow few.
+absl::Status CheckCoreLimits(const tensix::Step& step, const tensix::Device& device) {
+  if (step.kernel == nullptr) return absl::OkStatus();
+  const auto check = [&](int64_t needed, int64_t allowed, absl::string_view what,
+                         absl::string_view field) -> absl::Status {
+    if (needed <= allowed) return absl::OkStatus();
+    return step.instruction->Error(
+        absl::StatusCode::kResourceExhausted,
+        absl::StrCat("its kernel needs ", needed, " ", what, ", and ", device.name, " allows ",
+                     allowed),
+        absl::StrCat("raise cores.", field, " in the device's description"));
+  };
+  const tensix::EmittedKernel& emitted = step.kernel->emitted;
+  RETURN_IF_ERROR(
+      check(emitted.kernel.semaphore_count, device.max_semaphores, "semaphores", "max_semaphores"));
+  return check(std::ssize(emitted.arguments), device.max_runtime_arguments, "runtime arguments",
+               "max_runtime_arguments");
+}
 
 class TensixModule final : public CompiledModule {
  public:
@@ -94,8 +114,7 @@ class TensixBackend final : public Backend {
 
   absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
                                                           const Watch& watch) const override {
-    ASSIGN_OR_RETURN(DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    ASSIGN_OR_RETURN(DeviceProgram program, ProgramFor(std::move(optimized), watch));
     tensix::Image image = tensix::MakeImage(program);
     return std::make_unique<TensixModule>(target_, std::move(image), std::move(program));
   }
@@ -117,36 +136,41 @@ class TensixBackend final : public Backend {
                                          const Watch& watch) const override {
     const Listing* listing = std::ranges::find(kListings, stage, &Listing::stage);
     if (listing == std::end(kListings)) return absl::NotFoundError("there is no such stage");
-    ASSIGN_OR_RETURN(const DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    ASSIGN_OR_RETURN(const DeviceProgram program, ProgramFor(std::move(optimized), watch));
     return listing->print(program);
   }
 
   absl::Status ExportKernels(std::unique_ptr<Module> optimized, absl::string_view folder,
                              const Watch& watch) const override {
-    ASSIGN_OR_RETURN(const DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    ASSIGN_OR_RETURN(const DeviceProgram program, ProgramFor(std::move(optimized), watch));
     return tensix::ExportMetalium(program, folder);
   }
 
   absl::StatusOr<std::string> PrintLaunchConfig(std::unique_ptr<Module> optimized,
                                                 const std::map<std::string, int64_t>& sizes,
                                                 const Watch& watch) const override {
-    ASSIGN_OR_RETURN(const DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    ASSIGN_OR_RETURN(const DeviceProgram program, ProgramFor(std::move(optimized), watch));
     ASSIGN_OR_RETURN(const tensix::LaunchConfig config, tensix::GetLaunchConfig(program, sizes));
     return tensix::ToJson(config);
   }
 
   absl::Status Explain(std::unique_ptr<Module> optimized, Report& report,
                        const Watch& watch) const override {
-    ASSIGN_OR_RETURN(const DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    ASSIGN_OR_RETURN(const DeviceProgram program, ProgramFor(std::move(optimized), watch));
     tensix::ExplainKernels(program, report);
     return absl::OkStatus();
   }
 
  private:
+  absl::StatusOr<DeviceProgram> ProgramFor(std::unique_ptr<Module> optimized,
+                                           const Watch& watch) const {
+    ASSIGN_OR_RETURN(DeviceProgram program,
+                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
+    for (const tensix::Step& step : program.steps)
+      RETURN_IF_ERROR(CheckCoreLimits(step, target_->device()));
+    return program;
+  }
+
   std::shared_ptr<const tensix::TensixTarget> target_;
   tensix::Pins pins_;
 };
