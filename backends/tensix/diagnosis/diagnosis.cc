@@ -1,22 +1,19 @@
 #include "backends/tensix/diagnosis/diagnosis.h"
 
 #include <algorithm>
-#include <optional>
+#include <cmath>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "backends/tensix/diagnosis/advice.h"
 #include "xla/host_memory.h"
 
 namespace tilewright::tensix {
 namespace {
 
 using absl::StrCat;
-
-struct Advice {
-  std::string text;
-  std::string flag = {};
-};
 
 std::string Percent(double share) { return absl::StrFormat("%.0f%%", 100 * share); }
 
@@ -41,7 +38,7 @@ bool HasLongRoutine(const Kernel& kernel) {
 class Doctor {
  public:
   explicit Doctor(const Evidence& evidence)
-      : e_(evidence),
+      : evidence_(evidence),
         profile_(evidence.profile),
         traits_(evidence.traits),
         cycles_(static_cast<double>(std::max<int64_t>(profile_.cycles, 1))),
@@ -49,16 +46,17 @@ class Doctor {
 
   Diagnosis Dram() const {
     const auto moved = static_cast<double>(profile_.dram_bytes);
-    const double passes = moved / std::max(e_.tensors.in_dram, 1.0);
-    std::string explanation = absl::StrFormat(
-        "A launch moves %s at %.0f GB/s, of a peak of %.0f.", FormatBytes(moved),
-        moved / cycles_ * e_.device.clock_hz / 1e9, e_.device.dram_peak_bytes_per_second / 1e9);
+    const double passes = moved / std::max(evidence_.tensors.in_dram, 1.0);
+    std::string explanation =
+        absl::StrFormat("A launch moves %s at %.0f GB/s, of a peak of %.0f.", FormatBytes(moved),
+                        moved / cycles_ * evidence_.device.clock_hz / 1e9,
+                        evidence_.device.dram_peak_bytes_per_second / 1e9);
     if (passes >= kNotablyMore) {
       absl::StrAppendFormat(&explanation, " That is its tensors %.1f times over.", passes);
-    } else if (IsMuch(e_.tensors.spilled)) {
+    } else if (IsMuch(evidence_, evidence_.tensors.spilled)) {
       explanation += " Much of it is values between kernels, which do not stay in L1.";
     }
-    return Found("DRAM", explanation, MoveFewerBytes());
+    return Found("DRAM", explanation, MoveFewerBytes(evidence_));
   }
 
   Diagnosis Noc() const {
@@ -67,7 +65,7 @@ class Doctor {
                         " busy. A launch sends ",
                         FormatBytes(static_cast<double>(profile_.noc_bytes)), ", of which ",
                         FormatBytes(static_cast<double>(profile_.dram_bytes)), " to or from DRAM."),
-                 MoveFewerBytes());
+                 MoveFewerBytes(evidence_));
   }
 
   // The reader or the writer.
@@ -77,23 +75,24 @@ class Doctor {
     const std::string busy =
         StrCat("The ", Name(unit), " is ", Percent(profile_.limit_share), " busy");
     const double transfers = std::max(static_cast<double>(profile_.transfers), 1.0);
-    if (e_.copies_elements && Busy(unit) * cores_ > kMostScalarCyclesForATransfer * transfers) {
+    if (evidence_.copies_elements &&
+        Busy(unit) * cores_ > kMostScalarCyclesForATransfer * transfers) {
       return Found("scalar code", busy + ", copying elements that no aligned transfer can move.",
-                   MoveWholeTiles());
+                   MoveWholeTiles(evidence_));
     }
     const double size = static_cast<double>(profile_.noc_bytes) / transfers;
     const bool is_small = size < static_cast<double>(TileBytes(DataFormat::kBf16)) / 2;
     return Found("transfers",
                  absl::StrFormat("%s. Each core issues %.0f transfers, of %s on average.", busy,
                                  transfers / cores_, FormatBytes(std::round(size))),
-                 is_small ? MoveWholeTiles() : TryAnotherPlan());
+                 is_small ? MoveWholeTiles(evidence_) : TryAnotherPlan());
   }
 
   Diagnosis UnpackOrPack() const {
     return Found("unpack and pack",
                  StrCat("The ", Name(profile_.limit), "er is ", Percent(profile_.limit_share),
                         " busy, moving tiles between L1 and the registers."),
-                 NarrowerTensors().value_or(
+                 NarrowerTensors(evidence_).value_or(
                      Advice{"Give it more arithmetic for each tile, as with wider matrices."}));
   }
 
@@ -101,7 +100,7 @@ class Doctor {
     return Found("launch",
                  absl::StrFormat("It is so short that starting it takes %s of its %.0f cycles.",
                                  Percent(MeanStart() / cycles_), cycles_),
-                 DoMoreAtOnce());
+                 DoMoreAtOnce(evidence_));
   }
 
   Diagnosis VectorUnit() const {
@@ -118,13 +117,13 @@ class Doctor {
                    traits_.has_convolution ? "Use dense convolutions, or groups of 32 channels."
                                            : "Batch the vectors into the rows of a matrix.");
     }
-    if (SplitsF32() && profile_.tile_products > 0) {
+    if (SplitsF32(evidence_) && profile_.tile_products > 0) {
       return Found("vector unit", busy + ". It splits each f32 operand into three parts.",
-                   CheaperProducts());
+                   CheaperProducts(evidence_));
     }
     if (traits_.mixes_bits)
       return found("random bits", "Draw fewer random numbers, or pass them in as arguments.");
-    if (!traits_.functions.empty() && HasLongRoutine(e_.kernel)) {
+    if (!traits_.functions.empty() && HasLongRoutine(evidence_.kernel)) {
       return found(traits_.functions + " in f32",
                    "Compute exponentials and activations in bf16, which has shorter routines.");
     }
@@ -138,27 +137,28 @@ class Doctor {
                    "Apply " + traits_.functions +
                        " to fewer values, or use a cheaper function such as ReLU.");
     }
-    return found("elementwise steps and reductions", TakeFewerSteps().text);
+    return found("elementwise steps and reductions", TakeFewerSteps(evidence_).text);
   }
 
   Diagnosis MatrixUnit() const {
     const double issued = static_cast<double>(profile_.tile_products) *
-                          e_.device.compute.phase_cycles * static_cast<int>(e_.kernel.fidelity);
-    const double excess = issued / std::max(e_.matrix_cycles * e_.grid_cores, 1.0);
+                          evidence_.device.compute.phase_cycles *
+                          static_cast<int>(evidence_.kernel.fidelity);
+    const double excess = issued / std::max(evidence_.matrix_cycles * evidence_.grid_cores, 1.0);
     const std::string busy =
         StrCat("The matrix unit is ", Percent(MatrixBusy() / cycles_), " busy");
     const std::string times = absl::StrFormat("%.1f times", excess);
-    if (SplitsF32() && excess >= kNotablyMore) {
+    if (SplitsF32(evidence_) && excess >= kNotablyMore) {
       return Found(
           "matrix unit",
           StrCat(busy, ". Exact f32 takes several passes, so it does ", times, " the work."),
-          CheaperProducts());
+          CheaperProducts(evidence_));
     }
     if (MatrixBusy() * cores_ > 2 * issued) {
       return Found(
           "matrix unit",
           busy + ", but less with products than with elementwise steps and with taking tiles in.",
-          TakeFewerSteps());
+          TakeFewerSteps(evidence_));
     }
     if (excess >= kNotablyMore) {
       return Found("matrix unit",
@@ -169,22 +169,22 @@ class Doctor {
                         : "Make the rows, columns and depth of its products multiples of 32."});
     }
     return Found("matrix unit",
-                 StrCat(busy, e_.matrix_unit_sets_roofline
+                 StrCat(busy, evidence_.matrix_unit_sets_roofline
                                   ? StrCat(", but at its peak the products would take ",
-                                           Percent(e_.matrix_cycles / cycles_),
+                                           Percent(evidence_.matrix_cycles / cycles_),
                                            ". The rest is elementwise steps and taking tiles in.")
                                   : ", while the module's roofline counts only DRAM."),
-                 CheaperProducts());
+                 CheaperProducts(evidence_));
   }
 
   Diagnosis IdleCores() const {
     const std::string explanation =
-        cores_ < e_.grid_cores
-            ? StrCat("It runs on ", cores_, " of ", e_.grid_cores, " cores.")
+        cores_ < evidence_.grid_cores
+            ? StrCat("It runs on ", cores_, " of ", evidence_.grid_cores, " cores.")
             : StrCat("Its work is dealt out unevenly: the average core is done after ",
                      Percent(MeanOverCores(profile_, &CoreProfile::finish) / cycles_),
                      " of its time.");
-    return Found("idle cores", explanation, FillTheGrid());
+    return Found("idle cores", explanation, FillTheGrid(evidence_));
   }
 
   Diagnosis Waiting() const {
@@ -196,28 +196,29 @@ class Doctor {
                  StrCat("The math thread is ", Percent(Busy(Unit::kMath) / cycles_),
                         " busy, and otherwise waits for tiles ",
                         is_on_others ? "from other cores." : "from memory."),
-                 traits_.has_colliding_scatter  ? AvoidCollisions()
-                 : cycles_ < kShortKernelCycles ? DoMoreAtOnce()
-                                                : NarrowerTensors().value_or(TryAnotherPlan()));
+                 traits_.has_colliding_scatter ? AvoidCollisions()
+                 : cycles_ < kShortKernelCycles
+                     ? DoMoreAtOnce(evidence_)
+                     : NarrowerTensors(evidence_).value_or(TryAnotherPlan()));
   }
 
   // Where data does not limit it, the math threads of the whole grid tell where the time goes.
   Diagnosis LargestShareOfTheGrid() const {
-    const double used = cores_ / e_.grid_cores;
+    const double used = cores_ / evidence_.grid_cores;
     const double finish = MeanOverCores(profile_, &CoreProfile::finish);
     // With no products, the matrix unit only carries tiles to the vector unit.
     const double matrix = profile_.tile_products > 0 ? MatrixBusy() : 0;
     const std::pair<double, Diagnosis (Doctor::*)() const> shares[] = {
         {used * (Busy(Unit::kMath) - matrix), &Doctor::VectorUnit},
-        {used * matrix - (e_.matrix_unit_sets_roofline ? e_.matrix_cycles : 0),
+        {used * matrix - (evidence_.matrix_unit_sets_roofline ? evidence_.matrix_cycles : 0),
          &Doctor::MatrixUnit},
         {cycles_ - used * finish, &Doctor::IdleCores},
         {used * MeanStart(), &Doctor::Launch},
         {used * (finish - MeanStart() - Busy(Unit::kMath)), &Doctor::Waiting},
     };
-    return (this->*std::ranges::max_element(shares, {}, [](const auto& s) {
-                     return s.first;
-                   })->second)();
+    const auto diagnose =
+        std::ranges::max_element(shares, {}, [](const auto& share) { return share.first; })->second;
+    return (this->*diagnose)();
   }
 
  private:
@@ -231,104 +232,8 @@ class Doctor {
   double Busy(Unit unit) const { return profile_.units[static_cast<int>(unit)].busy; }
   double MatrixBusy() const { return Busy(Unit::kMath) - MeanVectorCycles(profile_); }
   double MeanStart() const { return MeanOverCores(profile_, &CoreProfile::start); }
-  bool IsMuch(double bytes) const { return bytes > 0 && bytes >= e_.tensors.all / 3; }
-  bool SplitsF32() const {
-    return traits_.has_f32_product &&
-           (traits_.has_fixed_precision ||
-            e_.options.tensix_f32_matmul.elsewhere == Options::F32Matmul::kExact);
-  }
 
-  std::optional<Advice> NarrowerTensors() const {
-    const TensorBytes& bytes = e_.tensors;
-    if (IsMuch(bytes.typed_weights)) {
-      return Advice{"Hold the weights in 8 bits, for about 1% of error.",
-                    "--xla_tensix_weight_format=bfp8"};
-    }
-    if (IsMuch(bytes.typed_activations)) {
-      return Advice{"Hold the activations in 8 bits, for about 1% of error.",
-                    "--xla_tensix_activation_format=bfp8"};
-    }
-    if (IsMuch(bytes.in_f32)) return Advice{"Keep its f32 tensors in bf16, which halves them."};
-    if (IsMuch(bytes.bfp8_weights)) {
-      return Advice{"Hold the weights in 4 bits, if the model bears about 15% of error.",
-                    "--xla_tensix_weight_format=bfp4"};
-    }
-    return std::nullopt;
-  }
-
-  Advice MoveFewerBytes() const {
-    if (e_.options.tensix_l1_bytes.has_value() &&
-        *e_.options.tensix_l1_bytes < e_.device.l1_bytes && IsMuch(e_.tensors.spilled)) {
-      return {"Allow all of L1, so that more values stay there.",
-              StrCat("--xla_tensix_l1_bytes=", e_.device.l1_bytes)};
-    }
-    if (const std::optional<Advice> narrower = NarrowerTensors()) return *narrower;
-    if (IsMuch(e_.tensors.spilled))
-      return {"Use a smaller batch, so that the values between kernels stay in L1."};
-    if (traits_.has_product) return {"Do more work for each byte, as with a larger batch."};
-    return {"Compile it together with what makes or uses these tensors, so that they may fuse."};
-  }
-
-  Advice MoveWholeTiles() const {
-    if (traits_.transposes && !e_.options.gpu_transpose_to_bitcast)
-      return {"Let transposes become bitcasts.", "--xla_gpu_transpose_to_bitcast=true"};
-    if (traits_.has_colliding_scatter) return AvoidCollisions();
-    if (traits_.has_ragged_channels)
-      return {"Give the input a multiple of 32 channels, by padding or by space-to-depth."};
-    if (traits_.has_convolution)
-      return {"Make the batch or the image's width a multiple of 32, so that windows fill tiles."};
-    if (traits_.has_gather)
-      return {"Gather whole rows of 32 elements or more, and not single elements."};
-    if (traits_.transposes)
-      return {"Keep the last dimension last, or pass the data in the order in which it is used."};
-    return {"Slice, pad, join and reshape the last two dimensions at multiples of 32."};
-  }
-
-  Advice CheaperProducts() const {
-    if (traits_.has_fixed_precision)
-      return {"Use bf16 operands at the default precision, to which the options apply."};
-    if (SplitsF32()) {
-      return {"Use bf16 operands, or one pass with 10 bits of mantissa.",
-              "--xla_tensix_f32_matmul=tf32"};
-    }
-    if (e_.kernel.fidelity == Fidelity::kLoFi) return TryAnotherPlan();
-    if (e_.kernel.fidelity == Fidelity::kHiFi2) {
-      return {"Multiply in one phase, not two, for about 3% of error.",
-              "--xla_tensix_math_fidelity=lofi"};
-    }
-    return {"Multiply in two phases, for about 0.6% of error.", "--xla_tensix_math_fidelity=hifi2"};
-  }
-
-  Advice TakeFewerSteps() const {
-    return {
-        traits_.has_product
-            ? "Fold constant scales, such as a batch norm's, into the weights beforehand."
-            : "Take fewer steps over this tensor. An RMS norm, say, has fewer than a layer norm."};
-  }
-
-  Advice FillTheGrid() const {
-    if (traits_.has_colliding_scatter) return AvoidCollisions();
-    if (2 * cores_ <= e_.grid_cores) return {"Use a larger batch, which gives more cores a tile."};
-    return {StrCat("Choose a batch or a length whose tiles divide evenly among ", e_.grid_cores,
-                   " cores.")};
-  }
-
-  Advice DoMoreAtOnce() const {
-    return {e_.launches > 1 ? "Do more in each step of the loop, with a larger batch or with vmap."
-                            : "Use a larger batch, over which its fixed costs spread."};
-  }
-
-  static Advice AvoidCollisions() {
-    return {
-        "Updates that may collide run in turn. Pass unique_indices=True if yours cannot, or "
-        "multiply by a one-hot matrix."};
-  }
-
-  static Advice TryAnotherPlan() {
-    return {"Pin another plan: hlo-opt --stage=plan lists the runners-up."};
-  }
-
-  const Evidence& e_;
+  const Evidence& evidence_;
   const KernelProfile& profile_;
   const KernelTraits& traits_;
   double cycles_;
