@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Prints a page as one file, with its styles and scripts inlined.
 
+A page lists only its own scripts. They go into shell.html, which has what all pages share.
+
 The build embeds the result. To work on a page without building, fill it from a saved report:
 
     hlo-run model.hlo --html=/dev/null --report=report.json
@@ -17,7 +19,8 @@ def assemble(page: Path) -> str:
     def inlined(tag: str, name: str) -> str:
         return f"<{tag}>\n{(page.parent / name).read_text(encoding='utf-8')}</{tag}>"
 
-    text = page.read_text(encoding="utf-8")
+    shell = (page.parent / "shell.html").read_text(encoding="utf-8")
+    text = shell.replace("{{page}}\n", page.read_text(encoding="utf-8"))
     text = re.sub(r'<link rel="stylesheet" href="(.+?)">', lambda m: inlined("style", m[1]), text)
     return re.sub(r'<script src="(.+?)"></script>', lambda m: inlined("script", m[1]), text)
 
