@@ -66,7 +66,7 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
                ? Joined({spatial, {batch}})
                : Joined({{batch}, spatial});
   };
-  if (operand < 0)
+  if (operand == Matrices::kResult)
     return {pixels(labels.output_batch, labels.output_spatial), {labels.output_feature}};
   Dims plain;
   Dims windowed;
@@ -99,12 +99,12 @@ std::optional<Dims> OrderWithHeadsDownRows(const Instruction& product, int64_t o
   const Matrices m = Matrices::Of(product, operand);
   if (m.rows.size() != 1 || m.columns.size() != 1) return std::nullopt;
   Dims heads;
-  if (operand >= 0 && HasRaggedHeads(product, operand))
+  if (operand != Matrices::kResult && HasRaggedHeads(product, operand))
     heads = {std::ssize(m.sizes) - 2, std::ssize(m.sizes) - 1};
   for (const int64_t side : {0, 1}) {
     const int64_t width = product.operand(side).shape().rank() - 1;
     const Dims& batch = side == 0 ? dot->lhs_batch : dot->rhs_batch;
-    if (operand < 0 && HasRaggedHeads(product, side) &&
+    if (operand == Matrices::kResult && HasRaggedHeads(product, side) &&
         !Contains(side == 0 ? dot->lhs_contracting : dot->rhs_contracting, width))
       heads = {std::ranges::find(batch, width - 1) - batch.begin(),
                side == 0 ? m.rows[0] : m.columns[0]};
@@ -128,7 +128,7 @@ bool HasThinInput(const ConvolutionConfig& config, const Shape& input) {
 }
 
 Matrices Matrices::Of(const Instruction& product, int64_t operand) {
-  const Shape& shape = operand < 0 ? product.shape() : product.operand(operand).shape();
+  const Shape& shape = operand == kResult ? product.shape() : product.operand(operand).shape();
   Matrices m{shape.dims(), {}, {}, {}};
   if (const auto* config = product.attributes_if<ConvolutionConfig>()) {
     std::tie(m.rows, m.columns) = ConvolutionSides(*config, operand, product.operand(0).shape());
@@ -141,7 +141,7 @@ Matrices Matrices::Of(const Instruction& product, int64_t operand) {
     return m;
   }
   const auto& dot = product.get<DotDimensions>();
-  if (operand < 0) {
+  if (operand == kResult) {
     const Dims all = Sequence(shape.rank());
     const auto* rhs_free =
         all.begin() + product.operand(0).shape().rank() - std::ssize(dot.lhs_contracting);

@@ -10,7 +10,9 @@ namespace tilewright::layout {
 
 // An operand or the result of a dot or a convolution, as the matrices that are multiplied.
 struct Matrices {
-  // `operand` is 0, 1, or -1 for the result.
+  static constexpr int64_t kResult = -1;
+
+  // `operand` is 0, 1 or kResult.
   static Matrices Of(const Instruction& product, int64_t operand);
 
   // The order that it is best made in, if nothing else asks for one.

@@ -21,8 +21,11 @@ std::optional<Dims> ReshapedOrder(DimSpan order, DimSpan from, DimSpan to) {
   for (size_t s = 0, t = 0; s < sources.size() && t < targets.size();) {
     auto& [left, right] = runs.emplace_back(Dims{sources[s++]}, Dims{targets[t++]});
     for (int64_t a = from[left[0]], b = to[right[0]]; a != b;) {
-      a < b ? a *= from[left.emplace_back(sources[s++])]
-            : b *= to[right.emplace_back(targets[t++])];
+      if (a < b) {
+        a *= from[left.emplace_back(sources[s++])];
+      } else {
+        b *= to[right.emplace_back(targets[t++])];
+      }
     }
   }
   const Dims physical = WithoutUnits(order, from);

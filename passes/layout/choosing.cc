@@ -1,0 +1,176 @@
+#include "passes/layout/choosing.h"
+
+#include <optional>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "passes/layout/preferences.h"
+#include "passes/layout/propagation.h"
+
+namespace tilewright::layout {
+namespace {
+
+constexpr int64_t kResultAndFactors[] = {Matrices::kResult, 0, 1};
+
+// A tiling passes on only within one order, and not to a much smaller tensor that it would bloat.
+bool PassesOn(const Tiling& tiling, const Slot& from, const Slot& to) {
+  if (!to.may_tile || !from.may_tile || !Equivalent(OrderOf(tiling), *to.order, to.sizes))
+    return false;
+  if (Product(from.sizes) == Product(to.sizes))
+    return tiling.is_tiled() || from.sizes.size() == to.sizes.size();
+  return tiling.is_tiled() && PadsLittle(tiling, to.sizes);
+}
+
+// A slot keeps the first value that it is given, so the steps go from the firmest to the weakest.
+class Chooser {
+ public:
+  Chooser(const Module& module, SlotGraph& graph) : module_(module), graph_(graph) {}
+
+  void ChooseOrders() {
+    SetRequiredOrders();
+    SetOrdersOfConvolutionsAndHeads();
+    Spread(&Slot::order);
+    ForEachWish([&](int slot, const Matrices& matrices) {
+      SetOrder(slot, matrices.PreferredOrder());
+      Spread(&Slot::order);
+    });
+    for (int slot = graph_.slot_count(); slot-- > 0;) {
+      SetOrder(slot, Sequence(std::ssize(graph_.slot(slot).sizes)));
+      Spread(&Slot::order);
+    }
+    AlignUnitDimsOfResult();
+  }
+
+  void ChooseTilings() {
+    const auto choose = [&](int number, std::optional<Tiling> tiling) {
+      Slot& slot = graph_.slot(number);
+      Set(&Slot::tiling, number, slot.may_tile ? std::move(tiling) : slot.order);
+      Spread(&Slot::tiling);
+    };
+    ForEachWish([&](int number, const Matrices& matrices) {
+      const Slot& slot = graph_.slot(number);
+      if (!slot.tiling) choose(number, matrices.PreferredTiling(slot.order->order));
+    });
+    // Inputs come first, and have the front end's dimensions, before any reshape.
+    for (int number = 0; number < graph_.slot_count(); ++number) {
+      const Slot& slot = graph_.slot(number);
+      if (!slot.tiling) choose(number, DefaultTiling(slot.order->order, slot.sizes));
+    }
+  }
+
+ private:
+  using Field = std::optional<Tiling> Slot::*;
+
+  int SlotOf(const Instruction& product, int64_t operand) const {
+    return graph_.SlotOf(operand == Matrices::kResult ? product : product.operand(operand));
+  }
+
+  void Set(Field field, int number, std::optional<Tiling> value,
+           const Instruction* transpose = nullptr) {
+    Slot& slot = graph_.slot(number);
+    if (slot.*field || !value) return;
+    slot.*field = std::move(value);
+    if (field == &Slot::order) slot.transpose = transpose;
+    for (const int tie : slot.ties) frontier_.emplace(graph_.ties()[tie].bytes, -tie, number);
+  }
+
+  void SetOrder(int slot, const Dims& order) { Set(&Slot::order, slot, Tiling{order}); }
+
+  void Spread(Field field) {
+    while (!frontier_.empty()) {
+      const auto [bytes, negated_tie, known] = frontier_.top();
+      frontier_.pop();
+      const Tie& tie = graph_.ties()[-negated_tie];
+      const bool forward = known == tie.operand_slot;
+      const int other = forward ? tie.result_slot : tie.operand_slot;
+      const Slot& from = graph_.slot(known);
+      const Slot& to = graph_.slot(other);
+      if (to.*field || (forward && bytes == 0)) continue;
+      std::optional<Tiling> value = from.*field;
+      if (tie.user != nullptr)
+        value = Across(*tie.user, *(from.*field), forward ? Toward::kResult : Toward::kOperand);
+      if (field == &Slot::tiling && value && !PassesOn(*value, from, to)) continue;
+      const bool is_transpose = tie.user != nullptr && tie.user->opcode() == Opcode::kTranspose;
+      Set(field, other, std::move(value), is_transpose ? tie.user : from.transpose);
+    }
+  }
+
+  void SetRequiredOrders() {
+    const Computation& entry = module_.entry();
+    for (size_t i = 0; i < entry.parameters().size(); ++i)
+      SetOrdersOfLeaves(*entry.parameters()[i], module_.entry_layout().parameters[i]);
+    for (const Instruction* transpose : graph_.pinned_transposes())
+      SetOrder(graph_.SlotOf(*transpose), Sequence(transpose->shape().rank()));
+    const Shape& result = module_.entry_layout().result;
+    if (!result.is_array()) return SetOrdersOfLeaves(entry.root(), result);
+    // An array may be computed in another order than it leaves in, if one copy at the end is
+    // cheapest.
+    const int leaving = graph_.AddSlot({.sizes = result.dims(), .may_tile = false});
+    graph_.AddTie({.operand_slot = graph_.SlotOf(entry.root()),
+                   .result_slot = leaving,
+                   .bytes = result.byte_size()});
+    SetOrder(leaving, Tiling::Of(result).order);
+  }
+
+  void SetOrdersOfLeaves(const Instruction& value, const Shape& required) {
+    const int* slot = graph_.SlotsOf(value).data();
+    for (const Shape* leaf : required.Leaves()) SetOrder(*slot++, Tiling::Of(*leaf).order);
+  }
+
+  // An order that suits none of these must not spread from the entry through a whole network.
+  void SetOrdersOfConvolutionsAndHeads() {
+    for (const Instruction* product : graph_.products()) {
+      if (product->opcode() != Opcode::kConvolution) continue;
+      const auto prefer = [&](int64_t operand) {
+        SetOrder(SlotOf(*product, operand), Matrices::Of(*product, operand).PreferredOrder());
+      };
+      prefer(0);
+      if (product->get<ConvolutionConfig>().labels.output_feature + 1 < product->shape().rank())
+        prefer(Matrices::kResult);
+    }
+    for (const Instruction* product : graph_.products()) {
+      for (const int64_t operand : kResultAndFactors) {
+        if (const std::optional<Dims> order = OrderWithHeadsDownRows(*product, operand))
+          SetOrder(SlotOf(*product, operand), *order);
+      }
+    }
+  }
+
+  // Convolutions and plain dots come before batched dots, which are smaller and less particular.
+  void ForEachWish(absl::FunctionRef<void(int slot, const Matrices&)> wish) const {
+    for (const bool batched : {false, true}) {
+      for (const int64_t operand : kResultAndFactors) {
+        for (const Instruction* product : graph_.products()) {
+          const Matrices matrices = Matrices::Of(*product, operand);
+          if (matrices.batch.empty() != batched) wish(SlotOf(*product, operand), matrices);
+        }
+      }
+    }
+  }
+
+  // Where a dimension of size 1 stands is no reason for a copy.
+  void AlignUnitDimsOfResult() {
+    const Shape& result = module_.entry_layout().result;
+    if (!result.is_array()) return;
+    Tiling& order = *graph_.slot(graph_.SlotOf(module_.entry().root())).order;
+    const Tiling required = OrderOf(Tiling::Of(result));
+    if (Equivalent(order, required, result.dims())) order = required;
+  }
+
+  const Module& module_;
+  SlotGraph& graph_;
+  // Bytes, the negated number of the tie, and the slot that is known.
+  std::priority_queue<std::tuple<int64_t, int, int>> frontier_;
+};
+
+}  // namespace
+
+void ChooseLayouts(const Module& module, SlotGraph& graph) {
+  Chooser chooser(module, graph);
+  chooser.ChooseOrders();
+  chooser.ChooseTilings();
+}
+
+}  // namespace tilewright::layout
