@@ -1,7 +1,6 @@
 #include "passes/rewriter.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "hlo/annotations.h"
@@ -13,6 +12,12 @@ namespace {
 bool IsUnused(const Instruction& instruction) {
   return instruction.users().empty() && &instruction != &instruction.parent().root() &&
          instruction.opcode() != Opcode::kParameter;
+}
+
+// It is still there, and neither a result nor an effect needs it.
+bool IsRemovable(const Instruction& instruction) {
+  return instruction.parent().Contains(instruction) && IsUnused(instruction) &&
+         !HasControlDependencies(instruction) && !instruction.HasSideEffect();
 }
 
 // Nothing depends on `heir`, so the new control edges cannot close a cycle.
@@ -56,8 +61,7 @@ void Sweep(Instruction& first) {
   while (!pending.empty()) {
     Instruction& next = *pending.back();
     pending.pop_back();
-    if (!computation.Contains(next) || !IsUnused(next)) continue;
-    if (HasControlDependencies(next) || next.HasSideEffect()) continue;
+    if (!IsRemovable(next)) continue;
     pending.insert(pending.end(), next.operands().begin(), next.operands().end());
     computation.Remove(next);
   }
@@ -109,8 +113,7 @@ void Rewriter::SetOperand(Instruction& user, int64_t position, Instruction& valu
 }
 
 void Rewriter::RemoveIfUnused(Instruction& instruction) {
-  if (!instruction.parent().Contains(instruction) || !IsUnused(instruction)) return;
-  if (HasControlDependencies(instruction) || instruction.HasSideEffect()) return;
+  if (!IsRemovable(instruction)) return;
   Sweep(instruction);
   ++rewrites_;
 }

@@ -1,11 +1,12 @@
 #include "passes/fusion/fusion.h"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "hlo/builder.h"
@@ -98,28 +99,36 @@ absl::Status MakeRunnable(ValueGraph& graph, Instruction& instruction) {
                            "give it more L1, or write it as several smaller operations");
 }
 
-// Groups that are each one kernel. With `chains`, elementwise producers are already in them, and so
-// are the products that only feed those.
-absl::StatusOr<std::vector<Members>> FirstGroups(ValueGraph& graph, bool chains,
-                                                 Rewriter& rewriter) {
+// A group for each computed value. With `chains`, elementwise producers join their readers' groups,
+// and so do the products that only feed those.
+std::vector<Members> ProposeGroups(const ValueGraph& graph, bool chains, Rewriter& rewriter) {
   std::vector<Members> groups;
-  std::vector<int> group_of(graph.order().front()->parent().id_bound(), -1);
+  std::vector<int> group_of(graph.computation().id_bound(), -1);
   for (Instruction* instruction : std::views::reverse(graph.order())) {
     if (!graph.IsComputed(*instruction)) continue;
-    int& group = group_of[instruction->id()] =
-        !chains                   ? -1
-        : IsProduct(*instruction) ? EpilogueOf(graph, *instruction, groups, group_of)
-                                  : ChainOf(graph, *instruction, group_of);
+    int group = -1;
+    if (chains) {
+      group = IsProduct(*instruction) ? EpilogueOf(graph, *instruction, groups, group_of)
+                                      : ChainOf(graph, *instruction, group_of);
+    }
     if (group < 0 || groups[group].size() == kLongestChain ||
         !rewriter.Permit("fusion", *instruction)) {
       group = static_cast<int>(groups.size());
       groups.emplace_back();
     }
+    group_of[instruction->id()] = group;
     groups[group].push_back(instruction);
   }
-  std::vector<bool> is_settled(group_of.size());
-  std::vector<Members> runnable;
   for (Members& members : groups) std::ranges::reverse(members);
+  return groups;
+}
+
+// Groups that are each one kernel, in an order that can be run.
+absl::StatusOr<std::vector<Members>> FirstGroups(ValueGraph& graph, bool chains,
+                                                 Rewriter& rewriter) {
+  std::vector<Members> groups = ProposeGroups(graph, chains, rewriter);
+  std::vector<bool> is_settled(graph.computation().id_bound());
+  std::vector<Members> runnable;
   const std::vector<const absl::StatusOr<double>*> cycles = graph.CyclesOfEach(groups);
   for (size_t i = 0; Members & members : groups) {
     if (!cycles[i++]->ok()) continue;
@@ -137,7 +146,7 @@ absl::StatusOr<std::vector<Members>> FirstGroups(ValueGraph& graph, bool chains,
         return !graph.Cycles(members).ok();
       })) {
     // A view that came to be needed in memory has given a chain a result that it cannot return.
-    return FirstGroups(graph, false, rewriter);
+    return FirstGroups(graph, /*chains=*/false, rewriter);
   }
   std::ranges::sort(runnable, {},
                     [&](const Members& members) { return graph.PositionOf(*members.back()); });
@@ -153,14 +162,28 @@ const Instruction& Principal(const Members& members) {
   return **std::ranges::max_element(std::views::reverse(members), {}, weight);
 }
 
-absl::Status CreateFusions(ValueGraph& graph, const std::vector<Members>& groups,
+Instruction& AddFusion(Builder& builder, const Instruction& principal, const Members& inputs,
+                       Computation& body) {
+  using Kind = FusionConfig::Kind;
+  const Kind kind = IsProduct(principal)                    ? Kind::kOutput
+                    : principal.opcode() == Opcode::kReduce ? Kind::kInput
+                                                            : Kind::kLoop;
+  const std::string name =
+      absl::StrCat(absl::StrReplaceAll(Name(principal.opcode()), {{"-", "_"}}), "_fusion");
+  return builder.Add({Opcode::kFusion,
+                      body.root().shape(),
+                      {inputs.begin(), inputs.end()},
+                      FusionConfig{kind, {}},
+                      {&body},
+                      name});
+}
+
+absl::Status CreateFusions(const ValueGraph& graph, const std::vector<Members>& groups,
                            Rewriter& rewriter) {
-  Computation& computation = graph.order().front()->parent();
+  Computation& computation = graph.computation();
+  // The graph knows no new instruction, so every body is built before the first fusion is added.
   std::vector<std::pair<ValueGraph::Outline, Computation*>> kernels;
-  std::vector<std::string> names;
   for (const Members& members : groups) {
-    names.push_back(absl::StrCat(
-        absl::StrReplaceAll(Name(Principal(members).opcode()), {{"-", "_"}}), "_fusion"));
     ValueGraph::Outline outline = graph.OutlineOf(members);
     Computation* body = &graph.BuildBody(outline, computation.parent(), "fused_computation");
     kernels.emplace_back(std::move(outline), body);
@@ -169,17 +192,8 @@ absl::Status CreateFusions(ValueGraph& graph, const std::vector<Members>& groups
   for (size_t i = 0; i < groups.size(); ++i) {
     const auto& [outline, body] = kernels[i];
     const Instruction& principal = Principal(groups[i]);
-    using Kind = FusionConfig::Kind;
-    const Kind kind = IsProduct(principal)                    ? Kind::kOutput
-                      : principal.opcode() == Opcode::kReduce ? Kind::kInput
-                                                              : Kind::kLoop;
     Builder builder(principal);
-    Instruction& fused = builder.Add({Opcode::kFusion,
-                                      body->root().shape(),
-                                      {outline.inputs.begin(), outline.inputs.end()},
-                                      FusionConfig{kind, {}},
-                                      {body},
-                                      names[i]});
+    Instruction& fused = AddFusion(builder, principal, outline.inputs, *body);
     for (int64_t index = 0; Instruction * output : outline.outputs) {
       replacements.emplace_back(
           output, outline.outputs.size() == 1 ? &fused : &builder.GetTupleElement(fused, index++));

@@ -4,6 +4,9 @@
 #include <queue>
 #include <set>
 #include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
 
 namespace tilewright::fusion {
 namespace {
@@ -13,6 +16,7 @@ constexpr size_t kMostMembers = 96;
 constexpr size_t kMostSiblings = 6;
 // Estimates are not exact, and a value that is read once is a sure gain.
 constexpr double kFavourForOneRead = 1.3;
+// A source is small if its reader gives this many times its bytes.
 constexpr int64_t kSmallShare = 64;
 
 bool IsReduce(const Instruction& instruction) { return instruction.opcode() == Opcode::kReduce; }
@@ -80,10 +84,10 @@ class Merger {
 
  private:
   enum class Round : uint8_t {
-    kWithoutProducts,  // Norms and softmaxes come together first, so that no product takes a part
-                       // of one.
-    kSmallSources,     // Such as a scale for each channel. Each would else double the pairs to
-                       // estimate.
+    // Norms and softmaxes come together first, so that no product takes a part of one.
+    kWithoutProducts,
+    // Such as a scale for each channel. Each would else double the pairs to estimate.
+    kSmallSources,
     kAll,
   };
 
@@ -92,8 +96,8 @@ class Merger {
     std::set<int> sources;
     std::set<int> readers;
     double cycles = 0;
-    int rank = 0;  // Sources have lower ones.
-    int version = 0;
+    int rank = 0;     // Sources have lower ones.
+    int version = 0;  // Grows with each merge, which outdates the candidates that name it.
   };
   using Pairs = std::vector<std::pair<int, int>>;
   struct Candidate {
@@ -125,8 +129,8 @@ class Merger {
     const Instruction& last = *units_[a].members.back();
     if (round_ == Round::kSmallSources) {
       return units_[a].readers == std::set{b} && !Contains(a, IsProduct) &&
-             last.shape().byte_size() * kSmallShare <=
-                 units_[b].members.back()->shape().byte_size();
+             last.shape().byte_size() <=
+                 units_[b].members.back()->shape().byte_size() / kSmallShare;
     }
     if (!Contains(a, IsProduct) || !units_[a].readers.contains(b)) return true;
     // Two products in one kernel must share their rows, which one saved read does not pay for.
@@ -142,13 +146,11 @@ class Merger {
   }
 
   Members Union(int a, int b) const {
+    const auto position = [this](const Instruction* member) { return graph_.PositionOf(*member); };
     Members members;
     std::ranges::merge(units_[a].members, units_[b].members, std::back_inserter(members), {},
-                       Position(), Position());
+                       position, position);
     return members;
-  }
-  std::function<int32_t(const Instruction*)> Position() const {
-    return [this](const Instruction* instruction) { return graph_.PositionOf(*instruction); };
   }
 
   // Whether one of the two reduces, for the other alone, a value that both read.

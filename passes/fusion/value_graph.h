@@ -26,6 +26,7 @@ class ValueGraph {
  public:
   ValueGraph(Computation& computation, const Target& target, const Options& options);
 
+  Computation& computation() const { return order_.front()->parent(); }
   const std::vector<Instruction*>& order() const { return order_; }
   int32_t PositionOf(const Instruction& instruction) const { return positions_[instruction.id()]; }
 
@@ -72,7 +73,13 @@ class ValueGraph {
   Computation& BuildBody(const Outline& outline, Module& module, absl::string_view name) const;
 
  private:
-  enum class Kind : uint8_t { kOther, kComputed, kSolitary, kView, kDatalessView };
+  enum class Kind : uint8_t {
+    kOther,  // No new kernel can hold it.
+    kComputed,
+    kSolitary,
+    kView,
+    kDatalessView,  // It reads no memory at all.
+  };
 
   Kind Classify(const Instruction& instruction, const Options& options);
   bool IsCopiedInto(const Instruction& user, int64_t operand) const;

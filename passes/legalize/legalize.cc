@@ -60,6 +60,15 @@ bool IsExpandable(const Instruction& instruction, const Target& target) {
   return suits(&instruction) && std::ranges::all_of(instruction.operands(), suits);
 }
 
+// By the first row that applies, or null.
+Instruction* Expanded(Builder& builder, Instruction& instruction, const Target& target) {
+  for (const Expansion& row : kExpansions) {
+    if (row.opcode != instruction.opcode() || !IsExpandable(instruction, target)) continue;
+    if (Instruction* expanded = row.expand(builder, instruction)) return expanded;
+  }
+  return nullptr;
+}
+
 absl::Status Refusal(const Instruction& instruction, absl::string_view objection) {
   return instruction.Error(absl::StatusCode::kUnimplemented,
                            absl::StrCat("cannot run on the device: ", objection),
@@ -84,16 +93,13 @@ class Legalize final : public Pass {
     if (const std::string& pattern = rewriter.options().tensix_split_fusions; !pattern.empty())
       forced.emplace(pattern);
     for (Computation* computation : ExecutedComputations(module)) {
+      if (!rewriter.options().tensix_host_fallback) RETURN_IF_ERROR(RefuseHostWork(*computation));
       std::vector<Instruction*> to_split;
-      for (Instruction* instruction : computation->PostOrder()) {
-        if (instruction->opcode() == kFusion) {
-          if ((forced && RE2::PartialMatch(instruction->name(), *forced)) ||
-              !target_.EstimateCycles(instruction->callee()).ok()) {
-            to_split.push_back(instruction);
-          }
-        } else if (!rewriter.options().tensix_host_fallback && !IsStructural(*instruction)) {
-          if (const std::string objection = target_.Objection(*instruction); !objection.empty())
-            return Refusal(*instruction, objection);
+      for (Instruction* fusion : computation->PostOrder()) {
+        if (fusion->opcode() != kFusion) continue;
+        if ((forced && RE2::PartialMatch(fusion->name(), *forced)) ||
+            !target_.EstimateCycles(fusion->callee()).ok()) {
+          to_split.push_back(fusion);
         }
       }
       if (!to_split.empty()) RETURN_IF_ERROR(SplitFusions(to_split, target_, rewriter));
@@ -113,17 +119,20 @@ class Legalize final : public Pass {
         continue;
       }
       Builder builder(*instruction);
-      Instruction* expanded = nullptr;
-      for (const Expansion& row : kExpansions) {
-        if (expanded != nullptr || row.opcode != instruction->opcode() ||
-            !IsExpandable(*instruction, target_))
-          continue;
-        expanded = row.expand(builder, *instruction);
-      }
+      Instruction* expanded = Expanded(builder, *instruction, target_);
       RETURN_IF_ERROR(builder.status());
       if (expanded == nullptr) continue;
       RETURN_IF_ERROR(rewriter.Replace(*instruction, *expanded));
       if (computation.Contains(*instruction)) computation.Remove(*instruction);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status RefuseHostWork(const Computation& computation) const {
+    for (const Instruction* instruction : computation.PostOrder()) {
+      if (instruction->opcode() == kFusion || IsStructural(*instruction)) continue;
+      const std::string objection = target_.Objection(*instruction);
+      if (!objection.empty()) return Refusal(*instruction, objection);
     }
     return absl::OkStatus();
   }

@@ -75,6 +75,29 @@ Instruction& Interleaved(Builder& b, const Values& words, Dims dims, int64_t alo
   return b.SliceInDim(b.Reshape(b.Concatenate(parts, along + 1), dims), along, 0, length);
 }
 
+// A generator's state as u64 scalars: the key, the counter, and perhaps the counter's high half.
+Values StateWords(Builder& b, Instruction& state, int64_t count) {
+  const int64_t per_word = 64 / BitWidth(state.type());
+  const Dims in_parts = per_word == 1 ? Dims{count} : Dims{count, per_word};
+  Instruction& whole = b.BitcastConvert(b.Reshape(state, in_parts), ElementType::kU64);
+  Values words;
+  for (int64_t i = 0; i < count; ++i)
+    words.push_back(&b.Reshape(b.SliceInDim(whole, 0, i, i + 1), {}));
+  return words;
+}
+
+// The way back, into the shape of `old`.
+Instruction& StateLike(Builder& b, const Instruction& old, Values words) {
+  for (Instruction*& word : words) word = &b.Reshape(*word, {1});
+  return b.Reshape(b.BitcastConvert(b.Concatenate(words, 0), old.type()), old.shape().dims());
+}
+
+// The high half of a counter whose low half has gone from `before` to `sum`.
+Instruction& Carried(Builder& b, Instruction& high, Instruction& sum, Instruction& before) {
+  return b.Binary(kAdd, high,
+                  b.Convert(b.Compare(Comparison::Direction::kLt, sum, before), ElementType::kU64));
+}
+
 }  // namespace
 
 Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
@@ -86,12 +109,7 @@ Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
     Instruction& nothing = b.FullInteger(shape, 0);
     return generator.shape().is_tuple() ? &b.Tuple({&given, &nothing}) : &nothing;
   }
-  const int64_t per_word = 64 / BitWidth(given.type());
-  const Dims in_parts = per_word == 1 ? Dims{state_words} : Dims{state_words, per_word};
-  Instruction& whole = b.BitcastConvert(b.Reshape(given, in_parts), ElementType::kU64);
-  Values state;
-  for (int64_t i = 0; i < state_words; ++i)
-    state.push_back(&b.Reshape(b.SliceInDim(whole, 0, i, i + 1), {}));
+  Values state = StateWords(b, given, state_words);
 
   const bool is_threefry = generator.get<RngAlgorithm>() == RngAlgorithm::kThreeFry;
   const bool wide = BitWidth(shape.type()) == 64;
@@ -103,17 +121,12 @@ Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
   const int64_t length = std::exchange(*along, (*along + per_counter - 1) / per_counter);
   const int64_t count = Product(dims);
 
-  auto carried = [&](Instruction& high, Instruction& sum, Instruction& before) -> Instruction& {
-    return b.Binary(
-        kAdd, high,
-        b.Convert(b.Compare(Comparison::Direction::kLt, sum, before), ElementType::kU64));
-  };
   Instruction& first = Spread(b, *state[1], count);
   Instruction& counters = b.Binary(kAdd, first, b.Iota(first.shape(), 0));
-  Values words = is_threefry
-                     ? Threefry(b, *state[0], counters)
-                     : Philox(b, *state[0], counters,
-                              carried(Spread(b, *state[2 % state_words], count), counters, first));
+  Values words =
+      is_threefry ? Threefry(b, *state[0], counters)
+                  : Philox(b, *state[0], counters,
+                           Carried(b, Spread(b, *state[2 % state_words], count), counters, first));
   if (wide) {
     for (size_t i = 0; i < words.size() / 2; ++i)
       words[i] = &Pair(b, *words[2 * i], *words[2 * i + 1]);
@@ -126,11 +139,8 @@ Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
 
   Instruction& before = *state[1];
   state[1] = &With(b, kAdd, before, count);
-  if (!is_threefry && state_words == 3) state[2] = &carried(*state[2], *state[1], before);
-  for (Instruction*& word : state) word = &b.Reshape(*word, {1});
-  return &b.Tuple(
-      {&b.Reshape(b.BitcastConvert(b.Concatenate(state, 0), given.type()), given.shape().dims()),
-       &bits});
+  if (!is_threefry && state_words == 3) state[2] = &Carried(b, *state[2], *state[1], before);
+  return &b.Tuple({&StateLike(b, given, std::move(state)), &bits});
 }
 
 }  // namespace tilewright::legalize

@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <bit>
 #include <limits>
-#include <utility>
 
 #include "hlo/module.h"
 #include "passes/legalize/expansions.h"

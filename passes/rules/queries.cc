@@ -1,7 +1,6 @@
 #include "passes/rules/queries.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <limits>
 
