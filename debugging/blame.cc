@@ -9,10 +9,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "backends/report.h"
-#include "flags/option_table.h"
 #include "hlo/evaluator/checking/difference.h"
 #include "hlo/evaluator/checking/precision.h"
 #include "hlo/evaluator/checking/seeded_inputs.h"
+#include "passes/dumper.h"
 #include "xla/limit_table.h"
 #include "xla/status.h"
 
@@ -20,14 +20,6 @@ namespace tilewright {
 namespace {
 
 constexpr absl::string_view kReduceIt = "shrink the module to a test with hlo-reduce";
-
-Options WithoutDumps(Options options) {
-  for (const OptionInfo* option : ChangedOptions(options)) {
-    if (option->group == OptionInfo::Group::kDumps)
-      option->parse(option->print(Options()), options).IgnoreError();
-  }
-  return options;
-}
 
 bool MadeOnlyExactRewrites(const Pass& pass, const Rewriter::Counts& before,
                            const Rewriter::Counts& after) {

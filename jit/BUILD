@@ -61,6 +61,7 @@ cc_library(
         "//hlo:module_reader",
         "//hlo/proto",
         "//hlo/text",
+        "//passes:pass_manager",
         "//passes:pipeline",
         "//xla",
         "//xla:file",

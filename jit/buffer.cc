@@ -31,7 +31,7 @@ struct Buffer::State {
   const Shape shape;
   std::mutex mutex;
   std::shared_ptr<DeviceArray> array;
-  int readers = 0;
+  int readers = 0;  // Runs and reads that hold the array now.
 };
 
 Buffer::Buffer(std::shared_ptr<DeviceArray> array)

@@ -7,6 +7,7 @@
 #include "hlo/text/printer.h"
 #include "jit/cache_store.h"
 #include "jit/digest.h"
+#include "passes/dumper.h"
 #include "xla/status.h"
 
 namespace tilewright {

@@ -9,6 +9,7 @@
 #include "jit/guarded.h"
 #include "jit/saving.h"
 #include "jit/stopwatch.h"
+#include "passes/dumper.h"
 #include "passes/pass_manager.h"
 #include "xla/status.h"
 
@@ -91,7 +92,7 @@ absl::StatusOr<Program> Compiler::Timed(absl::FunctionRef<absl::StatusOr<Compila
 absl::StatusOr<Program> Compiler::Compile(absl::string_view bytes, absl::string_view file_name,
                                           const Watch& watch) const {
   return Timed([&]() -> absl::StatusOr<Compilation> {
-    Source source = {setup_, true, std::string(file_name), std::string(bytes)};
+    Source source = {setup_, /*runs_passes=*/true, std::string(file_name), std::string(bytes)};
     if (!passes_.empty()) {
       ASSIGN_OR_RETURN(std::unique_ptr<Module> module, source.Open());
       ASSIGN_OR_RETURN(source, SourceOf(std::move(module), Passes::kRun));

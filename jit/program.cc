@@ -155,7 +155,7 @@ absl::StatusOr<std::vector<DeviceArgument>> Program::Take(absl::Span<const Buffe
                  "pass a buffer of its own for each donated argument");
   }
   for (const size_t i : to_donate) {
-    taken[i] = {};
+    taken[i] = {};  // This call must not count among the readers, or the memory is never reused.
     taken[i] = arguments[i].Donate();
     if (taken[i].array == nullptr) return Buffer::Donated(place(i));
   }

@@ -12,6 +12,7 @@
 #include "jit/digest.h"
 #include "jit/saved_program.pb.h"
 #include "jit/seal.h"
+#include "passes/dumper.h"
 #include "xla/status.h"
 
 namespace tilewright {

@@ -4,6 +4,7 @@
 #include "backends/tensix/backend.h"
 #include "flags/option_table.h"
 #include "flags/xla_flags.h"
+#include "passes/dumper.h"
 #include "xla/limit_table.h"
 #include "xla/status.h"
 
@@ -20,14 +21,6 @@ bool TouchesFiles(const OptionInfo& option, const Options& options) {
 }
 
 }  // namespace
-
-Options WithoutDumps(Options options) {
-  for (const OptionInfo& option : OptionTable()) {
-    if (option.group == OptionInfo::Group::kDumps)
-      option.parse(option.print(Options()), options).IgnoreError();
-  }
-  return options;
-}
 
 std::string PrintCompileOptions(const Options& options) {
   Options kept = WithoutDumps(options);

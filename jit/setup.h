@@ -23,8 +23,7 @@ struct Setup {
   NamedFiles files;
 };
 
-Options WithoutDumps(Options options);
-// Those that can change what is compiled, as a dump's `debug_options` file.
+// The options that can change what is compiled, as a dump's `debug_options` file.
 std::string PrintCompileOptions(const Options& options);
 // Whether what is compiled may depend on names or metadata.
 bool LooksAtNames(const Options& options);

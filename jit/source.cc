@@ -8,6 +8,7 @@
 #include "backends/labels.h"
 #include "hlo/module_reader.h"
 #include "hlo/text/printer.h"
+#include "passes/dumper.h"
 #include "passes/pipeline.h"
 #include "xla/status.h"
 #include "xla/suggest.h"

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "flags/option_table.h"
 #include "flags/xla_flags.h"
 #include "hlo/proto/writer.h"
 #include "hlo/text/dot_graph.h"
@@ -139,6 +140,14 @@ absl::Status Dumper::Write(absl::string_view suffix, absl::string_view contents)
     return WriteFileAtomically(absl::StrCat(directory_, "/", name), contents);
   return WriteFileAtomically(
       "-", absl::StrCat("*** Begin ", name, " ***\n", contents, "\n*** End ", name, " ***\n"));
+}
+
+Options WithoutDumps(Options options) {
+  for (const OptionInfo& option : OptionTable()) {
+    if (option.group == OptionInfo::Group::kDumps)
+      option.parse(option.print(Options()), options).IgnoreError();
+  }
+  return options;
 }
 
 }  // namespace tilewright

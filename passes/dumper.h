@@ -42,6 +42,9 @@ class Dumper {
   int step_ = 0;
 };
 
+// With every --xla_dump_* option at its default, for a run of the passes that must write nothing.
+Options WithoutDumps(Options options);
+
 }  // namespace tilewright
 
 #endif  // TILEWRIGHT_PASSES_DUMPER_H_

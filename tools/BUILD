@@ -10,8 +10,8 @@ cc_binary(
         "hlo_run_flags.h",
     ],
     deps = [
+        ":arguments",
         ":progress_line",
-        ":same_file",
         "//backends:compile_report",
         "//backends:report",
         "//backends:trace",
@@ -24,6 +24,7 @@ cc_binary(
         "//hlo/evaluator/checking:seeded_inputs",
         "//hlo/text",
         "//jit",
+        "//passes:pass_manager",
         "//passes:pipeline",
         "//xla:file",
         "//xla:host_memory",
@@ -38,7 +39,7 @@ cc_binary(
     name = "hlo-report",
     srcs = ["hlo_report.cc"],
     deps = [
-        ":same_file",
+        ":arguments",
         "//backends:report",
         "//backends/views:page",
         "//backends/views:summary",
@@ -61,8 +62,12 @@ cc_library(
 )
 
 cc_library(
-    name = "same_file",
-    hdrs = ["same_file.h"],
+    name = "arguments",
+    hdrs = ["arguments.h"],
+    deps = [
+        "//xla:status",
+        "@system//:absl",
+    ],
 )
 
 exports_files(
@@ -95,6 +100,7 @@ cc_binary(
         "hlo_opt_pieces.h",
     ],
     deps = [
+        ":arguments",
         ":module_formats",
         ":progress_line",
         "//debugging:blame",
@@ -130,6 +136,7 @@ cc_binary(
     name = "tensix-calibrate",
     srcs = ["tensix_calibrate.cc"],
     deps = [
+        ":arguments",
         "//backends/tensix/calibration",
         "//flags:command_line",
         "//xla:status",
@@ -151,6 +158,7 @@ cc_binary(
     name = "hlo-fuzz",
     srcs = ["hlo_fuzz.cc"],
     deps = [
+        ":arguments",
         ":child_process",
         "//debugging:reducer",
         "//debugging/fuzzing:generator",
@@ -171,6 +179,7 @@ cc_binary(
         "user_command.h",
     ],
     deps = [
+        ":arguments",
         ":child_process",
         "//backends:report",
         "//debugging:reducer",
@@ -188,6 +197,7 @@ cc_binary(
     name = "hlo-serve",
     srcs = ["hlo_serve.cc"],
     deps = [
+        ":arguments",
         "//flags:command_line",
         "//server",
         "//xla:file",

@@ -4,8 +4,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
-#include <map>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -18,6 +16,7 @@
 #include "gflags/gflags.h"
 #include "hlo/verifier.h"
 #include "jit/stopwatch.h"
+#include "tools/arguments.h"
 #include "tools/child_process.h"
 #include "xla/file.h"
 #include "xla/status.h"
@@ -94,8 +93,8 @@ std::optional<Failure> TryHere(const TestCase& test, fuzzing::Coverage& coverage
 
 absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   if (!line.arguments.empty() || line.options != Options()) {
-    return Error(absl::StatusCode::kInvalidArgument, kTool.name, "takes no files and no options",
-                 "leave them out, and clear XLA_FLAGS: each seed chooses its own");
+    return Refuse(kTool.name, "takes no files and no options",
+                  "leave them out, and clear XLA_FLAGS: each seed chooses its own");
   }
   const bool reduces = !FLAGS_reduce_to.empty();
   if (!reduces) NameTheSeedOnCrashes();

@@ -15,6 +15,7 @@
 #include "hlo/evaluator/checking/seeded_inputs.h"
 #include "jit/compiler.h"
 #include "passes/pipeline.h"
+#include "tools/arguments.h"
 #include "tools/hlo_opt_pieces.h"
 #include "tools/module_formats.h"
 #include "tools/progress_line.h"
@@ -61,10 +62,6 @@ struct Job {
   const OutputFormat* output_format;
   std::unique_ptr<ProgressLine> progress = std::make_unique<ProgressLine>();
 };
-
-absl::Status Refuse(absl::string_view place, absl::string_view cause, absl::string_view remedy) {
-  return Error(absl::StatusCode::kInvalidArgument, place, cause, remedy);
-}
 
 // Flags that contradict each other are refused, so that none is ignored.
 absl::Status CheckFlagsAgree(const Job& job) {
@@ -168,7 +165,7 @@ absl::StatusOr<std::string> Process(LoadedModule input, const Job& job, PassStat
 }
 
 absl::StatusOr<ExitStatus> ProcessFile(const std::string& path, const Job& job) {
-  const std::string name = path == "-" ? "<stdin>" : path;
+  const std::string name = PlaceOf(path);
   const Limits& limits = job.compiler.options().limits;
   ASSIGN_OR_RETURN(std::string text, ReadFile(path, limits));
   ASSIGN_OR_RETURN(std::vector<std::string> pieces,

@@ -13,6 +13,7 @@
 #include "hlo/module_reader.h"
 #include "hlo/text/printer.h"
 #include "jit/compiler.h"
+#include "tools/arguments.h"
 #include "tools/child_process.h"
 #include "tools/user_command.h"
 #include "xla/file.h"
@@ -58,18 +59,14 @@ absl::StatusOr<std::optional<Failure>> Try(const TestCase& test) {
 }
 
 absl::Status CheckFlags(const CommandLine& line) {
-  const auto refuse = [](absl::string_view place, absl::string_view cause,
-                         absl::string_view remedy) {
-    return Error(absl::StatusCode::kInvalidArgument, place, cause, remedy);
-  };
-  if (line.arguments.size() != 1) return refuse(kTool.name, "takes one module", "see --help");
-  if (IsStandardOutput(FLAGS_o)) return refuse("--o", "must be a file", "name one");
+  if (line.arguments.size() != 1) return Refuse(kTool.name, "takes one module", "see --help");
+  if (IsStandardOutput(FLAGS_o)) return Refuse("--o", "must be a file", "name one");
   if (FLAGS_command.empty()) {
     RETURN_IF_ERROR(Compiler::Create(FLAGS_platform, line.options).status());
   } else if (FLAGS_command.find("%s") == std::string::npos) {
-    return refuse("--command", "never reads the module", "write %s for its file");
+    return Refuse("--command", "never reads the module", "write %s for its file");
   } else if (!FLAGS_inputs.empty() || FLAGS_timing_only) {
-    return refuse("--command", "takes neither --inputs nor --timing_only",
+    return Refuse("--command", "takes neither --inputs nor --timing_only",
                   "put those in the command");
   }
   return CheckWritable(FLAGS_o);
@@ -98,8 +95,8 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   ASSIGN_OR_RETURN(TestCase test, ReadCase(line.arguments[0], line.options));
   ASSIGN_OR_RETURN(std::optional<Failure> failure, Try(test));
   if (!failure) {
-    return Error(absl::StatusCode::kInvalidArgument, line.arguments[0], "does not fail",
-                 "give the inputs and the options of the run that failed");
+    return Refuse(line.arguments[0], "does not fail",
+                  "give the inputs and the options of the run that failed");
   }
   const int64_t before = test.module->instruction_count();
   std::cerr << failure->detail << '\n';

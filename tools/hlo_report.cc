@@ -10,7 +10,7 @@
 #include "backends/views/summary.h"
 #include "flags/command_line.h"
 #include "gflags/gflags.h"
-#include "tools/same_file.h"
+#include "tools/arguments.h"
 #include "xla/file.h"
 #include "xla/status.h"
 
@@ -26,16 +26,15 @@ constexpr Tool kTool = {
 };
 
 absl::Status CheckPaths(const std::vector<std::string>& paths) {
-  constexpr absl::StatusCode kRefused = absl::StatusCode::kInvalidArgument;
   if (paths.empty() || paths.size() > 2) {
-    return Error(kRefused, kTool.name, absl::StrCat("takes one report or two, not ", paths.size()),
-                 "write them with hlo-run FILE --report=REPORT.json");
+    return Refuse(kTool.name, absl::StrCat("takes one report or two, not ", paths.size()),
+                  "write them with hlo-run FILE --report=REPORT.json");
   }
   if (!FlagWasGiven("html")) return absl::OkStatus();
-  if (FLAGS_html.empty()) return Error(kRefused, "--html", "the path is empty", "name a file");
+  if (FLAGS_html.empty()) return Refuse("--html", "the path is empty", "name a file");
   for (const std::string& path : paths) {
     if (IsSameFile(path, FLAGS_html))
-      return Error(kRefused, "--html", "would replace the report itself", "name another file");
+      return Refuse("--html", "would replace the report itself", "name another file");
   }
   return CheckWritable(FLAGS_html);
 }
@@ -45,7 +44,7 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   std::vector<Report> reports;
   for (const std::string& path : line.arguments) {
     ASSIGN_OR_RETURN(const std::string json, ReadFile(path, line.options.limits));
-    ASSIGN_OR_RETURN(reports.emplace_back(), ReportFromJson(json, path == "-" ? "<stdin>" : path));
+    ASSIGN_OR_RETURN(reports.emplace_back(), ReportFromJson(json, PlaceOf(path)));
   }
   const bool compares = reports.size() == 2;
   if (!FLAGS_html.empty()) {

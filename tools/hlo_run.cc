@@ -11,7 +11,9 @@
 #include "backends/report.h"
 #include "debugging/test_case.h"
 #include "jit/stopwatch.h"
+#include "passes/dumper.h"
 #include "passes/pipeline.h"
+#include "tools/arguments.h"
 #include "tools/hlo_run_files.h"
 #include "tools/hlo_run_flags.h"
 #include "tools/progress_line.h"
@@ -29,10 +31,6 @@ constexpr Tool kTool = {
     .arguments = "FILE|-",
     .summary = "Runs an HLO module on a simulated device, checks its results and reports its time.",
 };
-
-absl::string_view PlaceOf(const std::string& path) {
-  return path == "-" ? absl::string_view("<stdin>") : path;
-}
 
 // How far the work has come. The page of a failure shows it.
 struct Findings {
@@ -77,8 +75,7 @@ class Job {
   // They run again, and may end in the same error.
   void ReportPassesThatRan() const {
     if (request_.passes == Compiler::Passes::kSkip) return;
-    Options options = compiler_.options();
-    options.dump_max_hlo_modules = 0;
+    const Options options = WithoutDumps(compiler_.options());
     PassStatistics statistics;
     Optimize(*module_.Clone(), compiler_.target(), options, &statistics, request_.run.watch)
         .IgnoreError();
@@ -182,7 +179,7 @@ absl::StatusOr<ExitStatus> ReadAndRun(const CommandLine& line, const RunRequest&
 absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   ASSIGN_OR_RETURN(RunRequest request, ReadRunRequest(line));
   Findings findings;
-  findings.report.set_module(std::string(PlaceOf(request.module_path)));
+  findings.report.set_module(PlaceOf(request.module_path));
   ReportFlags(line.options, findings.report);
   request.run.watch = findings.progress.watch();
   absl::StatusOr<ExitStatus> outcome = ReadAndRun(line, request, findings);

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "gflags/gflags.h"
-#include "tools/same_file.h"
+#include "tools/arguments.h"
 #include "xla/file.h"
 #include "xla/status.h"
 
@@ -50,10 +50,6 @@ namespace tilewright {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-
-absl::Status Refuse(absl::string_view flag, absl::string_view cause, absl::string_view remedy) {
-  return Error(absl::StatusCode::kInvalidArgument, flag, cause, remedy);
-}
 
 absl::Status CheckNumbers() {
   if (FLAGS_host_threads < 0 || FLAGS_host_threads > kMaxThreads) {

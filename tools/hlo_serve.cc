@@ -9,6 +9,7 @@
 #include "flags/command_line.h"
 #include "gflags/gflags.h"
 #include "server/server.h"
+#include "tools/arguments.h"
 #include "xla/file.h"
 #include "xla/limit_table.h"
 #include "xla/status.h"
@@ -64,14 +65,14 @@ constexpr Tool kTool = {"hlo-serve", "",
 
 absl::Status CheckRange(const char* flag, double value, double least, double most) {
   if (value >= least && value <= most) return absl::OkStatus();
-  return Error(absl::StatusCode::kInvalidArgument, flag, absl::StrCat("bad value '", value, "'"),
-               absl::StrCat("give a number from ", least, " to ", most));
+  return Refuse(flag, absl::StrCat("bad value '", value, "'"),
+                absl::StrCat("give a number from ", least, " to ", most));
 }
 
 absl::StatusOr<int64_t> ParseBytes(const char* flag, const std::string& text) {
   if (const std::optional<int64_t> bytes = ParseLimit(text, kInBytes)) return *bytes;
-  return Error(absl::StatusCode::kInvalidArgument, flag, absl::StrCat("bad value '", text, "'"),
-               "give a positive number of bytes, such as 1000000, 512M or 4G");
+  return Refuse(flag, absl::StrCat("bad value '", text, "'"),
+                "give a positive number of bytes, such as 1000000, 512M or 4G");
 }
 
 absl::StatusOr<ServerLimits> LimitsFromFlags() {
@@ -102,14 +103,14 @@ absl::StatusOr<std::string> ReadSecret(const char* flag, const std::string& path
   if (!contents.ok()) return WithPlace(contents.status(), place);
   const absl::string_view secret = absl::StripAsciiWhitespace(*contents);
   if (!secret.empty()) return std::string(secret);
-  return Error(absl::StatusCode::kInvalidArgument, place, absl::StrCat(path, " is empty"),
-               "name the right file, or leave the flag out");
+  return Refuse(place, absl::StrCat(path, " is empty"),
+                "name the right file, or leave the flag out");
 }
 
 absl::StatusOr<ServerOptions> OptionsFromFlags(const CommandLine& command_line) {
   if (!command_line.arguments.empty()) {
-    return Error(absl::StatusCode::kInvalidArgument, command_line.arguments.front(),
-                 "hlo-serve takes only flags", "give an address as --listen=HOST:PORT");
+    return Refuse(command_line.arguments.front(), "hlo-serve takes only flags",
+                  "give an address as --listen=HOST:PORT");
   }
   ServerOptions options;
   options.listen = FLAGS_listen;

@@ -4,6 +4,7 @@
 #include "backends/tensix/calibration/calibration.h"
 #include "flags/command_line.h"
 #include "gflags/gflags.h"
+#include "tools/arguments.h"
 #include "xla/status.h"
 
 DEFINE_bool(chips, false, "Also prints the errors for each chip.");
@@ -20,8 +21,8 @@ constexpr Tool kTool = {"tensix-calibrate", "FILE.csv...",
 
 absl::StatusOr<ExitStatus> Main(const CommandLine& command_line) {
   if (command_line.arguments.empty()) {
-    return Error(absl::StatusCode::kInvalidArgument, kTool.name, "no file is given",
-                 "name some, such as backends/tensix/calibration/measured/matmul.csv");
+    return Refuse(kTool.name, "no file is given",
+                  "name some, such as backends/tensix/calibration/measured/matmul.csv");
   }
   tensix::CalibrationOptions options;
   options.context = FLAGS_context;

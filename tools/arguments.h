@@ -1,11 +1,24 @@
-#ifndef TILEWRIGHT_TOOLS_SAME_FILE_H_
-#define TILEWRIGHT_TOOLS_SAME_FILE_H_
+#ifndef TILEWRIGHT_TOOLS_ARGUMENTS_H_
+#define TILEWRIGHT_TOOLS_ARGUMENTS_H_
 
 #include <filesystem>
 #include <string>
 #include <system_error>
 
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "xla/status.h"
+
+// What several tools do with the words of their command lines.
 namespace tilewright {
+
+inline absl::Status Refuse(absl::string_view place, absl::string_view cause,
+                           absl::string_view remedy) {
+  return Error(absl::StatusCode::kInvalidArgument, place, cause, remedy);
+}
+
+// What messages call the input at `path`.
+inline std::string PlaceOf(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
 // Whether writing to one path would destroy what is read from or written to the other. The file
 // need not exist yet.
@@ -19,4 +32,4 @@ inline bool IsSameFile(const std::string& a, const std::string& b) {
 
 }  // namespace tilewright
 
-#endif  // TILEWRIGHT_TOOLS_SAME_FILE_H_
+#endif  // TILEWRIGHT_TOOLS_ARGUMENTS_H_
