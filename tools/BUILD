@@ -56,6 +56,7 @@ cc_library(
     srcs = ["progress_line.cc"],
     hdrs = ["progress_line.h"],
     deps = [
+        "//xla:file",
         "//xla:status",
         "@system//:absl",
     ],
@@ -139,6 +140,7 @@ cc_binary(
         ":arguments",
         "//backends/tensix/calibration",
         "//flags:command_line",
+        "//xla:file",
         "//xla:status",
         "@system//:gflags",
     ],

@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "xla/interrupts.h"
 
 namespace tilewright {
 namespace {
@@ -36,7 +37,11 @@ std::string CutToTerminal(const std::string& line) {
 }  // namespace
 
 ProgressLine::ProgressLine() {
-  if (HasTerminal()) drawer_ = std::thread(&ProgressLine::DrawUntilDone, this);
+  if (!HasTerminal()) return;
+  // The thread inherits this. Otherwise it would take the Ctrl-C that the working thread holds
+  // back, and end the process while a temporary file exists.
+  const InterruptsHeld held;
+  drawer_ = std::thread(&ProgressLine::DrawUntilDone, this);
 }
 
 ProgressLine::~ProgressLine() {

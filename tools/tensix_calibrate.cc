@@ -1,10 +1,10 @@
-#include <iostream>
 #include <string>
 
 #include "backends/tensix/calibration/calibration.h"
 #include "flags/command_line.h"
 #include "gflags/gflags.h"
 #include "tools/arguments.h"
+#include "xla/file.h"
 #include "xla/status.h"
 
 DEFINE_bool(chips, false, "Also prints the errors for each chip.");
@@ -32,7 +32,7 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& command_line) {
   }
   for (const std::string& path : command_line.arguments) {
     ASSIGN_OR_RETURN(const tensix::Calibration calibration, tensix::Calibrate(path, options));
-    std::cout << ToString(calibration, FLAGS_chips, FLAGS_rows) << std::flush;
+    RETURN_IF_ERROR(WriteFileAtomically("-", ToString(calibration, FLAGS_chips, FLAGS_rows)));
   }
   return ExitStatus::kDone;
 }
