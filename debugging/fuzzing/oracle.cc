@@ -260,6 +260,8 @@ std::optional<Facts> Oracle::Compute(const Instruction& instruction, const Facts
   }
   if (given == kRounded && MayMeetAPole(instruction, facts[0].value)) return std::nullopt;
 
+  // Compute it again in f64: first as it is, which may show that nothing was rounded, and then with
+  // random errors, which show how far rounding can move it.
   const std::unique_ptr<Module> twin = WideTwin(instruction);
   const bool rounds = effect > Effect::kSelects;
   for (size_t trial = 0; trial < facts[0].wide.size(); ++trial) {
