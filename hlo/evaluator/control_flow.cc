@@ -29,13 +29,13 @@ Result EvaluateWhile(const Step& step) {
   for (int64_t iteration = 0;; ++iteration) {
     RETURN_IF_ERROR(step.machine.CheckSteps(step.instruction));
     const double touched = step.machine.bytes_touched();
-    const double bytes =
-        touched - std::exchange(touched_before, touched);  // In the last iteration.
+    const double last_bytes = touched - std::exchange(touched_before, touched);
     if (iteration == kIterationsBeforeLookingAhead)
       lookahead = Lookahead::Start(step.instruction, state, step.machine);
     if (lookahead != nullptr) {
-      RETURN_IF_ERROR(lookahead->Advance(static_cast<int64_t>(bytes / kBytesForAnIterationAhead) +
-                                         (iteration == kIterationsBeforeLookingAhead ? 1 : 0)));
+      RETURN_IF_ERROR(
+          lookahead->Advance(static_cast<int64_t>(last_bytes / kBytesForAnIterationAhead) +
+                             (iteration == kIterationsBeforeLookingAhead ? 1 : 0)));
     }
     Literal copy = state;
     ASSIGN_OR_RETURN(const Literal goes_on, step.machine.Run(condition, {&copy, 1}));
