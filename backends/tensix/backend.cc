@@ -74,7 +74,7 @@ class TensixModule final : public CompiledModule {
     const std::vector<int>& arguments = image_.arguments;
     if (argument >= std::ssize(arguments) ||
         !IsInstanceOf(value.shape(), image_.tensors[arguments[argument]].shape)) {
-      return absl::InternalError("the executable contradicts itself on its arguments");
+      return tensix::InconsistentImage("its arguments");
     }
     return tensix::TiledArray::Holding(value, image_.tensors[arguments[argument]],
                                        target_->device().dram_banks);

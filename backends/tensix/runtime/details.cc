@@ -6,7 +6,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "backends/report.pb.h"
-#include "backends/tensix/runtime/losses.h"
 
 namespace tilewright::tensix {
 namespace {

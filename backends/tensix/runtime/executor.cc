@@ -7,13 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/runtime/authorship.h"
+#include "backends/tensix/runtime/run_tensors.h"
 #include "backends/tensix/runtime/tiled_array.h"
 #include "backends/tensix/runtime/tracer.h"
 #include "hlo/evaluator/evaluator.h"
 #include "xla/host_memory.h"
 #include "xla/limit_table.h"
-#include "xla/literal_ops.h"
-#include "xla/parallel.h"
 #include "xla/status.h"
 #include "xla/strided_copy.h"
 
@@ -22,17 +21,6 @@ namespace {
 
 // Without values, the tensors that may steer are followed through values up to this size.
 constexpr int64_t kMostIntermediateBytes = 1 << 20;
-
-// Builds a value of `shape` from the leaves that `next` gives, depth first.
-absl::StatusOr<Literal> Assemble(const Shape& shape,
-                                 absl::FunctionRef<absl::StatusOr<Literal>()> next) {
-  if (!shape.is_tuple()) return next();
-  std::vector<Literal> elements;
-  for (const Shape& element : shape.elements()) {
-    ASSIGN_OR_RETURN(elements.emplace_back(), Assemble(element, next));
-  }
-  return Literal::Tuple(std::move(elements));
-}
 
 // What a run with values asks of the host. Only the chip's L1s are left out.
 HostBytes HostBytesOf(const Image& image, int banks) {
@@ -59,14 +47,13 @@ class Executor {
         program_(runnable.program),
         resources_(runnable.target.resources()),
         options_(options),
-        chip_(
-            runnable.target.device(),
-            {!options.timing_only, runnable.target.options().tensix_poison && !options.timing_only,
-             HostThreadCount(options.host_threads)}),
-        known_(image_.tensors.size()),
-        guessed_once_(image_.steps.size()),
+        chip_(runnable.target.device(),
+              {.values = !options.timing_only,
+               .poison = runnable.target.options().tensix_poison && !options.timing_only,
+               .host_threads = options.host_threads}),
+        tensors_(image_, resources_, chip_, options),
+        is_in_guessed_loop_(image_.steps.size()),
         execution_(execution) {
-    for (const Tensor& tensor : image_.tensors) sizes_.push_back(tensor.shape.dims());
     execution_.steps.resize(image_.steps.size());
   }
 
@@ -74,12 +61,11 @@ class Executor {
     const std::vector<Literal> leaves =
         Literal::Tuple({arguments.begin(), arguments.end()}).Leaves();
     RETURN_IF_ERROR(Start(leaves.size()));
-    for (size_t i = 0; i < leaves.size(); ++i) RETURN_IF_ERROR(Put(image_.arguments[i], leaves[i]));
+    for (size_t i = 0; i < leaves.size(); ++i)
+      RETURN_IF_ERROR(tensors_.Put(image_.arguments[i], leaves[i]));
     RETURN_IF_ERROR(TakeSteps([&](Executor& other) { return other.Run(arguments); }));
     if (options_.timing_only) return absl::OkStatus();
-    const int* next = image_.results.data();
-    ASSIGN_OR_RETURN(execution_.result,
-                     Assemble(image_.result_shape, [&] { return Get(*next++); }));
+    ASSIGN_OR_RETURN(execution_.result, tensors_.Assemble(image_.result_shape, image_.results));
     return absl::OkStatus();
   }
 
@@ -93,15 +79,15 @@ class Executor {
       RETURN_IF_ERROR(
           Tell(options_.watch, {"loading", static_cast<int64_t>(i), std::ssize(arguments)}));
       RETURN_IF_ERROR(tiled != nullptr && !options_.timing_only
-                          ? PutPages(tensor, *tiled)
-                          : PutConverted(tensor, *arguments[i].array));
+                          ? tensors_.PutPages(tensor, *tiled)
+                          : tensors_.PutConverted(tensor, *arguments[i].array));
       if (arguments[i].may_overwrite) donated[tensor] = std::move(tiled);
     }
     RETURN_IF_ERROR(TakeSteps([&](Executor& other) { return other.Run(arguments); }));
     if (options_.timing_only) return absl::OkStatus();
     for (const int tensor : image_.results) {
       ASSIGN_OR_RETURN(execution_.result_arrays.emplace_back(),
-                       GetPages(tensor, std::move(donated[tensor])));
+                       tensors_.GetPages(tensor, std::move(donated[tensor])));
     }
     return absl::OkStatus();
   }
@@ -115,7 +101,7 @@ class Executor {
 
   absl::Status Start(size_t argument_count) {
     if (argument_count != image_.arguments.size() && (argument_count > 0 || !options_.timing_only))
-      return Inconsistent("the number of arguments");
+      return InconsistentImage("the number of arguments");
     if (options_.trace != nullptr) {
       ASSIGN_OR_RETURN(tracer_, Tracer::Create(image_, *resources_.device, *options_.trace));
     }
@@ -125,14 +111,9 @@ class Executor {
     }
     for (int tensor = 0; tensor < std::ssize(image_.tensors); ++tensor) {
       if (const std::optional<Literal>& constant = image_.tensors[tensor].constant)
-        RETURN_IF_ERROR(Put(tensor, *constant));
+        RETURN_IF_ERROR(tensors_.Put(tensor, *constant));
     }
     return absl::OkStatus();
-  }
-
-  // Only a forged executable, or a fault of ours, comes to this.
-  static absl::Status Inconsistent(absl::string_view what) {
-    return absl::InternalError(absl::StrCat("the executable contradicts itself on ", what));
   }
 
   using RunAgain = absl::FunctionRef<absl::Status(Executor&)>;
@@ -150,7 +131,7 @@ class Executor {
   }
 
   absl::Status TakeSteps(RunAgain run_again) {
-    for (const int tensor : image_.arguments) execution_.boundary_bytes += Bytes(tensor);
+    for (const int tensor : image_.arguments) execution_.boundary_bytes += tensors_.Bytes(tensor);
     bool looks_ahead = !options_.timing_only;
     for (int s = 0; s < std::ssize(image_.steps);) {
       RETURN_IF_ERROR(Tell(options_.watch, {"simulating", s, std::ssize(image_.steps)}));
@@ -168,68 +149,10 @@ class Executor {
     }
     for (const int tensor : image_.results) {
       if (image_.tensors[tensor].kind == Tensor::Kind::kResult)
-        execution_.boundary_bytes += Bytes(tensor);
+        execution_.boundary_bytes += tensors_.Bytes(tensor);
     }
     if (tracer_ != nullptr) tracer_->Finish();
     return absl::OkStatus();
-  }
-
-  double Bytes(int number) const {
-    return static_cast<double>(Product(sizes_[number])) * BytesPerElement(image_.tensors[number]);
-  }
-
-  bool IsKnown(int tensor) const { return !options_.timing_only || known_[tensor].has_value(); }
-
-  absl::Status Resize(int tensor, DimSpan sizes) {
-    const Dims& bounds = image_.tensors[tensor].shape.dims();
-    if (!std::ranges::equal(sizes, bounds,
-                            [](int64_t n, int64_t most) { return n >= 0 && n <= most; }))
-      return Inconsistent(absl::StrCat("the sizes of %", image_.tensors[tensor].name));
-    sizes_[tensor].assign(sizes.begin(), sizes.end());
-    return absl::OkStatus();
-  }
-
-  absl::Status Put(int number, const Literal& value) {
-    const Tensor& tensor = image_.tensors[number];
-    if (value.shape().type() != tensor.shape.type())
-      return Inconsistent(absl::StrCat("the type of %", tensor.name));
-    RETURN_IF_ERROR(Resize(number, value.shape().dims()));
-    if (!options_.timing_only)
-      return WriteTensor(chip_, resources_, tensor, value, options_.host_threads);
-    known_[number] =
-        value.shape().byte_size() <= kSteeringBytes ? std::optional(value) : std::nullopt;
-    return absl::OkStatus();
-  }
-
-  absl::Status PutPages(int tensor, const TiledArray& array) {
-    ASSIGN_OR_RETURN(const Places places, PlacesOf(chip_, resources_, image_.tensors[tensor]));
-    array.CopyTo(places, options_.host_threads);
-    return Resize(tensor, array.shape().dims());
-  }
-
-  absl::Status PutConverted(int tensor, const DeviceArray& array) {
-    if (options_.timing_only && array.shape().byte_size() > kSteeringBytes)
-      return Resize(tensor, array.shape().dims());
-    ASSIGN_OR_RETURN(const Literal value, array.Read(options_.host_threads));
-    return Put(tensor, value);
-  }
-
-  // Into `array`, unless that is null.
-  absl::StatusOr<std::shared_ptr<TiledArray>> GetPages(int number,
-                                                       std::shared_ptr<TiledArray> array) {
-    const Tensor& tensor = image_.tensors[number];
-    if (array == nullptr) {
-      ASSIGN_OR_RETURN(array, TiledArray::Allocate(tensor, banks()));
-    }
-    ASSIGN_OR_RETURN(const Places places, PlacesOf(chip_, resources_, tensor));
-    array->CopyFrom(places, tensor, sizes_[number], options_.host_threads);
-    return array;
-  }
-
-  absl::StatusOr<Literal> Get(int tensor) {
-    if (options_.timing_only) return *known_[tensor];
-    return ReadTensor(chip_, resources_, image_.tensors[tensor], sizes_[tensor],
-                      options_.host_threads);
   }
 
   // Returns the next step.
@@ -244,9 +167,9 @@ class Executor {
         RETURN_IF_ERROR(IsObserved(step) ? LaunchObserved(s) : Launch(s));
         break;
       case Step::Kind::kGetSize:
-        RETURN_IF_ERROR(
-            Put(step.outputs[0],
-                Literal::FromInteger(ElementType::kS32, sizes_[step.inputs[0]][step.dimension])));
+        RETURN_IF_ERROR(tensors_.Put(
+            step.outputs[0], Literal::FromInteger(ElementType::kS32,
+                                                  tensors_.sizes(step.inputs[0])[step.dimension])));
         break;
       case Step::Kind::kSetSize:
         RETURN_IF_ERROR(SetSize(step));
@@ -260,27 +183,32 @@ class Executor {
 
   absl::StatusOr<int> Branch(int s) {
     const ImageStep& step = image_.steps[s];
-    if (!IsKnown(step.inputs[0])) {
-      has_guessed_ = true;
-      for (int guessed = s + 1; guessed < (step.targets.size() > 1 ? step.targets[1] : s);
-           ++guessed)
-        execution_.steps[guessed].assumed_data = true;
-      guessed_once_[s] = step.is_loop && !guessed_once_[s];
-      return step.targets[step.is_loop && !guessed_once_[s] ? 1 : 0];
-    }
-    ASSIGN_OR_RETURN(const Literal selector, Get(step.inputs[0]));
+    if (!tensors_.IsKnown(step.inputs[0])) return GuessBranch(s);
+    ASSIGN_OR_RETURN(const Literal selector, tensors_.Get(step.inputs[0]));
     const int64_t value = selector.GetInteger(0);
     if (selector.shape().type() == ElementType::kPred) return step.targets[value != 0 ? 0 : 1];
     return value >= 0 && value < std::ssize(step.targets) ? step.targets[value]
                                                           : step.targets.back();
   }
 
+  // A conditional takes its first branch. A loop is entered, and left when the run comes back.
+  int GuessBranch(int s) {
+    const ImageStep& step = image_.steps[s];
+    has_guessed_ = true;
+    const int end = step.targets.size() > 1 ? step.targets[1] : s;
+    for (int guessed = s + 1; guessed < end; ++guessed)
+      execution_.steps[guessed].assumed_data = true;
+    if (!step.is_loop) return step.targets[0];
+    is_in_guessed_loop_[s] = !is_in_guessed_loop_[s];
+    return step.targets[is_in_guessed_loop_[s] ? 0 : 1];
+  }
+
   absl::Status SetSize(const ImageStep& step) {
     const int64_t bound = image_.tensors[step.outputs[0]].shape.dim(step.dimension);
     int64_t size = bound;
-    has_guessed_ |= !IsKnown(step.inputs[1]);
-    if (IsKnown(step.inputs[1])) {
-      ASSIGN_OR_RETURN(const Literal given, Get(step.inputs[1]));
+    has_guessed_ |= !tensors_.IsKnown(step.inputs[1]);
+    if (tensors_.IsKnown(step.inputs[1])) {
+      ASSIGN_OR_RETURN(const Literal given, tensors_.Get(step.inputs[1]));
       size = given.GetInteger(0);
     }
     if (size < 0 || size > bound) {
@@ -289,18 +217,17 @@ class Executor {
           absl::StrCat("the size ", size, " is not between 0 and its bound of ", bound),
           "pass a smaller size, or raise the bound");
     }
-    sizes_[step.outputs[0]][step.dimension] = size;
-    known_[step.outputs[0]].reset();
+    tensors_.SetSize(step.outputs[0], step.dimension, size);
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<Literal>> OperandsOf(const ImageStep& step,
                                                   const Instruction& instruction) {
     std::vector<Literal> operands;
-    const int* next = step.inputs.data();
+    absl::Span<const int> rest = step.inputs;
     for (const Instruction* operand : instruction.operands()) {
-      ASSIGN_OR_RETURN(operands.emplace_back(),
-                       Assemble(operand->shape(), [&] { return Get(*next++); }));
+      ASSIGN_OR_RETURN(operands.emplace_back(), tensors_.Assemble(operand->shape(), rest));
+      rest.remove_prefix(operand->shape().Leaves().size());
     }
     return operands;
   }
@@ -308,37 +235,22 @@ class Executor {
   absl::Status OnHost(const ImageStep& step) {
     int64_t result_bytes = 0;
     for (const int tensor : step.outputs) result_bytes += image_.tensors[tensor].shape.byte_size();
-    if (!std::ranges::all_of(step.inputs, [&](int tensor) { return IsKnown(tensor); }) ||
+    if (!std::ranges::all_of(step.inputs, [&](int tensor) { return tensors_.IsKnown(tensor); }) ||
         (options_.timing_only && result_bytes > kSteeringBytes)) {
-      for (const int tensor : step.outputs) known_[tensor].reset();
+      tensors_.Forget(step.outputs);
       return absl::OkStatus();
     }
     if (step.is_copy) {
-      ASSIGN_OR_RETURN(const Literal value, Get(step.inputs[0]));
-      return Put(step.outputs[0], value);
+      ASSIGN_OR_RETURN(const Literal value, tensors_.Get(step.inputs[0]));
+      return tensors_.Put(step.outputs[0], value);
     }
     const Instruction& instruction = *image_.HostInstructions()[step.on_host];
     ASSIGN_OR_RETURN(const std::vector<Literal> operands, OperandsOf(step, instruction));
     ASSIGN_OR_RETURN(const Literal result,
                      Evaluate(instruction, operands, options_.ForEvaluator()));
     for (size_t leaf = 0; const Literal& value : result.Leaves())
-      RETURN_IF_ERROR(Put(step.outputs[leaf++], value));
+      RETURN_IF_ERROR(tensors_.Put(step.outputs[leaf++], value));
     return absl::OkStatus();
-  }
-
-  int64_t ValueOf(const ImageStep& step, const LaunchSymbol& symbol) const {
-    const int tensor = step.TensorAt(symbol.tensor);
-    switch (symbol.kind) {
-      case LaunchSymbol::Kind::kAddress:
-        return image_.tensors[tensor].address;
-      case LaunchSymbol::Kind::kSize:
-        return sizes_[tensor][symbol.position];
-      default:
-        return known_[tensor] && known_[tensor]->shape().is_array() &&
-                       symbol.position < known_[tensor]->shape().element_count()
-                   ? known_[tensor]->GetInteger(symbol.position)
-                   : 0;
-    }
   }
 
   bool IsObserved(const ImageStep& step) const {
@@ -351,13 +263,12 @@ class Executor {
     const Step& planned = program_->steps[s];
     ASSIGN_OR_RETURN(const std::vector<Literal> operands, OperandsOf(step, *planned.instruction));
     RETURN_IF_ERROR(Launch(s));
-    const int* next = step.outputs.data();
     ASSIGN_OR_RETURN(const Literal result,
-                     Assemble(planned.instruction->shape(), [&] { return Get(*next++); }));
+                     tensors_.Assemble(planned.instruction->shape(), step.outputs));
     const auto writer_of = [&](int64_t leaf, int64_t position) {
       const std::optional<Core> core =
           CoreThatWrites(*planned.kernel, static_cast<int>(std::ssize(step.inputs) + leaf),
-                         IndexAt(position, sizes_[step.outputs[leaf]]));
+                         IndexAt(position, tensors_.sizes(step.outputs[leaf])));
       return core ? absl::StrCat("(", core->x, ",", core->y, ")") : "";
     };
     return options_.after_kernel({*planned.instruction, operands, result, writer_of});
@@ -365,20 +276,26 @@ class Executor {
 
   absl::Status Launch(int s) {
     const ImageStep& step = image_.steps[s];
-    StepRecord& record = execution_.steps[s];
     if (step.kernel < 0) return absl::OkStatus();
-    const ImageKernel& kernel = image_.kernels[step.kernel];
-    auto value_of = [&](const LaunchSymbol& symbol) { return ValueOf(step, symbol); };
-
     ASSIGN_OR_RETURN(const std::shared_ptr<const KernelProfile> profile, Simulate(step));
     if (tracer_ != nullptr) tracer_->AddLaunch(s, profile);
+    RecordLaunch(step, profile, execution_.steps[s]);
+    if (!step.updates_in_place) RETURN_IF_ERROR(ResizeResults(step));
+    if (!options_.timing_only) return absl::OkStatus();
+    return step.is_copy ? OnHost(step) : FollowSmallResults(step);
+  }
+
+  void RecordLaunch(const ImageStep& step, const std::shared_ptr<const KernelProfile>& profile,
+                    StepRecord& record) const {
+    const ImageKernel& kernel = image_.kernels[step.kernel];
+    auto value_of = [&](const LaunchSymbol& symbol) { return tensors_.ValueOf(step, symbol); };
     ++record.launches;
     record.cycles += profile->cycles;
     record.dram_bytes += profile->dram_bytes;
     record.noc_bytes += profile->noc_bytes;
     record.assumed_data |=
         profile->assumed_data && std::ranges::any_of(kernel.lookups, [&](const auto& lookup) {
-          return !lookup.is_fixed || !IsKnown(step.TensorAt(lookup.tensor));
+          return !lookup.is_fixed || !tensors_.IsKnown(step.TensorAt(lookup.tensor));
         });
     if (record.longest == nullptr || profile->cycles > record.longest->cycles)
       record.longest = profile;
@@ -387,22 +304,23 @@ class Executor {
       for (const int64_t size : loops.Evaluate(value_of)) flops *= static_cast<double>(size);
       record.matrix_flops += flops;
     }
+  }
 
-    for (const ImageKernel::Output& output : kernel.outputs) {
-      if (step.updates_in_place) break;
-      const Dims& copied = sizes_[step.TensorAt(0)];
-      RETURN_IF_ERROR(Resize(step.TensorAt(output.tensor),
-                             step.is_copy ? std::vector(copied.begin(), copied.end())
-                                          : output.sizes.Evaluate(value_of)));
+  absl::Status ResizeResults(const ImageStep& step) {
+    auto value_of = [&](const LaunchSymbol& symbol) { return tensors_.ValueOf(step, symbol); };
+    for (const ImageKernel::Output& output : image_.kernels[step.kernel].outputs) {
+      const Dims& copied = tensors_.sizes(step.TensorAt(0));
+      RETURN_IF_ERROR(tensors_.Resize(step.TensorAt(output.tensor),
+                                      step.is_copy ? std::vector(copied.begin(), copied.end())
+                                                   : output.sizes.Evaluate(value_of)));
     }
-    if (!options_.timing_only) return absl::OkStatus();
-    return step.is_copy ? OnHost(step) : FollowSmallResults(step);
+    return absl::OkStatus();
   }
 
   // Result by result, since a loop's counter may share its kernel with work on unknown data.
   absl::Status FollowSmallResults(const ImageStep& step) {
     if (step.on_host < 0) {
-      for (const int tensor : step.outputs) known_[tensor].reset();
+      tensors_.Forget(step.outputs);
       return absl::OkStatus();
     }
     const Computation& body = image_.HostInstructions()[step.on_host]->callee();
@@ -414,8 +332,8 @@ class Executor {
     const bool is_tuple = root.opcode() == Opcode::kTuple;
     for (int64_t i = 0; i < std::ssize(step.outputs); ++i) {
       const std::optional<Literal>& value = values[(is_tuple ? root.operand(i) : root).id()];
-      known_[step.outputs[i]].reset();
-      if (value) RETURN_IF_ERROR(Put(step.outputs[i], value->Leaves()[is_tuple ? 0 : i]));
+      tensors_.Forget({step.outputs[i]});
+      if (value) RETURN_IF_ERROR(tensors_.Put(step.outputs[i], value->Leaves()[is_tuple ? 0 : i]));
     }
     return absl::OkStatus();
   }
@@ -424,7 +342,7 @@ class Executor {
       const ImageStep& step, const Instruction& instruction,
       const std::vector<std::optional<Literal>>& values) const {
     if (const auto* parameter = instruction.attributes_if<ParameterNumber>())
-      return known_[step.inputs[parameter->number]];
+      return tensors_.known(step.inputs[parameter->number]);
     if (instruction.shape().byte_size() > kMostIntermediateBytes) return std::nullopt;
     std::vector<Literal> operands;
     for (const Instruction* operand : instruction.operands()) {
@@ -438,7 +356,7 @@ class Executor {
   // Addresses do not change a kernel's time, so equal layers are timed once.
   absl::StatusOr<std::shared_ptr<const KernelProfile>> Simulate(const ImageStep& step) {
     const ImageKernel& kernel = image_.kernels[step.kernel];
-    auto value_of = [&](const LaunchSymbol& symbol) { return ValueOf(step, symbol); };
+    auto value_of = [&](const LaunchSymbol& symbol) { return tensors_.ValueOf(step, symbol); };
     std::vector<int64_t> circumstances(kernel.circumstances.size());
     std::ranges::transform(kernel.circumstances, circumstances.begin(), value_of);
     std::shared_ptr<const KernelProfile>& profile =
@@ -451,7 +369,7 @@ class Executor {
     for (size_t core = 0; core < arguments.size(); ++core)
       arguments[core].assign(values.data() + core * each, values.data() + (core + 1) * each);
     chip_.DiscardL1(kernel.kernel.buffers.front().address, kernel.l1_bytes);
-    if (!step.updates_in_place) Discard(step.outputs);
+    if (!step.updates_in_place) tensors_.Discard(step.outputs);
     const std::string& name = step.site.name;
     if (profile != nullptr && kernel.lookups.empty()) {
       RETURN_IF_ERROR(chip_.RunUntimed(name, kernel.kernel, arguments));
@@ -462,35 +380,31 @@ class Executor {
     return profile = std::make_shared<KernelProfile>(std::move(measured));
   }
 
-  // In the checking mode, what a kernel should write first must not pass for right by being stale.
-  void Discard(const std::vector<int>& tensors) {
-    for (const int number : tensors) {
-      const Tensor& tensor = image_.tensors[number];
-      if (tensor.placement.in_l1) {
-        chip_.DiscardL1(tensor.address, tensor.BytesInEach(resources_.cores()));
-      } else {
-        chip_.DiscardDram(tensor.address, tensor.BytesInEach(resources_.device->dram_banks));
-      }
-    }
-  }
-
   const Runnable& runnable_;
   const Image& image_;
   const DeviceProgram* program_;
   const Resources& resources_;
   const RunOptions& options_;
   Simulator chip_;
+  RunTensors tensors_;
   int64_t repeats_ = 0;  // The steps that loops have taken.
   bool has_guessed_ = false;
-  std::vector<Dims> sizes_;                    // By tensor.
-  std::vector<std::optional<Literal>> known_;  // By tensor, when there are no values.
-  std::vector<bool> guessed_once_;             // By step.
+  std::vector<bool> is_in_guessed_loop_;  // By step.
+  // By kernel and the values of its circumstances.
   std::map<std::pair<int, std::vector<int64_t>>, std::shared_ptr<const KernelProfile>> profiles_;
   std::unique_ptr<Tracer> tracer_;  // Null unless the options ask.
   Execution& execution_;
 };
 
 }  // namespace
+
+std::vector<int> LaunchingSteps(const Execution& execution) {
+  std::vector<int> steps;
+  for (int s = 0; s < std::ssize(execution.steps); ++s) {
+    if (execution.steps[s].longest != nullptr) steps.push_back(s);
+  }
+  return steps;
+}
 
 absl::Status Execute(const Runnable& runnable, absl::Span<const Literal> arguments,
                      const RunOptions& options, Execution& execution) {

@@ -30,6 +30,9 @@ struct Execution {
   double boundary_bytes = 0;
 };
 
+// The steps that launched a kernel, which are the report's kernels.
+std::vector<int> LaunchingSteps(const Execution& execution);
+
 // An image, with what it runs on.
 struct Runnable {
   const Image& image;
@@ -48,6 +51,7 @@ absl::Status Execute(const Runnable& runnable, absl::Span<const Literal> argumen
 absl::Status Execute(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
                      const RunOptions& options, Execution& execution);
 
+// The same for a program that has no image yet.
 absl::StatusOr<Execution> Execute(const DeviceProgram& program, absl::Span<const Literal> arguments,
                                   const RunOptions& options);
 

@@ -209,4 +209,8 @@ void PutLabels(const Labels& labels, Image& image) {
   labels.PutOn(*image.host);
 }
 
+absl::Status InconsistentImage(absl::string_view what) {
+  return absl::InternalError(absl::StrCat("the executable contradicts itself on ", what));
+}
+
 }  // namespace tilewright::tensix

@@ -100,6 +100,9 @@ std::vector<std::string> KernelNames(const Image& image);
 
 void PutLabels(const Labels& labels, Image& image);
 
+// Only a forged executable, or a fault of ours, comes to this.
+absl::Status InconsistentImage(absl::string_view what);
+
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_IMAGE_H_

@@ -73,14 +73,6 @@ double LostCycles(const Report::Kernel& kernel) {
 
 }  // namespace
 
-std::vector<int> LaunchingSteps(const Execution& execution) {
-  std::vector<int> steps;
-  for (int s = 0; s < std::ssize(execution.steps); ++s) {
-    if (execution.steps[s].longest != nullptr) steps.push_back(s);
-  }
-  return steps;
-}
-
 void DescribeLosses(const Runnable& runnable, const Execution& execution, Report& report) {
   const bool is_matrix = DealOutRoofline(runnable, execution, report);
   const std::vector<int> steps = LaunchingSteps(execution);

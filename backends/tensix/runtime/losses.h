@@ -1,14 +1,9 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_LOSSES_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_LOSSES_H_
 
-#include <vector>
-
 #include "backends/tensix/runtime/executor.h"
 
 namespace tilewright::tensix {
-
-// The steps that launched a kernel, which are the report's kernels.
-std::vector<int> LaunchingSteps(const Execution& execution);
 
 // Sets the roofline of a report that has its kernels, deals it out among them, and lists all that
 // they lose against it, the largest loss first.

@@ -1,0 +1,133 @@
+#include "backends/tensix/runtime/run_tensors.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "backends/tensix/runtime/tensor_io.h"
+#include "xla/status.h"
+
+namespace tilewright::tensix {
+namespace {
+
+// Builds a value of `shape` from the leaves that `next` gives, depth first.
+absl::StatusOr<Literal> FromLeaves(const Shape& shape,
+                                   absl::FunctionRef<absl::StatusOr<Literal>()> next) {
+  if (!shape.is_tuple()) return next();
+  std::vector<Literal> elements;
+  for (const Shape& element : shape.elements()) {
+    ASSIGN_OR_RETURN(elements.emplace_back(), FromLeaves(element, next));
+  }
+  return Literal::Tuple(std::move(elements));
+}
+
+}  // namespace
+
+RunTensors::RunTensors(const Image& image, const Resources& resources, Simulator& chip,
+                       const RunOptions& options)
+    : image_(image),
+      resources_(resources),
+      chip_(chip),
+      options_(options),
+      known_(image.tensors.size()) {
+  sizes_.reserve(image.tensors.size());
+  for (const Tensor& tensor : image.tensors) sizes_.push_back(tensor.shape.dims());
+}
+
+double RunTensors::Bytes(int tensor) const {
+  return static_cast<double>(Product(sizes_[tensor])) * BytesPerElement(image_.tensors[tensor]);
+}
+
+absl::Status RunTensors::Resize(int tensor, DimSpan sizes) {
+  const Dims& bounds = image_.tensors[tensor].shape.dims();
+  if (!std::ranges::equal(sizes, bounds,
+                          [](int64_t n, int64_t most) { return n >= 0 && n <= most; }))
+    return InconsistentImage(absl::StrCat("the sizes of %", image_.tensors[tensor].name));
+  sizes_[tensor].assign(sizes.begin(), sizes.end());
+  return absl::OkStatus();
+}
+
+void RunTensors::SetSize(int tensor, int64_t dimension, int64_t size) {
+  sizes_[tensor][dimension] = size;
+  known_[tensor].reset();
+}
+
+void RunTensors::Forget(absl::Span<const int> tensors) {
+  for (const int tensor : tensors) known_[tensor].reset();
+}
+
+absl::Status RunTensors::Put(int number, const Literal& value) {
+  const Tensor& tensor = image_.tensors[number];
+  if (value.shape().type() != tensor.shape.type())
+    return InconsistentImage(absl::StrCat("the type of %", tensor.name));
+  RETURN_IF_ERROR(Resize(number, value.shape().dims()));
+  if (!options_.timing_only)
+    return WriteTensor(chip_, resources_, tensor, value, options_.host_threads);
+  known_[number] =
+      value.shape().byte_size() <= kSteeringBytes ? std::optional(value) : std::nullopt;
+  return absl::OkStatus();
+}
+
+absl::Status RunTensors::PutPages(int tensor, const TiledArray& array) {
+  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip_, resources_, image_.tensors[tensor]));
+  array.CopyTo(places, options_.host_threads);
+  return Resize(tensor, array.shape().dims());
+}
+
+absl::Status RunTensors::PutConverted(int tensor, const DeviceArray& array) {
+  if (options_.timing_only && array.shape().byte_size() > kSteeringBytes)
+    return Resize(tensor, array.shape().dims());
+  ASSIGN_OR_RETURN(const Literal value, array.Read(options_.host_threads));
+  return Put(tensor, value);
+}
+
+absl::StatusOr<std::shared_ptr<TiledArray>> RunTensors::GetPages(
+    int number, std::shared_ptr<TiledArray> array) {
+  const Tensor& tensor = image_.tensors[number];
+  if (array == nullptr) {
+    ASSIGN_OR_RETURN(array, TiledArray::Allocate(tensor, resources_.device->dram_banks));
+  }
+  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip_, resources_, tensor));
+  array->CopyFrom(places, tensor, sizes_[number], options_.host_threads);
+  return array;
+}
+
+absl::StatusOr<Literal> RunTensors::Get(int tensor) {
+  if (options_.timing_only) return *known_[tensor];
+  return ReadTensor(chip_, resources_, image_.tensors[tensor], sizes_[tensor],
+                    options_.host_threads);
+}
+
+absl::StatusOr<Literal> RunTensors::Assemble(const Shape& shape, absl::Span<const int> leaves) {
+  const int* next = leaves.data();
+  return FromLeaves(shape, [&] { return Get(*next++); });
+}
+
+int64_t RunTensors::ValueOf(const ImageStep& step, const LaunchSymbol& symbol) const {
+  const int tensor = step.TensorAt(symbol.tensor);
+  switch (symbol.kind) {
+    case LaunchSymbol::Kind::kAddress:
+      return image_.tensors[tensor].address;
+    case LaunchSymbol::Kind::kSize:
+      return sizes_[tensor][symbol.position];
+    default:
+      return known_[tensor] && known_[tensor]->shape().is_array() &&
+                     symbol.position < known_[tensor]->shape().element_count()
+                 ? known_[tensor]->GetInteger(symbol.position)
+                 : 0;
+  }
+}
+
+void RunTensors::Discard(absl::Span<const int> tensors) {
+  for (const int number : tensors) {
+    const Tensor& tensor = image_.tensors[number];
+    if (tensor.placement.in_l1) {
+      chip_.DiscardL1(tensor.address, tensor.BytesInEach(resources_.cores()));
+    } else {
+      chip_.DiscardDram(tensor.address, tensor.BytesInEach(resources_.device->dram_banks));
+    }
+  }
+}
+
+}  // namespace tilewright::tensix

@@ -1,0 +1,64 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_RUN_TENSORS_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_RUN_TENSORS_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "backends/backend.h"
+#include "backends/tensix/runtime/image.h"
+#include "backends/tensix/runtime/tiled_array.h"
+#include "backends/tensix/sim/simulator.h"
+
+namespace tilewright::tensix {
+
+// The sizes and the contents of an image's tensors during one run. With values the contents are on
+// the chip. With time alone only those up to kSteeringBytes are kept, here, and only while known.
+class RunTensors {
+ public:
+  RunTensors(const Image& image, const Resources& resources, Simulator& chip,
+             const RunOptions& options);
+
+  const Dims& sizes(int tensor) const { return sizes_[tensor]; }
+  double Bytes(int tensor) const;  // At those sizes, without padding.
+  absl::Status Resize(int tensor, DimSpan sizes);
+  // `size` is within the bound.
+  void SetSize(int tensor, int64_t dimension, int64_t size);
+
+  bool IsKnown(int tensor) const { return !options_.timing_only || known_[tensor].has_value(); }
+  // Always nothing in a run with values.
+  const std::optional<Literal>& known(int tensor) const { return known_[tensor]; }
+  void Forget(absl::Span<const int> tensors);
+
+  absl::Status Put(int number, const Literal& value);
+  absl::Status PutPages(int tensor, const TiledArray& array);
+  absl::Status PutConverted(int tensor, const DeviceArray& array);
+
+  // These take tensors that are known.
+  absl::StatusOr<Literal> Get(int tensor);
+  // A value of `shape` from as many of `leaves` as it has, depth first.
+  absl::StatusOr<Literal> Assemble(const Shape& shape, absl::Span<const int> leaves);
+  // Into `array`, unless that is null.
+  absl::StatusOr<std::shared_ptr<TiledArray>> GetPages(int number,
+                                                       std::shared_ptr<TiledArray> array);
+
+  int64_t ValueOf(const ImageStep& step, const LaunchSymbol& symbol) const;
+
+  // In the checking mode, what a kernel should write first must not pass for right by being stale.
+  void Discard(absl::Span<const int> tensors);
+
+ private:
+  const Image& image_;
+  const Resources& resources_;
+  Simulator& chip_;
+  const RunOptions& options_;
+  std::vector<Dims> sizes_;  // By tensor, as is the next.
+  std::vector<std::optional<Literal>> known_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_RUN_TENSORS_H_
