@@ -49,13 +49,9 @@ class AccessLister {
 
  private:
   std::string TensorOf(const Access& access) const {
-    const size_t tensor = access.tensor;
-    const size_t inputs = step_.inputs.size();
-    return absl::StrCat(
-        "%",
-        program_.tensors[tensor < inputs ? step_.inputs[tensor] : step_.outputs[tensor - inputs]]
-            .name,
-        " ", schedule_.graph().tensors[tensor].ToString(), access.word == 0 ? "" : " (high words)");
+    return absl::StrCat("%", program_.tensors[step_.TensorAt(access.tensor)].name, " ",
+                        schedule_.graph().tensors[access.tensor].ToString(),
+                        access.word == 0 ? "" : " (high words)");
   }
 
   void ListRelation(const StageAccess& use) {
@@ -100,13 +96,8 @@ class AccessLister {
 
 absl::StatusOr<std::string> ListAccesses(const DeviceProgram& program) {
   Isl isl(kMostIslOperations);
-  std::string text;
-  for (const auto& [name, step, same_as] : KernelsOf(program)) {
-    absl::StrAppend(&text, text.empty() ? "" : "\n", "kernel ", name,
-                    same_as.empty() ? "\n" + AccessLister(program, *step, isl).List()
-                                    : absl::StrCat(" is as ", same_as, "\n"));
-  }
-  return text;
+  return ListEachKernel(program,
+                        [&](const Step& step) { return AccessLister(program, step, isl).List(); });
 }
 
 }  // namespace tilewright::tensix

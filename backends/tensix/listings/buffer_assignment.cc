@@ -16,6 +16,7 @@ int64_t BytesInEach(const DeviceProgram& program, const Tensor& tensor) {
                                                    : resources.device->dram_banks);
 }
 
+// A lifetime counts two moments to a step.
 std::string StepAt(int64_t moment) {
   return moment == Lifetime::kBeforeAll  ? "start"
          : moment == Lifetime::kAfterAll ? "end"

@@ -12,16 +12,7 @@ std::string ListKernel(const PlannedKernel& kernel) {
 }
 
 absl::StatusOr<std::string> ListKernels(const DeviceProgram& program) {
-  std::string text;
-  for (const auto& [name, step, same_as] : KernelsOf(program)) {
-    absl::StrAppend(&text, text.empty() ? "" : "\n", "kernel ", name);
-    if (!same_as.empty()) {
-      absl::StrAppend(&text, " is as ", same_as, "\n");
-      continue;
-    }
-    absl::StrAppend(&text, "\n", ListKernel(*step->kernel));
-  }
-  return text;
+  return ListEachKernel(program, [](const Step& step) { return ListKernel(*step.kernel); });
 }
 
 }  // namespace tilewright::tensix

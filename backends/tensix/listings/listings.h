@@ -16,7 +16,7 @@ absl::StatusOr<std::string> ListAccesses(const DeviceProgram& program);
 // A pin file that holds every choice, with the reasons as comments.
 absl::StatusOr<std::string> ListPlans(const DeviceProgram& program);
 
-// The same for one kernel, less the names that set it apart from those that share its plan.
+// One kernel's part of that, less the names that set it apart from those that share its plan.
 std::string ListPlan(const DeviceProgram& program, const Step& step);
 
 // Each tensor's address and lifetime, and the peak of each memory.

@@ -29,6 +29,16 @@ std::vector<NamedKernel> KernelsOf(const DeviceProgram& program) {
   return kernels;
 }
 
+std::string ListEachKernel(const DeviceProgram& program,
+                           absl::FunctionRef<std::string(const Step&)> list) {
+  std::string text;
+  for (const auto& [name, step, same_as] : KernelsOf(program)) {
+    absl::StrAppend(&text, text.empty() ? "" : "\n", "kernel ", name,
+                    same_as.empty() ? "\n" + list(*step) : absl::StrCat(" is as ", same_as, "\n"));
+  }
+  return text;
+}
+
 std::string Describe(const Tensor& tensor) {
   return absl::StrCat("%", tensor.name, " ", tensor.shape.ToString());
 }

@@ -44,7 +44,7 @@ ProgramPrinter::ProgramPrinter(const Kernel& kernel, const Program& program,
 }
 
 void ProgramPrinter::FindUses() {
-  std::vector<int> open = {-1};
+  std::vector<int> open = {-1};  // A block is named by the position of the statement that opens it.
   for (size_t position = 0; position < program_.statements.size(); ++position) {
     const Statement& statement = program_.statements[position];
     // A loop reads its end and its step on every trip.

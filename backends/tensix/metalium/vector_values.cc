@@ -64,7 +64,7 @@ class Fitter {
       if (values_[at].home != Home::kInLoop || RegistersAt(at) <= kGeneralVectorRegisters) continue;
       if (!RemakeOne(at) && !SpillOne(at))
         return absl::UnimplementedError("a vector routine needs over 8 registers");
-      at = -1;
+      at = -1;  // Either may change what earlier values need, so start again.
     }
     return std::move(values_);
   }
