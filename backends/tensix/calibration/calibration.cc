@@ -18,6 +18,8 @@ namespace tilewright::tensix {
 namespace {
 
 constexpr int64_t kMaxFileBytes = 64 << 20;
+// A file with no more of any kind's columns is not taken for a faulty one of that kind.
+constexpr double kLeastShareOfColumns = 0.65;
 
 struct FileKind {
   absl::string_view columns;
@@ -69,7 +71,7 @@ absl::StatusOr<const FileKind*> KindOf(const Table& table) {
   }
   const FileKind* kind = std::ranges::max_element(
       kKinds, {}, [&](const FileKind& k) { return share_present(k.columns); });
-  if (share_present(kind->columns) <= 0.65) {
+  if (share_present(kind->columns) <= kLeastShareOfColumns) {
     return Error(absl::StatusCode::kInvalidArgument,
                  absl::StrCat(table.place, ":", table.header_line),
                  "these are not the columns of a measurement file",
@@ -126,6 +128,21 @@ std::string Errors(absl::Span<const RowResult> rows) {
                          100 * ErrorQuantile(rows, 0.9));
 }
 
+void AppendChips(absl::Span<const RowResult> rows, std::string& text) {
+  std::map<std::string, std::vector<RowResult>> by_chip;
+  for (const RowResult& row : rows) by_chip[row.chip].push_back(row);
+  for (const auto& [chip, its_rows] : by_chip)
+    absl::StrAppendFormat(&text, "  %s: %d rows, %s\n", chip, its_rows.size(), Errors(its_rows));
+}
+
+// study.py reads these lines.
+void AppendRows(absl::Span<const RowResult> rows, absl::string_view unit, std::string& text) {
+  for (const RowResult& row : rows) {
+    absl::StrAppendFormat(&text, "  line %d, %s: measured %.1f, simulated %.1f %s, %+.1f%%\n",
+                          row.line, row.chip, row.measured, row.simulated, unit, 100 * row.error());
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Calibration> Calibrate(absl::string_view path, const CalibrationOptions& options) {
@@ -168,18 +185,8 @@ std::string ToString(const Calibration& calibration, bool with_chips, bool with_
                                      calibration.are_gate_rows ? "gate" : "context",
                                      rows.empty() ? "" : ", " + Errors(rows),
                                      calibration.has_gate_rows ? "" : " (no gate rows)");
-  std::map<std::string, std::vector<RowResult>> by_chip;
-  for (const RowResult& row : rows) {
-    if (with_chips) by_chip[row.chip].push_back(row);
-  }
-  for (const auto& [chip, its_rows] : by_chip)
-    absl::StrAppendFormat(&text, "  %s: %d rows, %s\n", chip, its_rows.size(), Errors(its_rows));
-  for (const RowResult& row : rows) {
-    if (!with_rows) break;
-    absl::StrAppendFormat(&text, "  line %d, %s: measured %.1f, simulated %.1f %s, %+.1f%%\n",
-                          row.line, row.chip, row.measured, row.simulated, calibration.unit,
-                          100 * row.error());
-  }
+  if (with_chips) AppendChips(rows, text);
+  if (with_rows) AppendRows(rows, calibration.unit, text);
   return text;
 }
 

@@ -135,16 +135,16 @@ Program IssuerProgram(const Device& device, int64_t noc) {
 
 Program ClockProgram() {
   ProgramBuilder code;
+  const auto wait_and_push = [&](Int tick) {
+    // The unused statement keeps the builder from dropping the loop, and is dropped itself.
+    code.For(code.EmitWithResult(kArgument, {tick}),
+             [&](Int turn) { code.EmitWithResult(kMove, {turn}); });
+    const Int issuer = code.EmitWithResult(kArgument, {tick + 1});
+    code.Emit(kReserveBack, {issuer, 1});
+    code.Emit(kPushBack, {issuer, 1});
+  };
   code.For(code.RuntimeArgument(kClockList), code.RuntimeArgument(kClockList + 1), kTickArguments,
-           [&](Int tick) {
-             // The unused statement keeps the builder from dropping the loop, and is dropped
-             // itself.
-             code.For(code.EmitWithResult(kArgument, {tick}),
-                      [&](Int turn) { code.EmitWithResult(kMove, {turn}); });
-             const Int issuer = code.EmitWithResult(kArgument, {tick + 1});
-             code.Emit(kReserveBack, {issuer, 1});
-             code.Emit(kPushBack, {issuer, 1});
-           });
+           wait_and_push);
   return std::move(code).Finish();
 }
 
