@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "absl/strings/str_cat.h"
 #include "backends/tensix/sim/simulator.h"
 #include "xla/status.h"
 
@@ -21,6 +22,13 @@ void Experiment::AddCore(Core core, std::vector<int64_t> its_arguments) {
 }
 
 absl::StatusOr<double> Experiment::Cycles(const Device& device) const {
+  // Even with no buffers, a transfer needs somewhere to land.
+  if (const int64_t needed = std::max<int64_t>(l1_bytes, 1); needed > FreeL1Bytes(device)) {
+    return Error(
+        absl::StatusCode::kResourceExhausted, device.name,
+        absl::StrCat("the experiment needs ", needed, " bytes of L1 beyond the firmware's"),
+        "raise cores.l1_bytes in the description");
+  }
   ASSIGN_OR_RETURN(const KernelProfile profile,
                    Simulator(device, {.values = false}).Run("experiment", kernel, arguments));
   return profile.cycles;
