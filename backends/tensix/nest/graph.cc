@@ -18,9 +18,8 @@ uint32_t Intern(std::vector<T>& pool, T value) {
   return position;
 }
 
-// Whether the result is always one of the operands from `first` on, give or take the sign.
-bool PicksAnOperand(VectorOp op, size_t& first) {
-  first = op == VectorOp::kSelect ? 1 : 0;
+// Whether the result is always one of the operands, give or take the sign.
+bool PicksAnOperand(VectorOp op) {
   return op == VectorOp::kSelect || op == VectorOp::kMinimum || op == VectorOp::kMaximum ||
          op == VectorOp::kNegate || op == VectorOp::kAbs;
 }
@@ -111,6 +110,12 @@ VarSet Graph::tiled() const {
   return set;
 }
 
+VarList Graph::TileSides(VarSet set) const {
+  VarList sides = Members(set & tiled());
+  while (sides.size() < 2) sides.insert(sides.begin(), kNoVariable);
+  return sides;
+}
+
 int64_t Graph::Steps(VarSet set) const {
   int64_t steps = 1;
   for (; set != 0; set &= set - 1) steps *= variables[std::countr_zero(set)].steps();
@@ -155,7 +160,6 @@ void Graph::Derive(GraphNode& node) const {
   }
   if (node.is_reduction() || node.kind == Kind::kCarried) node.free &= ~node.bound;
 
-  size_t first = 0;
   if (node.kind == Kind::kConstant) {
     if ((node.payload & 0xffff) == 0) node.format = DataFormat::kBf16;
   } else if (node.kind == Kind::kLoad) {
@@ -169,12 +173,13 @@ void Graph::Derive(GraphNode& node) const {
     node.free = node.bound;
     if (node.op == VectorOp::kRoundToBf16) node.format = DataFormat::kBf16;
   } else if (node.kind == Kind::kContract) {
-    if (node.payload == static_cast<uint32_t>(Rounding::kToBf16)) node.format = DataFormat::kBf16;
+    if (node.rounding() == Rounding::kToBf16) node.format = DataFormat::kBf16;
   } else if (node.Is(VectorOp::kRoundToBf16) || node.Is(VectorOp::kRoundToF16)) {
     node.format = node.Is(VectorOp::kRoundToF16) ? DataFormat::kF16 : DataFormat::kBf16;
   } else if (node.kind == Kind::kAtEdge) {
     node.format = nodes_[node.operands[1]].format;
-  } else if (PicksAnOperand(node.op, first)) {
+  } else if (PicksAnOperand(node.op)) {
+    const int first = node.op == VectorOp::kSelect ? 1 : 0;  // Past the condition.
     auto is_bf16 = [&](NodeId id) { return nodes_[id].format == DataFormat::kBf16; };
     if (std::all_of(node.operands.begin() + first, node.operands.end(), is_bf16)) {
       node.format = DataFormat::kBf16;
@@ -221,6 +226,7 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
       nodes_[x].Is(VectorOp::kRoundToBf16)) {
     return Op(VectorOp::kRoundToBf16, {Op(op, {nodes_[x].operands[0], operands[1]})});
   }
+  // A clamp from 0 to a positive constant, such as ReLU6, is turned round to end in its ReLU.
   if (op == VectorOp::kMinimum && constant && !ConstantOf(operands[1]))
     return Op(op, {operands[1], x});
   if (op == VectorOp::kMinimum && nodes_[x].Is(VectorOp::kMaximum) &&

@@ -39,7 +39,8 @@ struct Variable {
     int64_t factor = 1;
   };
 
-  // Iterations of its loop.
+  // The elements in one iteration of its loop, and the number of those iterations.
+  int64_t step_size() const { return tiled ? kTileSide : 1; }
   int64_t steps() const { return tiled ? CeilDivide(size, kTileSide) : size; }
   // Whether its last tile may hold lanes past the end.
   bool ragged() const { return tiled && (dynamic.has_value() || size % kTileSide != 0); }
@@ -82,6 +83,7 @@ enum class Leeway : uint8_t {
 enum class Rounding : uint8_t { kNone, kAllowed, kToBf16 };
 
 using NodeId = int32_t;
+inline constexpr NodeId kNoNode = -1;
 using NodeList = absl::InlinedVector<NodeId, 3>;
 
 struct GraphNode {
@@ -114,6 +116,8 @@ struct GraphNode {
   bool is_reduction() const {
     return kind == Kind::kReduce || kind == Kind::kContract || kind == Kind::kFold;
   }
+  Leeway leeway() const { return static_cast<Leeway>(payload); }
+  Rounding rounding() const { return static_cast<Rounding>(payload); }
   bool Is(VectorOp wanted) const { return kind == Kind::kVector && op == wanted; }
   bool Is(VectorFunction wanted) const { return kind == Kind::kFunction && function == wanted; }
   bool operator==(const GraphNode&) const = default;
@@ -179,6 +183,8 @@ class Graph {
   VarSet VariablesOf(const IndexExpr& expr) const;
   VarSet VariablesOf(const Access& access) const;
   VarSet tiled() const;
+  // The two tiled variables of `set`. Where it has fewer, kNoVariable comes first.
+  VarList TileSides(VarSet set) const;
   int64_t Steps(VarSet set) const;
   // Rewrites every expression, those of the lookups that it uses too.
   using Substitution = absl::FunctionRef<IndexExpr(int)>;

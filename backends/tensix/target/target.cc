@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/nest/formulas/arithmetic.h"
-#include "backends/tensix/nest/formulas/graph_builder.h"
+#include "backends/tensix/nest/formulas/reducers.h"
 #include "hlo/text/printer.h"
 #include "xla/status.h"
 
@@ -185,8 +185,8 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
     if (const std::string objection = Objection(*instruction); !objection.empty())
       return absl::UnimplementedError(objection);
   }
-  if (WritesNothing(body.root())) return std::make_shared<Lowered>();
   auto lowered = std::make_shared<Lowered>();
+  if (WritesNothing(body.root())) return lowered;
   lowered->fidelity = precision.fidelity;
   lowered->one_pass_products = precision.one_pass;
   RankedPlan& plan = lowered->first_plan;

@@ -18,7 +18,7 @@ inline constexpr int64_t kLeastBufferBytes = 128 << 10;
 
 // A fusion body in the loop-nest form, with a first plan that takes all its tensors to be in DRAM.
 struct Lowered {
-  Nests nests;
+  Nests nests;  // Without variants if the body writes no element.
   RankedPlan first_plan;
   Fidelity fidelity = Fidelity::kHiFi4;
   bool one_pass_products = false;

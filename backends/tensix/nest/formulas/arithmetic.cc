@@ -16,57 +16,44 @@ using Direction = Comparison::Direction;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+// The fields of an f32.
+constexpr int kMantissaBits = 23;
+constexpr int kExponentBias = 127;
+constexpr uint32_t kMantissaMask = 0x007fffff;
+constexpr uint32_t kExponentMask = 0x7f800000;
+
+// The operations on floats that are one function of the vector unit's library.
+constexpr std::pair<Opcode, Fn> kFloatFunctions[] = {
+    {Opcode::kExponential, Fn::kExp},
+    {Opcode::kExponentialMinusOne, Fn::kExpMinusOne},
+    {Opcode::kLog, Fn::kLog},
+    {Opcode::kLogPlusOne, Fn::kLogPlusOne},
+    {Opcode::kLogistic, Fn::kLogistic},
+    {Opcode::kSqrt, Fn::kSqrt},
+    {Opcode::kRsqrt, Fn::kRsqrt},
+    {Opcode::kCbrt, Fn::kCbrt},
+    {Opcode::kErf, Fn::kErf},
+    {Opcode::kSine, Fn::kSin},
+    {Opcode::kCosine, Fn::kCos},
+    {Opcode::kTan, Fn::kTan},
+    {Opcode::kAsin, Fn::kAsin},
+    {Opcode::kAcos, Fn::kAcos},
+    {Opcode::kSinh, Fn::kSinh},
+    {Opcode::kCosh, Fn::kCosh},
+    {Opcode::kTanh, Fn::kTanh},
+    {Opcode::kAsinh, Fn::kAsinh},
+    {Opcode::kAcosh, Fn::kAcosh},
+    {Opcode::kAtanh, Fn::kAtanh},
+    {Opcode::kRemainder, Fn::kRemainder},
+    {Opcode::kPower, Fn::kPower},
+    {Opcode::kAtan2, Fn::kAtan2},
+};
+
 std::optional<Fn> FloatFunctionFor(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::kExponential:
-      return Fn::kExp;
-    case Opcode::kExponentialMinusOne:
-      return Fn::kExpMinusOne;
-    case Opcode::kLog:
-      return Fn::kLog;
-    case Opcode::kLogPlusOne:
-      return Fn::kLogPlusOne;
-    case Opcode::kLogistic:
-      return Fn::kLogistic;
-    case Opcode::kSqrt:
-      return Fn::kSqrt;
-    case Opcode::kRsqrt:
-      return Fn::kRsqrt;
-    case Opcode::kCbrt:
-      return Fn::kCbrt;
-    case Opcode::kErf:
-      return Fn::kErf;
-    case Opcode::kSine:
-      return Fn::kSin;
-    case Opcode::kCosine:
-      return Fn::kCos;
-    case Opcode::kTan:
-      return Fn::kTan;
-    case Opcode::kAsin:
-      return Fn::kAsin;
-    case Opcode::kAcos:
-      return Fn::kAcos;
-    case Opcode::kSinh:
-      return Fn::kSinh;
-    case Opcode::kCosh:
-      return Fn::kCosh;
-    case Opcode::kTanh:
-      return Fn::kTanh;
-    case Opcode::kAsinh:
-      return Fn::kAsinh;
-    case Opcode::kAcosh:
-      return Fn::kAcosh;
-    case Opcode::kAtanh:
-      return Fn::kAtanh;
-    case Opcode::kRemainder:
-      return Fn::kRemainder;
-    case Opcode::kPower:
-      return Fn::kPower;
-    case Opcode::kAtan2:
-      return Fn::kAtan2;
-    default:
-      return std::nullopt;
+  for (const auto& [candidate, function] : kFloatFunctions) {
+    if (candidate == opcode) return function;
   }
+  return std::nullopt;
 }
 
 NodeId LogicalNot(Graph& g, NodeId x) { return g.Op(kXor, {x, g.Int(1)}); }
@@ -82,8 +69,8 @@ NodeId Divide(Graph& g, ElementType type, NodeId a, NodeId b) {
       type == ElementType::kBf16 || g[a].follows_reduction || g[b].follows_reduction;
   if (const std::optional<uint32_t> bits = g.ConstantOf(b)) {
     const auto divisor = std::bit_cast<float>(*bits);
-    const bool exact = (*bits & 0x7fffff) == 0;
-    if ((tolerant || exact) && std::isnormal(divisor) && std::isnormal(1 / divisor)) {
+    const bool is_power_of_two = (*bits & kMantissaMask) == 0;
+    if ((tolerant || is_power_of_two) && std::isnormal(divisor) && std::isnormal(1 / divisor)) {
       return g.Op(kMultiply, {a, g.Float(1 / divisor)});
     }
   }
@@ -102,7 +89,7 @@ NodeId RoundHalfAway(Graph& g, NodeId x) {
 NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, ElementType type, NodeId x) {
   const FloatFormat format = FormatOf(type);
   NodeId bits = x;
-  if (const int64_t dropped = 23 - precision.mantissa_bits; dropped > 0) {
+  if (const int64_t dropped = kMantissaBits - precision.mantissa_bits; dropped > 0) {
     const NodeId odd = g.Op(kAnd, {g.Op(kShiftRight, {x, g.Int(dropped)}), g.Int(1)});
     const NodeId rounded =
         g.Op(kIntAdd, {g.Op(kIntAdd, {x, odd}), g.Int((1 << (dropped - 1)) - 1)});
@@ -118,9 +105,11 @@ NodeId ReducePrecision(Graph& g, const ReducedPrecision& precision, ElementType 
   }
   if (precision.exponent_bits < format.exponent_bits) {
     const int64_t bias = (1 << (precision.exponent_bits - 1)) - 1;
-    const NodeId exponent = g.Op(kAnd, {bits, g.Bits(0x7f800000)});
-    const NodeId overflows = g.Op(kIntLess, {g.Int((127 + bias) << 23), exponent});
-    const NodeId is_normal = g.Op(kIntLess, {g.Int((127 - bias) << 23), exponent});
+    const NodeId exponent = g.Op(kAnd, {bits, g.Bits(kExponentMask)});
+    const NodeId overflows =
+        g.Op(kIntLess, {g.Int((kExponentBias + bias) << kMantissaBits), exponent});
+    const NodeId is_normal =
+        g.Op(kIntLess, {g.Int((kExponentBias - bias) << kMantissaBits), exponent});
     const NodeId size =
         g.Select(overflows, g.Float(kInfinity), g.Select(is_normal, bits, g.Int(0)));
     bits = g.Op(kCopySign, {size, x});
@@ -148,7 +137,7 @@ NodeId FloatUnary(Graph& g, Opcode opcode, ElementType type, NodeId x) {
       return RoundHalfAway(g, x);
     case Opcode::kIsFinite:
       return g.Op(kLess, {g.Op(kAbs, {x}), g.Float(kInfinity)});
-    default:  // The sign of a zero or a NaN is itself.
+    default:  // kSign. That of a zero or a NaN is itself.
       return g.Select(g.Op(kLess, {g.Float(0), g.Op(kAbs, {x})}), g.Op(kCopySign, {g.Float(1), x}),
                       x);
   }
@@ -169,7 +158,7 @@ NodeId IntegerUnary(Graph& g, Opcode opcode, ElementType type, NodeId x) {
     case Opcode::kSign:
       if (!IsSignedInteger(type)) return g.Op(kUintLess, {g.Int(0), x});
       return g.Op(kIntMinimum, {g.Op(kIntMaximum, {x, g.Int(-1)}), g.Int(1)});
-    default:
+    default:  // Counts the leading zeros.
       return g.Op(kIntAdd, {g.Op(kLeadingZeros, {ZeroExtend(g, x, bits)}), g.Int(bits - 32)});
   }
 }
@@ -208,7 +197,7 @@ NodeId IntegerBinary(Graph& g, Opcode opcode, ElementType type, NodeId a, NodeId
       return g.Function(is_signed ? Fn::kIntDivide : Fn::kUintDivide, {a, b});
     case Opcode::kRemainder:
       return g.Function(is_signed ? Fn::kIntRemainder : Fn::kUintRemainder, {a, b});
-    case Opcode::kMinimum:
+    case Opcode::kMinimum:  // Only of u32, since the other types have combiners.
       return g.Select(g.Op(kUintLess, {a, b}), a, b);
     case Opcode::kMaximum:
       return g.Select(g.Op(kUintLess, {a, b}), b, a);
@@ -216,7 +205,7 @@ NodeId IntegerBinary(Graph& g, Opcode opcode, ElementType type, NodeId a, NodeId
       return g.Select(within_width, g.Op(kShiftLeft, {a, b}), g.Int(0));
     case Opcode::kShiftRightLogical:
       return g.Select(within_width, g.Op(kShiftRight, {ZeroExtend(g, a, bits), b}), g.Int(0));
-    default: {
+    default: {  // The arithmetic shift to the right.
       const NodeId at_top = bits < 32 ? g.Op(kShiftLeft, {a, g.Int(32 - bits)}) : a;
       const NodeId shifted =
           g.Op(kShiftRightSigned, {at_top, g.Select(within_width, b, g.Int(31))});
@@ -245,11 +234,8 @@ NodeId Compare(Graph& g, Comparison comparison, ElementType type, Words a, Words
     a.low = Exactly(g, a.low, type);
     b.low = Exactly(g, b.low, type);
     if (comparison.order != Comparison::Order::kTotal) {
-      const NodeId result = g.Op(is_equality ? kEqual
-                                 : strict    ? kLess
-                                             : kLessEqual,
-                                 {a.low, b.low});
-      return is_equality ? equality(result) : result;
+      if (is_equality) return equality(g.Op(kEqual, {a.low, b.low}));
+      return g.Op(strict ? kLess : kLessEqual, {a.low, b.low});
     }
     a.low = TotalOrderKey(g, a.low);
     b.low = TotalOrderKey(g, b.low);
@@ -376,7 +362,8 @@ Words Select(Graph& g, NodeId condition, Words on_true, Words on_false) {
     std::swap(on_true, on_false);
   }
   const NodeId low = g.Select(condition, on_true.low, on_false.low);
-  return {low, on_true.high < 0 ? -1 : g.Select(condition, on_true.high, on_false.high)};
+  return {low,
+          on_true.high == kNoNode ? kNoNode : g.Select(condition, on_true.high, on_false.high)};
 }
 
 Words ScalarConstant(Graph& g, const Literal& literal) {
@@ -384,7 +371,12 @@ Words ScalarConstant(Graph& g, const Literal& literal) {
   if (type == ElementType::kF32) return {g.Bits(literal.data<uint32_t>()[0])};
   if (IsFloat(type)) return {g.Float(static_cast<float>(literal.GetDouble(0)))};
   const int64_t value = literal.GetInteger(0);
-  return {g.Int(value), IsWide(type) ? g.Int(value >> 32) : -1};
+  return {g.Int(value), IsWide(type) ? g.Int(value >> 32) : kNoNode};
+}
+
+Words ZeroOf(Graph& g, ElementType type) {
+  const NodeId zero = g.Int(0);
+  return {zero, IsWide(type) ? zero : kNoNode};
 }
 
 NodeId Normalize(Graph& g, NodeId x, ElementType type) {

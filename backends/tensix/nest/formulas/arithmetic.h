@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "backends/tensix/nest/graph.h"
 #include "hlo/instruction.h"
@@ -14,9 +15,12 @@ namespace tilewright::tensix {
 // An HLO element in lanes. Floats are f32s, narrow integers are extended to 32 bits by their sign,
 // a pred is 0 or 1, and only 64-bit integers have a high word.
 struct Words {
-  NodeId low = -1;
-  NodeId high = -1;
+  NodeId low = kNoNode;
+  NodeId high = kNoNode;
 };
+
+// One entry, or one for each element of a tuple.
+using WordsList = absl::InlinedVector<Words, 1>;
 
 inline bool IsWide(ElementType type) { return IsInteger(type) && BitWidth(type) == 64; }
 
@@ -28,6 +32,7 @@ Words Binary(Graph& graph, Opcode opcode, ElementType type, Words a, Words b);
 Words Convert(Graph& graph, Words x, ElementType from, ElementType to);
 Words Select(Graph& graph, NodeId condition, Words on_true, Words on_false);
 Words ScalarConstant(Graph& graph, const Literal& literal);
+Words ZeroOf(Graph& graph, ElementType type);
 
 // Brings an integer back into the range of its type, and rounds an f16. A bf16 keeps its extra
 // bits.

@@ -1,12 +1,14 @@
 #include "backends/tensix/nest/formulas/graph_builder.h"
 
 #include <algorithm>
-#include <tuple>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/nest/formulas/arithmetic.h"
+#include "backends/tensix/nest/formulas/kept_precision.h"
+#include "backends/tensix/nest/formulas/reducers.h"
 #include "backends/tensix/nest/formulas/variable_pool.h"
 #include "hlo/index/index_map.h"
 
@@ -14,13 +16,14 @@ namespace tilewright::tensix {
 namespace {
 
 using Kind = GraphNode::Kind;
-// One entry, or one for each element of a tuple.
-using Values = absl::InlinedVector<Words, 1>;
 
 // Overlapping slices can double the work at each step of a chain.
 constexpr size_t kMostVisits = 1500;
 constexpr int64_t kMostInstructions = 400;
+// Each attempt may cut more dimensions into several variables, and then starts again.
 constexpr int kMostAttempts = 6;
+// Stands for an instruction's id where variables range over the fusion's result.
+constexpr int32_t kResultSite = -1;
 
 Shape Space(const Shape& shape, DimSpan dims) {
   Shape space(shape.type(), Pick(shape.dims(), dims));
@@ -29,41 +32,6 @@ Shape Space(const Shape& shape, DimSpan dims) {
 }
 
 const Shape& FirstArray(const Instruction& instruction) { return *instruction.shape().Leaves()[0]; }
-
-// The opcode of a reducer that only combines its two parameters.
-std::optional<Opcode> PlainReducer(const Computation& reducer) {
-  const Instruction& root = reducer.root();
-  if (reducer.parameters().size() != 2 || root.operand_count() != 2 ||
-      !std::ranges::is_permutation(root.operands(), reducer.parameters())) {
-    return std::nullopt;
-  }
-  return root.opcode();
-}
-
-// A sum in bf16 is kept in f32 anyway, and so may be a term that was narrowed only to join it.
-bool IsNarrowedOnlyToAdd(const Instruction& term) {
-  return term.opcode() == Opcode::kConvert && term.type() == ElementType::kBf16 &&
-         term.operand(0).type() == ElementType::kF32 && term.users().size() == 1 &&
-         term.users()[0]->opcode() == Opcode::kAdd;
-}
-
-// XLA keeps such a value in memory, rounded, and a softmax magnifies the difference.
-bool IsSharedWithReduce(const Instruction& value, bool is_shared = false) {
-  is_shared |= value.users().size() > 1;
-  return std::ranges::any_of(value.users(), [&](const Instruction* user) {
-    return user->opcode() == Opcode::kConvert ? IsSharedWithReduce(*user, is_shared)
-                                              : is_shared && user->opcode() == Opcode::kReduce;
-  });
-}
-
-// Rounding pays ahead of a norm or a softmax. A bias or a store takes the f32 sum as quickly.
-Rounding RoundingOf(const Instruction& product) {
-  const bool pays = std::ranges::any_of(product.users(), [](const Instruction* user) {
-    return user->opcode() == Opcode::kConvert || user->opcode() == Opcode::kSelect ||
-           user->opcode() == Opcode::kReduce;
-  });
-  return pays && product.type() == ElementType::kBf16 ? Rounding::kAllowed : Rounding::kNone;
-}
 
 // Whether `index` reaches each element of `dims` exactly once.
 bool IsOneToOne(const Index& index, DimSpan dims) {
@@ -98,12 +66,12 @@ class GraphBuilder {
     if (root.opcode() == Opcode::kDynamicUpdateSlice) return UpdateSlice(root);
     if (root.opcode() == Opcode::kScatter) return Scatter(root);
     if (root.opcode() != Opcode::kTuple) {
-      const Index index = pool_.Fresh(-1, FirstArray(root)).index;
+      const Index index = pool_.Fresh(kResultSite, FirstArray(root)).index;
       for (int result = 0; const Words& value : Visit(root, index))
         StoreResult(result++, index, value);
       return;
     }
-    Visit(root.operand(leader), pool_.Fresh(-1, root.operand(leader).shape()).index);
+    Visit(root.operand(leader), pool_.Fresh(kResultSite, root.operand(leader).shape()).index);
     for (int result = 0; result < root.operand_count(); ++result) {
       const Index index = IndexOver(root.operand(result));
       if (!failure_.ok()) return;
@@ -120,10 +88,13 @@ class GraphBuilder {
   }
 
  private:
-  Values Fail(absl::string_view reason) {
+  // Keeps the first failure, and gives a value with which the walk can run to its end.
+  WordsList Fail(absl::string_view reason) {
     failure_.Update(absl::UnimplementedError(reason));
     return {{graph_.Int(0), graph_.Int(0)}};
   }
+
+  VarSet VariablesOf(const Index& index) const { return graph_.VariablesOf(Access{0, index}); }
 
   int ResultTensor(int result) const {
     return static_cast<int>(body_.parameters().size()) + result;
@@ -143,28 +114,29 @@ class GraphBuilder {
     const Dims& dims = result.shape().dims();
     for (const bool must_be_result : {true, false}) {
       for (const auto& [visited, index] : visits_) {
-        if (must_be_result ? visited != &result
-                           : !visited->shape().is_array() || visited->shape().dims() != dims)
-          continue;
-        if (IsOneToOne(index, dims)) return index;
+        const Shape& shape = visited->shape();
+        const bool serves =
+            must_be_result ? visited == &result : shape.is_array() && shape.dims() == dims;
+        if (serves && IsOneToOne(index, dims)) return index;
       }
     }
     Fail("its results do not share their loops");
     return {};
   }
 
+  // The value of an instruction that is no tuple.
   Words One(const Instruction& instruction, const Index& index) {
     return Visit(instruction, index)[0];
   }
 
-  Values Visit(const Instruction& instruction, const Index& index) {
+  WordsList Visit(const Instruction& instruction, const Index& index) {
     if (visits_.size() > kMostVisits) Fail("it reads the same values in too many ways");
-    if (!failure_.ok()) return Values(instruction.shape().Leaves().size(), Fail("")[0]);
+    if (!failure_.ok()) return WordsList(instruction.shape().Leaves().size(), Fail("")[0]);
     auto key = std::make_pair(&instruction, index);
     if (auto it = known_.find(key); it != known_.end()) return it->second;
     visits_.push_back(key);
     if (!instruction.shape().is_static()) NoteDynamicDimensions(instruction, index);
-    Values values = Translate(instruction, index);
+    WordsList values = Translate(instruction, index);
     values.resize(instruction.shape().Leaves().size(), values[0]);
     known_.emplace(std::move(key), values);
     return values;
@@ -183,7 +155,7 @@ class GraphBuilder {
     }
   }
 
-  Values Translate(const Instruction& instruction, const Index& index) {
+  WordsList Translate(const Instruction& instruction, const Index& index) {
     const Opcode opcode = instruction.opcode();
     if (IsIndexMap(opcode)) {
       const Index source = OperandIndex(instruction, 0, index).index;
@@ -219,10 +191,13 @@ class GraphBuilder {
       case Opcode::kConvolution:
         return {Contract(instruction, index)};
       default:
-        break;
+        if (!HasVectorForm(instruction)) return Fail(absl::StrCat("it holds a ", Name(opcode)));
+        return {Arithmetic(instruction, index)};
     }
-    if (!HasVectorForm(instruction)) return Fail(absl::StrCat("it holds a ", Name(opcode)));
-    Values operands;
+  }
+
+  Words Arithmetic(const Instruction& instruction, const Index& index) {
+    WordsList operands;
     for (const Instruction* operand : instruction.operands()) {
       operands.push_back(One(*operand, operand->shape().rank() == 0 ? Index{} : index));
       if (NodeId& low = operands.back().low;
@@ -231,8 +206,8 @@ class GraphBuilder {
     }
     const Words value = Elementwise(graph_, instruction, operands);
     if (instruction.type() == ElementType::kBf16 && IsSharedWithReduce(instruction))
-      return {Words{Exactly(graph_, value.low, ElementType::kBf16)}};
-    return {value};
+      return {Exactly(graph_, value.low, ElementType::kBf16)};
+    return value;
   }
 
   Words Load(int tensor, const Index& index, const std::vector<Constraint>& constraints = {}) {
@@ -252,15 +227,15 @@ class GraphBuilder {
   }
 
   NodeId Holds(const std::vector<Constraint>& constraints) {
-    NodeId all = -1;
+    NodeId all = kNoNode;
     for (const Constraint& constraint : constraints) {
       if (constraint.NeverHolds()) return graph_.Int(0);
       if (constraint.AlwaysHolds()) continue;
       const NodeId holds = graph_.Op(VectorOp::kUintLess,
                                      {IndexValue(constraint.value), graph_.Int(constraint.size)});
-      all = all < 0 ? holds : graph_.Op(VectorOp::kAnd, {all, holds});
+      all = all == kNoNode ? holds : graph_.Op(VectorOp::kAnd, {all, holds});
     }
-    return all < 0 ? graph_.Int(1) : all;
+    return all == kNoNode ? graph_.Int(1) : all;
   }
 
   // The element at `source`, or `otherwise` where its constraints fail.
@@ -269,7 +244,7 @@ class GraphBuilder {
     const Words value = One(operand, source.index);
     if (source.constraints.empty()) return value;
     const std::optional<uint32_t> fill = graph_.ConstantOf(otherwise.low);
-    if (graph_[value.low].kind == Kind::kLoad && value.high < 0 && fill) {
+    if (graph_[value.low].kind == Kind::kLoad && value.high == kNoNode && fill) {
       Access access = graph_.access(value.low);
       // The reader can fill in the constant, if the tensor's format holds it.
       const bool fits = graph_[value.low].format == WordFormat(operand.type()) || *fill == 0;
@@ -291,7 +266,7 @@ class GraphBuilder {
       const Words own = One(concatenate.operand(i), part.index);
       value = value ? Select(graph_, Holds(part.constraints), own, *value) : own;
     }
-    return value.value_or(Words{graph_.Int(0), IsWide(concatenate.type()) ? graph_.Int(0) : -1});
+    return value.value_or(ZeroOf(graph_, concatenate.type()));
   }
 
   // The integer `value`, clamped, as part of an address.
@@ -338,17 +313,18 @@ class GraphBuilder {
   void UpdateSlice(const Instruction& root) {
     RequireParameter(root.operand(0));
     const Instruction& update = root.operand(1);
-    const Index index = pool_.Fresh(-1, update.shape()).index;
-    StoreResult(0, Offset(index, root, 2, update.shape()), One(update, index));
+    const Index index = pool_.Fresh(kResultSite, update.shape()).index;
+    const Words value = One(update, index);
+    StoreResult(0, Offset(index, root, 2, update.shape()), value);
   }
 
   void Scatter(const Instruction& root) {
     const int inputs = static_cast<int>(root.operand_count() / 2);
-    const Index index = pool_.Fresh(-1, root.operand(inputs + 1).shape()).index;
+    const Index index = pool_.Fresh(kResultSite, root.operand(inputs + 1).shape()).index;
     IndirectIndex target = ScatterIndex(root, index);
     const bool may_collide = !root.get<ScatterDimensions>().unique_indices;
-    const VarSet distinct = graph_.VariablesOf(Access{0, target.offsets});
-    for (const int v : Members(graph_.VariablesOf(Access{0, index}) & ~distinct)) {
+    const VarSet distinct = VariablesOf(target.offsets);
+    for (const int v : Members(VariablesOf(index) & ~distinct)) {
       graph_.variables[v].serial = graph_.variables[v].one_core = may_collide;
     }
     std::vector<Constraint> inside;
@@ -363,45 +339,24 @@ class GraphBuilder {
         graph_.variables[v].one_core = may_collide;
       position = position + corner;
     }
-    if (!Includes(graph_.VariablesOf(Access{0, target.offsets}),
-                  graph_.VariablesOf(Access{0, index}))) {
+    if (!Includes(VariablesOf(target.offsets), VariablesOf(index))) {
       Fail("several updates go to one known place");
     }
-    Values arguments;
+    WordsList arguments;
     for (int i = 0; i < inputs; ++i) {
       RequireParameter(root.operand(i));
       arguments.push_back(Load(ResultTensor(i), target.offsets, inside));
     }
     for (int i = 0; i < inputs; ++i) arguments.push_back(One(root.operand(inputs + 1 + i), index));
-    for (int i = 0; const Words& value : Apply(root.callee(), arguments))
+    for (int i = 0; const Words& value : ApplyToLanes(graph_, root.callee(), arguments))
       StoreResult(i++, target.offsets, value, inside);
   }
 
-  Values Apply(const Computation& computation, const Values& arguments) {
-    std::vector<Values> values(computation.id_bound());
-    for (const Instruction* instruction : computation.PostOrder()) {
-      Values operands;
-      for (const Instruction* operand : instruction->operands())
-        operands.push_back(values[operand->id()][0]);
-      Values& value = values[instruction->id()];
-      if (const auto* parameter = instruction->attributes_if<ParameterNumber>()) {
-        value = {arguments[parameter->number]};
-      } else if (const auto* constant = instruction->attributes_if<ConstantValue>()) {
-        value = {ScalarConstant(graph_, constant->literal)};
-      } else if (instruction->opcode() == Opcode::kTuple || IsIndexMap(instruction->opcode())) {
-        value = operands;
-      } else {
-        value = {Elementwise(graph_, *instruction, operands)};
-      }
-    }
-    return values[computation.root().id()];
-  }
-
   VariablePool::Range Bind(const Instruction& reduction, const Shape& space, const Index& index) {
-    return pool_.Bind(reduction.id(), space, graph_.VariablesOf(Access{0, index}));
+    return pool_.Bind(reduction.id(), space, VariablesOf(index));
   }
 
-  Values Reduce(const Instruction& reduce, const Index& index) {
+  WordsList Reduce(const Instruction& reduce, const Index& index) {
     const Shape& input = reduce.operand(0).shape();
     Dims reduced = reduce.dimensions();
     std::ranges::sort(reduced);
@@ -413,7 +368,7 @@ class GraphBuilder {
     return Combine(reduce, source, range.variables);
   }
 
-  Values ReduceWindow(const Instruction& reduce, const Index& index) {
+  WordsList ReduceWindow(const Instruction& reduce, const Index& index) {
     const std::vector<WindowDimension>& window = reduce.get<Window>().dims;
     Dims sizes;
     for (const WindowDimension& dimension : window) sizes.push_back(dimension.size);
@@ -432,12 +387,12 @@ class GraphBuilder {
   }
 
   // Reduces the elements at `source` over `bound`.
-  Values Combine(const Instruction& reduce, const GuardedIndex& source, VarSet bound) {
+  WordsList Combine(const Instruction& reduce, const GuardedIndex& source, VarSet bound) {
     const int64_t inputs = reduce.operand_count() / 2;
-    Values initial;
+    WordsList initial;
     for (int64_t i = 0; i < inputs; ++i) initial.push_back(One(reduce.operand(inputs + i), {}));
     if (IsEmpty(bound)) return initial;
-    Values elements;
+    WordsList elements;
     for (int64_t i = 0; i < inputs; ++i)
       elements.push_back(Guarded(reduce.operand(i), source, initial[i]));
 
@@ -445,9 +400,9 @@ class GraphBuilder {
     const std::optional<Opcode> opcode = PlainReducer(reduce.callee());
     const std::optional<VectorOp> op = opcode ? CombinerFor(*opcode, type) : std::nullopt;
     if (!op) {
-      return Fold(initial, bound, [&](Values state) {
+      return FoldInOrder(graph_, initial, bound, [&](WordsList state) {
         state.insert(state.end(), elements.begin(), elements.end());
-        return Apply(reduce.callee(), state);
+        return ApplyToLanes(graph_, reduce.callee(), state);
       });
     }
     const Words total = {graph_.Reduce(*op, elements[0].low, bound, bound)};
@@ -456,44 +411,20 @@ class GraphBuilder {
     return {Binary(graph_, *opcode, type, initial[0], total)};
   }
 
-  Values Fold(const Values& initial, VarSet bound, absl::FunctionRef<Values(Values)> step) {
-    if (bound == 0) return step(initial);
-    auto map_words = [](Values values, auto&& change) {
-      for (Words& value : values) {
-        value.low = change(value.low);
-        if (value.high >= 0) value.high = change(value.high);
-      }
-      return values;
-    };
-    const Values state = map_words(initial, [&](NodeId) {
-      return graph_.Add(
-          {.kind = Kind::kState, .payload = static_cast<uint32_t>(graph_.size()), .bound = bound});
-    });
-    GraphNode fold{.kind = Kind::kFold, .bound = bound};
-    for (const Values& part : {state, initial, step(state)}) {
-      map_words(part, [&](NodeId word) { return fold.operands.emplace_back(word); });
-    }
-    return map_words(initial, [&](NodeId) {
-      const NodeId result = graph_.Add(fold);
-      ++fold.payload;
-      return result;
-    });
-  }
-
   Words Contract(const Instruction& product, const Index& index) {
     const auto* dot = product.attributes_if<DotDimensions>();
     const Shape space = dot != nullptr ? Space(product.operand(0).shape(), dot->lhs_contracting)
                                        : Shape(product.type(), ContractedSizes(product));
     const VariablePool::Range range = Bind(product, space, index);
     const ElementType type = product.type();
-    const Words zero = {graph_.Int(0), IsWide(type) ? graph_.Int(0) : -1};
+    const Words zero = ZeroOf(graph_, type);
     if (IsEmpty(range.variables)) return zero;
 
     const FactorIndices factors = FactorsOf(product, index, range.index);
     pool_.RequestCuts(factors.lhs.index);
     const Instruction& lhs = product.operand(0);
     const Instruction& rhs = product.operand(1);
-    Words a = Guarded(lhs, factors.lhs, {zero.low, IsWide(lhs.type()) ? zero.low : -1});
+    Words a = Guarded(lhs, factors.lhs, ZeroOf(graph_, lhs.type()));
     Words b = One(rhs, factors.rhs);
     if (IsFloat(type) && IsFloat(lhs.type()) && IsFloat(rhs.type())) {
       const NodeId sum = graph_.Add(
@@ -511,8 +442,8 @@ class GraphBuilder {
       return {
           Normalize(graph_, graph_.Reduce(*op, term.low, range.variables, range.variables), type)};
     }
-    return Fold({zero}, range.variables, [&](Values sum) {
-      return Values{Binary(graph_, Opcode::kAdd, type, sum[0], term)};
+    return FoldInOrder(graph_, {zero}, range.variables, [&](WordsList sum) {
+      return WordsList{Binary(graph_, Opcode::kAdd, type, sum[0], term)};
     })[0];
   }
 
@@ -520,7 +451,7 @@ class GraphBuilder {
   Graph graph_;
   VariablePool pool_;
   absl::Status failure_;
-  absl::flat_hash_map<std::pair<const Instruction*, Index>, Values> known_;
+  absl::flat_hash_map<std::pair<const Instruction*, Index>, WordsList> known_;
   std::vector<std::pair<const Instruction*, Index>> visits_;  // In order, for determinism.
 };
 
@@ -546,16 +477,6 @@ absl::StatusOr<Graph> BuildGraph(const Computation& body) {
   for (size_t leader = root.operand_count(); leader-- > 0 && !graph.ok();)
     graph = BuildFrom(body, leader);
   return graph;
-}
-
-bool IsLaneComputation(const Computation& computation) {
-  return std::ranges::all_of(computation.PostOrder(), [&](const Instruction* instruction) {
-    const Opcode opcode = instruction->opcode();
-    if (opcode == Opcode::kTuple) return instruction == &computation.root();
-    return instruction->shape().is_array() && instruction->shape().element_count() == 1 &&
-           (opcode == Opcode::kParameter || opcode == Opcode::kConstant || IsIndexMap(opcode) ||
-            HasVectorForm(*instruction));
-  });
 }
 
 }  // namespace tilewright::tensix

@@ -12,9 +12,6 @@ namespace tilewright::tensix {
 // values of the parameters that the update starts from.
 absl::StatusOr<Graph> BuildGraph(const Computation& body);
 
-// Whether the graph can apply this reducer or combiner to lanes.
-bool IsLaneComputation(const Computation& computation);
-
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_GRAPH_BUILDER_H_

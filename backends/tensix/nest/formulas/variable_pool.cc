@@ -6,7 +6,7 @@
 namespace tilewright::tensix {
 namespace {
 
-// Tiling adds a few variables of its own.
+// Leaves room in a VarSet for the variables that rewrites add.
 constexpr size_t kMostVariables = kMaxVariables - 12;
 
 }  // namespace

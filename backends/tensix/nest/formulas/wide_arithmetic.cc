@@ -79,7 +79,7 @@ Words WideUnary(Graph& g, Opcode opcode, bool is_signed, Words x) {
     }
     case Opcode::kPopcnt:
       return {g.Op(kIntAdd, {PopulationCount(g, x.low), PopulationCount(g, x.high)}), zero};
-    default:
+    default:  // Counts the leading zeros.
       return {g.Select(x.high, g.Op(kLeadingZeros, {x.high}),
                        g.Op(kIntAdd, {g.Op(kLeadingZeros, {x.low}), g.Int(32)})),
               zero};

@@ -1,0 +1,27 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_REDUCERS_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_REDUCERS_H_
+
+#include <optional>
+
+#include "absl/functional/function_ref.h"
+#include "backends/tensix/nest/formulas/arithmetic.h"
+#include "hlo/computation.h"
+
+// The computations on scalars that a reduce or a scatter calls, as formulas.
+
+namespace tilewright::tensix {
+
+// Whether ApplyToLanes() takes this reducer or combiner.
+bool IsLaneComputation(const Computation& computation);
+WordsList ApplyToLanes(Graph& graph, const Computation& computation, const WordsList& arguments);
+
+// The opcode of a reducer that only combines its two parameters.
+std::optional<Opcode> PlainReducer(const Computation& reducer);
+
+// The state that `step` leaves, once it has run for each value of the `bound` variables in turn.
+WordsList FoldInOrder(Graph& graph, const WordsList& initial, VarSet bound,
+                      absl::FunctionRef<WordsList(WordsList)> step);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_REDUCERS_H_
