@@ -94,13 +94,18 @@ struct Stage {
   std::vector<Product> products = {};
 };
 
+// Tiles of 32 bits that DST holds, while the packer has the other half.
+inline constexpr int kHalfSyncSlots = 4;
+
 struct Nest {
+  int dst_slots() const { return kHalfSyncSlots * (full_sync ? 2 : 1); }
+
   Graph graph;
   // Free in every result and reduction, so that any part of them can be computed by itself.
   VarSet shared = 0;
   std::vector<Value> values;
   std::vector<Stage> stages;
-  bool full_sync = false;
+  bool full_sync = false;  // Math takes all of DST, and so cannot overlap with packing.
 };
 
 // Which values that several stages need stay in L1, where the others are computed again.

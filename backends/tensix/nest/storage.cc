@@ -3,7 +3,6 @@
 #include "backends/tensix/kernel/tile.h"
 
 namespace tilewright::tensix {
-
 namespace {
 
 // Pages go round the DRAM banks. If a row of them shared a factor with the number of banks, a
@@ -37,6 +36,7 @@ int64_t Storage::PagesPerCore(int64_t cores) const {
   const int64_t even = CeilDivide(pages(), cores);
   if (even == 0) return 0;
   const int64_t whole_rows = RoundUp(even, pages_across_);
+  // Whole rows may take a third more.
   return 3 * whole_rows <= 4 * even ? whole_rows : even;
 }
 

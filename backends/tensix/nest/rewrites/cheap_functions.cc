@@ -12,9 +12,10 @@ using enum VectorOp;
 
 // The coefficients start from the highest power.
 NodeId Polynomial(Graph& g, NodeId x, std::initializer_list<float> coefficients) {
-  NodeId sum = -1;
+  NodeId sum = kNoNode;
   for (const float coefficient : coefficients) {
-    sum = sum < 0 ? g.Float(coefficient) : g.Op(kMultiplyAdd, {sum, x, g.Float(coefficient)});
+    sum =
+        sum == kNoNode ? g.Float(coefficient) : g.Op(kMultiplyAdd, {sum, x, g.Float(coefficient)});
   }
   return sum;
 }
@@ -32,6 +33,7 @@ NodeId ExpInRange(Graph& g, NodeId x, float scale = 1) {
   return g.Op(kMultiply, {mantissa, g.Op(kShiftLeft, {whole, g.Int(23)})});
 }
 
+// A small constant factor of x joins the slope, which saves its multiplication.
 NodeId ExpOfNegative(Graph& g, NodeId x) {
   float scale = 1;
   if (const GraphNode& product = g[x]; product.Is(kMultiply) && g.ConstantOf(product.operands[1])) {

@@ -92,6 +92,8 @@ struct Region {
 // A formula is smooth but for its selects, and the probes must reach both sides of each.
 bool Computes(const Graph& graph, const Region& formula, const KnownFunction& known) {
   std::map<NodeId, float> values;
+  constexpr int kTrueSide = 1;
+  constexpr int kFalseSide = 2;
   std::map<NodeId, int> sides_taken;
   auto value_of = [&](NodeId id) {
     return graph.ConstantOf(id) ? std::bit_cast<float>(*graph.ConstantOf(id)) : values[id];
@@ -105,7 +107,8 @@ bool Computes(const Graph& graph, const Region& formula, const KnownFunction& kn
                 value_of(operands.back()));
       if (!value) return false;
       values[id] = *value;
-      if (graph[id].Is(kSelect)) sides_taken[id] |= value_of(operands[0]) != 0 ? 1 : 2;
+      if (graph[id].Is(kSelect))
+        sides_taken[id] |= value_of(operands[0]) != 0 ? kTrueSide : kFalseSide;
     }
     const double actual = values[*formula.nodes.rbegin()];
     const double wanted = known.value(x);
@@ -116,14 +119,15 @@ bool Computes(const Graph& graph, const Region& formula, const KnownFunction& kn
         std::abs(actual - wanted) <= known.tolerance(std::isfinite(x) ? x : 0, wanted);
     if (!close) return false;
   }
-  return std::ranges::all_of(sides_taken, [](const auto& select) { return select.second == 3; });
+  return std::ranges::all_of(
+      sides_taken, [](const auto& select) { return select.second == (kTrueSide | kFalseSide); });
 }
 
 // The input of which `result` is the known function, if nothing else needs the steps between.
 std::optional<NodeId> InputOf(const Graph& graph, const std::vector<int>& uses, NodeId result,
                               const KnownFunction& known) {
-  std::map<NodeId, int> frontier = {
-      {result, uses[result]}};  // With the uses that are accounted for.
+  // The nodes that the formula reads so far, each with the uses that are accounted for.
+  std::map<NodeId, int> frontier = {{result, uses[result]}};
   Region formula;
   bool has_function = false;
   while (!frontier.empty() && formula.nodes.size() < kLongestFormula) {
@@ -134,7 +138,9 @@ std::optional<NodeId> InputOf(const Graph& graph, const std::vector<int>& uses, 
       return id;
     const GraphNode& node = graph[id];
     if ((node.kind != Kind::kVector && node.kind != Kind::kFunction) || own_uses != uses[id]) break;
-    has_function |= node.Is(known.contains) && (known.ends_in == kRoundToBf16 || node.payload != 0);
+    // The accuracy of bf16 will do if the formula is rounded to it, or its function may be rough.
+    has_function |= node.Is(known.contains) &&
+                    (known.ends_in == kRoundToBf16 || node.leeway() != Leeway::kNone);
     frontier.erase(id);
     formula.nodes.insert(id);
     for (const NodeId operand : node.operands) {

@@ -18,6 +18,9 @@ using enum VectorOp;
 
 // In an expression, this plus a variable's number is its lane.
 constexpr int32_t kFirstLane = 1 << 20;
+// Below these, f32 arithmetic gives a product or a quotient of integers exactly, and sooner.
+constexpr int64_t kFloatProductLimit = 1 << 24;
+constexpr int64_t kFloatDividendLimit = 1 << 21;
 
 bool UsesLanes(const IndexExpr& expr) {
   bool uses = false;
@@ -39,13 +42,18 @@ class LaneLowering {
       case Kind::kContract:
         return Contract(std::move(node));
       case Kind::kFunction:
-        if (node.Is(VectorFunction::kExp) && node.payload != 0 &&
+        if (node.Is(VectorFunction::kExp) && node.leeway() != Leeway::kNone &&
             IsBelowItsMaximum(g_, g_[id].operands[0]))
           node.payload = static_cast<uint32_t>(Leeway::kRoughOfNegative);
         return Function(std::move(node), SoftmaxInput(g_, id).has_value());
       default:
-        break;
+        return Plain(id, node);
     }
+  }
+
+ private:
+  // Joins a sum with its product, and lets the tiles inside a mask skip their select.
+  NodeId Plain(NodeId id, const GraphNode& node) {
     const NodeList before = g_[id].operands;
     if (node.Is(kAdd)) {
       // A product that is used twice stays whole, so that both users see one rounding of it.
@@ -65,7 +73,6 @@ class LaneLowering {
     return lowered;
   }
 
- private:
   // Each tiled variable becomes 32 times its step, plus its lane.
   IndexExpr InLanes(const IndexExpr& expr) const {
     return expr.Substitute([&](int32_t v, int64_t size) {
@@ -93,7 +100,7 @@ class LaneLowering {
     if (factor == 1) return x;
     if (std::has_single_bit(static_cast<uint64_t>(factor)))
       return g_.Op(kShiftLeft, {x, g_.Int(std::countr_zero(static_cast<uint64_t>(factor)))});
-    if (bound * factor >= 1 << 24)
+    if (bound * factor >= kFloatProductLimit)
       return g_.Function(VectorFunction::kIntMultiply, {x, g_.Int(factor)});
     return g_.Op(
         kFloatToInt,
@@ -103,7 +110,8 @@ class LaneLowering {
   NodeId Quotient(NodeId x, int64_t bound, int64_t divisor) {
     if (std::has_single_bit(static_cast<uint64_t>(divisor)))
       return g_.Op(kShiftRight, {x, g_.Int(std::countr_zero(static_cast<uint64_t>(divisor)))});
-    if (bound >= 1 << 21) return g_.Function(VectorFunction::kUintDivide, {x, g_.Int(divisor)});
+    if (bound >= kFloatDividendLimit)
+      return g_.Function(VectorFunction::kUintDivide, {x, g_.Int(divisor)});
     // Half a step of margin covers the rounding of small floats.
     const float reciprocal = 1 / static_cast<float>(divisor);
     return g_.Op(kFloatToInt, {g_.Op(kMultiplyAdd, {g_.Op(kIntToFloat, {x}), g_.Float(reciprocal),
@@ -183,6 +191,7 @@ class LaneLowering {
     return parts;
   }
 
+  // A part holds 8 bits of mantissa.
   int PartCount(NodeId x) const {
     if (g_[x].format == DataFormat::kBf16 || one_pass_products_) return 1;
     return g_[x].format == DataFormat::kF16 ? 2 : 3;
@@ -214,13 +223,15 @@ class LaneLowering {
   }
 
   NodeId Function(GraphNode node, bool is_softmax) {
-    const auto leeway = static_cast<Leeway>(std::exchange(node.payload, 0));
+    const Leeway leeway = node.leeway();
+    node.payload = static_cast<uint32_t>(Leeway::kNone);
     if (leeway == Leeway::kNone) return g_.Add(std::move(node));
     const NodeId x = node.operands[0];
     if (const std::optional<NodeId> cheap = CheapFunction(g_, node.function, x, leeway))
       return *cheap;
     if (!node.Is(VectorFunction::kDivide)) return g_.Add(std::move(node));
 
+    // A reciprocal pays only if several tiles share it.
     const NodeId divisor = node.operands[1];
     if (g_.Steps(g_[x].free & ~g_[divisor].free) < 2) return g_.Add(std::move(node));
     // A softmax's sum is at least 1.

@@ -14,8 +14,7 @@ bool IsShort(const Graph& graph, const GraphNode& node) {
   const auto is_bf16 = [&](int side) {
     return graph[node.operands[side]].format == DataFormat::kBf16;
   };
-  return node.kind == GraphNode::Kind::kContract &&
-         node.payload == static_cast<uint32_t>(Rounding::kAllowed) &&
+  return node.kind == GraphNode::Kind::kContract && node.rounding() == Rounding::kAllowed &&
          graph.Steps(node.bound) <= kMostSteps && SuitsMatrixUnit(graph, node) && is_bf16(0) &&
          is_bf16(1);
 }

@@ -54,7 +54,7 @@ struct BodyRequest {
   // If not empty, result i must end in slot i, where state i is at the start.
   NodeList states = {};
   int row = kNoVariable;  // The variable along the tile's rows.
-  int slots = 4;
+  int slots = 4;          // Of DST.
   bool at_edge = false;
   // Asks for two consecutive steps of this variable. They share what does not depend on it, and
   // each hides the other's latencies. Without states, the second tile's results follow the first's.
@@ -65,6 +65,10 @@ struct BodyRequest {
 
 // Allocates vector registers and DST slots. There is no body if too many values are live at once.
 std::optional<Body> CompileBody(const Graph& graph, const BodyRequest& request);
+
+// A body's length in instructions of the vector unit, stalls included, to tell whether pairing
+// pays.
+int64_t RoughLength(const Body& body);
 
 }  // namespace tilewright::tensix
 

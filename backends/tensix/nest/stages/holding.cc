@@ -66,7 +66,7 @@ std::vector<NodeList> GroupSiblings(const Graph& graph, const std::vector<int>& 
   for (NodeId id = 0; id < graph.size(); ++id) {
     const GraphNode& node = graph[id];
     if (uses[id] == 0 || !node.is_reduction()) continue;
-    const NodeId identity = node.kind == Kind::kReduce ? -1
+    const NodeId identity = node.kind == Kind::kReduce ? kNoNode
                             : node.kind == Kind::kFold ? node.operands[0]
                                                        : id;
     std::vector<NodeList>& alike =
@@ -105,7 +105,7 @@ StageCuts CutIntoStages(const Graph& graph, VarSet shared, Holding holding, size
 
   // For each node, the stages that compute it, each with its loops.
   std::vector<std::map<NodeId, VarSet>> computed_in(graph.size());
-  NodeId root_stage = -1;
+  NodeId root_stage = -1;  // A stage is named by the node that it holds, or else counts down.
   for (const Store& store : graph.stores)
     computed_in[store.value][root_stage--] = graph.VariablesOf(store.access);
   for (const Carry& carry : graph.carries)

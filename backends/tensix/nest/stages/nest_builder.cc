@@ -17,40 +17,23 @@ using Kind = GraphNode::Kind;
 using Phase = Stage::Phase;
 using Source = Value::Source;
 
-constexpr int kHalfSyncSlots = 4;
+// A stage whose own loops have this many steps pairs tiles along those alone.
 constexpr int64_t kLongInnerLoop = 4;
+constexpr size_t kMostPairingsTried = 2;
 constexpr int64_t kUsesWorthSpreading = 16;
+// In the choice of a stage's orientation, a matrix counts for this many vectors.
+constexpr int kVotesOfMatrix = 16;
 
-// A body's length in instructions of the vector unit, to tell whether pairing pays.
-int64_t RoughSlots(const Body& body) {
-  constexpr int64_t kSlotsPerStep = 2;
-  int64_t slots = kSlotsPerStep;  // For taking DST and handing it on.
-  for (const Body::Step& step : body.steps) {
-    slots += kSlotsPerStep;
-    const VectorInstruction* previous = nullptr;
-    for (const VectorInstruction& instruction : step.routine.body) {
-      const bool waits =
-          previous != nullptr && previous->op >= VectorOp::kAdd &&
-          previous->op <= VectorOp::kMultiplyAdd &&
-          std::count(instruction.operands.begin(),
-                     instruction.operands.begin() + Arity(instruction.op), previous->result) > 0;
-      slots += waits || instruction.op == VectorOp::kConstant ? 2 : 1;
-      previous = &instruction;
-    }
-  }
-  return slots;
-}
-
+// Works back from the stores. Each stage is appended after those whose values it reads.
 class NestBuilder {
  public:
   NestBuilder(const Graph& graph, Holding holding, bool full_sync)
       : nest_{graph, SharedLoops(graph), {}, {}, full_sync},
-        slots_(kHalfSyncSlots * (full_sync ? 2 : 1)),
-        cuts_(CutIntoStages(graph, nest_.shared, holding, slots_ / 2)) {}
+        cuts_(CutIntoStages(graph, nest_.shared, holding, nest_.dst_slots() / 2)) {}
 
   std::optional<Nest> Build() && {
     Graph& g = graph();
-    for (const Carry& carry : g.carries) Carried(carry);
+    for (const Carry& carry : g.carries) InitializeStage(carry);
     for (const Carry& carry : g.carries) {
       Stage stage = MapLike(value_of_[carry.state], carry.next);
       stage.results = {value_of_[carry.state]};
@@ -100,7 +83,7 @@ class NestBuilder {
     const GraphNode node = graph()[id];
     if (node.kind == Kind::kCarried) return ValueOf(node.operands[0]);
     if (node.kind == Kind::kLoad) {
-      const TileAccess access = ChooseTileAccess(graph(), graph().access(id), false);
+      const TileAccess access = ChooseTileAccess(graph(), graph().access(id), /*is_store=*/false);
       value_of_[id] = AddValue(Source::kInput, id, {access.row, access.column});
       nest_.values.back().access = access;
       nest_.values.back().slides = FindSlides(graph(), graph().access(id));
@@ -118,9 +101,8 @@ class NestBuilder {
   }
 
   // The orientation in which the formula's largest operand needs no transpose.
-  Sides NaturalSides(NodeList pending, VarSet loops, NodeId computed = -1) {
-    VarList lanes = Members(loops & graph().tiled());
-    while (lanes.size() < 2) lanes.insert(lanes.begin(), kNoVariable);
+  Sides NaturalSides(NodeList pending, VarSet loops, NodeId computed = kNoNode) {
+    const VarList lanes = graph().TileSides(loops);
     int votes = 0;
     std::set<NodeId> seen;
     while (!pending.empty()) {
@@ -133,12 +115,17 @@ class NestBuilder {
       }
       const int index = ValueOf(id);
       const Value& value = nest_.values[index];
-      const int weight = std::popcount(Only(value.row) | Only(value.column)) == 2
-                             ? 16
-                             : Only(value.row) != Only(value.column);
+      const int side_count = std::popcount(Only(value.row) | Only(value.column));
+      const int weight = side_count == 2 ? kVotesOfMatrix : side_count;
       votes += NeedsTranspose(value, {lanes[0], lanes[1]}) ? -weight : weight;
     }
     return votes >= 0 ? Sides{lanes[0], lanes[1]} : Sides{lanes[1], lanes[0]};
+  }
+
+  // Makes the stages behind what the formulas read. That may add nodes, which must not happen while
+  // a body is being compiled.
+  void MakeOperands(const NodeList& results, NodeId computed) {
+    NaturalSides(results, /*loops=*/0, computed);
   }
 
   static bool NeedsTranspose(const Value& value, Sides sides) {
@@ -175,8 +162,8 @@ class NestBuilder {
 
   // `computed` is the held node that this formula makes, if any.
   Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
-                  NodeId computed = -1, const VarList& pairings = {}) {
-    NaturalSides(results, 0, computed);  // Makes the operands' stages, which may add nodes.
+                  NodeId computed = kNoNode, const VarList& pairings = {}) {
+    MakeOperands(results, computed);
     auto look = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
       return Copy(ValueOf(id), sides);
@@ -185,35 +172,39 @@ class NestBuilder {
     NodeList interior;
     for (const NodeId result : results) interior.push_back(sums.Rewrite(result));
     if (sums.zero()) ValueOf(*sums.zero());
-    if (interior != results) NaturalSides(interior, 0, computed);
+    if (interior != results) MakeOperands(interior, computed);
     auto fetch = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
       const int index = SpreadOnce(ValueOf(id), sides, stage.loops());
-      if (std::ranges::count(stage.reads, index) == 0) stage.reads.push_back(index);
-      stage.phase = std::max(stage.phase,
-                             graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
+      AddRead(stage, index, graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
       return Copy(index, sides);
     };
     auto compile = [&](bool at_edge) {
       std::optional<Body> body =
           CompileBody(graph(), {at_edge && sums.dropped_mask() ? results : interior, states,
-                                sides.row, slots_, at_edge, kNoVariable, fetch});
+                                sides.row, nest_.dst_slots(), at_edge, kNoVariable, fetch});
       failed_ |= !body;
       return std::move(body).value_or(Body{});
     };
     Formula formula{compile(false)};
     if (!formula.interior.edges.empty() || sums.dropped_mask()) formula.at_edge = compile(true);
-    int64_t fewest = 2 * RoughSlots(formula.interior);
+    int64_t fewest = 2 * RoughLength(formula.interior);
     for (const int v : pairings) {
       if (failed_ || graph().variables[v].steps() < 2) continue;
       std::optional<Body> pair =
-          CompileBody(graph(), {interior, states, sides.row, slots_, false, v, fetch});
-      if (!pair || RoughSlots(*pair) >= fewest) continue;
-      fewest = RoughSlots(*pair);
+          CompileBody(graph(), {interior, states, sides.row, nest_.dst_slots(), false, v, fetch});
+      if (!pair || RoughLength(*pair) >= fewest) continue;
+      fewest = RoughLength(*pair);
       formula.pair = std::move(pair);
       formula.paired_along = v;
     }
     return formula;
+  }
+
+  // A stage runs no earlier than the phase in which what it reads is ready.
+  static void AddRead(Stage& stage, int value, Phase ready) {
+    if (std::ranges::count(stage.reads, value) == 0) stage.reads.push_back(value);
+    stage.phase = std::max(stage.phase, ready);
   }
 
   Phase PhaseOf(int value) const {
@@ -242,14 +233,15 @@ class NestBuilder {
       loops = own;
     VarList pairings;
     for (const int v : std::views::reverse(stage.order)) {
-      if (Has(loops, v) && pairings.size() < 2) pairings.push_back(v);
+      if (Has(loops, v) && pairings.size() < kMostPairingsTried) pairings.push_back(v);
     }
     Formula formula = Compile({result}, {}, sides, stage, computed, pairings);
     if (is_relu) formula.packing = Packing::kRelu;
     return formula;
   }
 
-  Stage Map(NodeId result, VarSet loops, Sides sides, DataFormat format, NodeId computed = -1) {
+  Stage Map(NodeId result, VarSet loops, Sides sides, DataFormat format,
+            NodeId computed = kNoNode) {
     Stage stage{.parallel = loops,
                 .order = Ordered(loops, sides),
                 .row = sides.row,
@@ -270,7 +262,7 @@ class NestBuilder {
     nest_.stages.push_back(std::move(stage));
   }
 
-  void Carried(const Carry& carry) {
+  void InitializeStage(const Carry& carry) {
     // The state takes the orientation of the reduction that is added to it.
     const NodeList& parts = graph()[carry.next].operands;
     const NodeId part =
@@ -284,7 +276,7 @@ class NestBuilder {
 
   void StoreStage(int index) {
     const Store store = graph().stores[index];
-    const TileAccess access = ChooseTileAccess(graph(), store.access, true);
+    const TileAccess access = ChooseTileAccess(graph(), store.access, /*is_store=*/true);
     Stage stage =
         Map(store.value, graph().VariablesOf(store.access) | graph()[store.value].free,
             {access.row, access.column}, WordFormat(graph().tensors[store.access.tensor].type()));
@@ -323,11 +315,12 @@ class NestBuilder {
                                    : g.Op(node.op, {states.back(), node.operands[0]}));
     }
     const Sides sides = NaturalSides(next, stage.loops());
-    std::tie(stage.row, stage.column) = std::pair(sides.row, sides.column);
+    stage.row = sides.row;
+    stage.column = sides.column;
     stage.order = Ordered(stage.parallel, sides);
     for (const int v : Ordered(stage.reduced, sides)) stage.order.push_back(v);
     stage.initial = Compile(initial, states, sides, stage).interior;
-    stage.formula = Compile(next, states, sides, stage, -1,
+    stage.formula = Compile(next, states, sides, stage, kNoNode,
                             first.kind == Kind::kReduce ? VarList{stage.order.back()} : VarList{});
     if (first.kind == Kind::kFold && !failed_) {
       // Only the states that are wanted leave the loop.
@@ -349,6 +342,7 @@ class NestBuilder {
     return !as_first || nest_.values[index].column == inner;
   }
 
+  // The value through which a product sees a factor: as it lies in L1, or else made by a prologue.
   int Factor(NodeId id, Sides sides, int inner, bool as_first, Stage& stage,
              std::map<NodeId, int>& made) {
     if (IsInL1(id) && graph()[id].kind == Kind::kLoad) {
@@ -360,14 +354,13 @@ class NestBuilder {
       const int index = ValueOf(id);
       Value& value = nest_.values[index];
       if (value.source == Source::kInput && !as_first) value.order = Ordered(value.loops, sides);
-      if (std::ranges::count(stage.reads, index) == 0) stage.reads.push_back(index);
-      stage.phase = std::max(stage.phase, PhaseOf(index));
+      AddRead(stage, index, PhaseOf(index));
       return index;
     }
     if (!made.contains(id)) {
       const DataFormat format =
           graph()[id].format == DataFormat::kBf16 ? DataFormat::kBf16 : DataFormat::kF32;
-      Formula formula = PackedFormula(id, graph()[id].free, sides, format, stage, -1);
+      Formula formula = PackedFormula(id, graph()[id].free, sides, format, stage, kNoNode);
       stage.prologues.push_back(
           {made[id] = AddValue(Source::kPrologue, id, sides), std::move(formula)});
       nest_.values.back().format = format;
@@ -414,7 +407,6 @@ class NestBuilder {
   }
 
   Nest nest_;
-  int slots_;
   StageCuts cuts_;
   std::map<NodeId, int> value_of_;
   std::map<NodeId, int> spread_of_;

@@ -35,7 +35,9 @@ Slides FindSlides(const Graph& graph, const Access& access) {
   Slides slides;
   VarSet open = graph.VariablesOf(access) & ~graph.tiled();
   if (std::popcount(open) < 2 || !graph.lookups.empty()) return slides;
-  for (const int v : Members(open)) open &= graph.variables[v].dynamic ? ~Only(v) : open;
+  for (const int v : Members(open)) {
+    if (graph.variables[v].dynamic) open &= ~Only(v);
+  }
   for (const IndexExpr& expr : access.index) {
     const VarList loops = Members(graph.VariablesOf(expr) & open);
     for (const int along : loops) {

@@ -11,7 +11,10 @@ namespace {
 
 using Mode = TileAccess::Mode;
 
+// In an expression, the position within a group of lanes.
 constexpr int32_t kLaneVariable = 1 << 20;
+// A wrap cuts a run more than once if a border lies beside it.
+constexpr double kCutsPerGuardedWrap = 1.7;
 
 // Judges one access for one orientation of the tile.
 class Classifier {
@@ -37,7 +40,12 @@ class Classifier {
     }
     if (rows == kTileSide) return TileAccess{Mode::kPages, row, column};
     const double halves = Size(row) > kFaceSide ? 2 : 1;
-    return TileAccess{Mode::kHalfPages, row, column, false, halves, halves, 0, halves / 2};
+    return TileAccess{.mode = Mode::kHalfPages,
+                      .row = row,
+                      .column = column,
+                      .row_runs = halves,
+                      .transfers = halves,
+                      .share_of_page = halves / 2};
   }
 
   bool KeepsRowsTogether(int row, int64_t rows) const {
@@ -67,7 +75,11 @@ class Classifier {
   }
 
   TileAccess Elements(int row, int column, bool is_store) const {
-    TileAccess result{Mode::kElements, row, column, true, Lanes(row)};
+    TileAccess result{.mode = Mode::kElements,
+                      .row = row,
+                      .column = column,
+                      .rows_vary_by_column = true,
+                      .row_runs = Lanes(row)};
     const int64_t stride = position_.column.Slope(column);
     const bool has_runs = stride >= 1 && stride <= (is_store ? 1 : kLongestRunStride) &&
                           position_.row.Slope(column) == 0 &&
@@ -137,7 +149,7 @@ class Classifier {
     position_.column.ForEachTerm(note_wraps);
     for (const Constraint& constraint : access_.constraints)
       WithoutQuotient(constraint, v).value.ForEachTerm(note_wraps);
-    cuts_per_lane += wraps_per_lane * (ConstraintsUse(v) ? 1.7 : 1);
+    cuts_per_lane += wraps_per_lane * (ConstraintsUse(v) ? kCutsPerGuardedWrap : 1);
     return std::min(Lanes(v), (Size(v) > kFaceSide ? 2 : 1) + cuts_per_lane * Lanes(v));
   }
 
@@ -150,16 +162,22 @@ class Classifier {
 }  // namespace
 
 double TileAccess::Cost() const {
-  if (mode == Mode::kPages) return 60;
-  if (mode == Mode::kHalfPages) return 90;
-  if (mode == Mode::kFaceRows)
-    return 20 + transfers * 28 + row_runs * (rows_vary_by_column ? 50 : 15);
-  return 500 + transfers * 130 + copied_elements * 10;
+  if (mode == Mode::kPages) return kPageCost;
+  if (mode == Mode::kHalfPages) return 1.5 * kPageCost;
+  if (mode == Mode::kFaceRows) {
+    constexpr double kPerTile = 20;
+    constexpr double kPerTransfer = 28;
+    const double per_run = rows_vary_by_column ? 50 : 15;
+    return kPerTile + transfers * kPerTransfer + row_runs * per_run;
+  }
+  constexpr double kPerTile = 500;
+  constexpr double kPerTransfer = 130;
+  constexpr double kPerElement = 10;
+  return kPerTile + transfers * kPerTransfer + copied_elements * kPerElement;
 }
 
 TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_store) {
-  VarList lanes = Members(graph.VariablesOf(access) & graph.tiled());
-  while (lanes.size() < 2) lanes.insert(lanes.begin(), kNoVariable);
+  const VarList lanes = graph.TileSides(graph.VariablesOf(access));
   const Classifier classifier(graph, access);
   for (const int64_t rows : {kTileSide, kFaceSide}) {
     for (const int flip : {0, 1}) {

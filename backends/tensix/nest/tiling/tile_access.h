@@ -31,6 +31,7 @@ struct TileAccess {
 
   // Rough cycles for one tile, to choose between tilings.
   double Cost() const;
+  static constexpr double kPageCost = 60;
 };
 
 // The cheapest way to move an access whose variables are tiled as the graph says.

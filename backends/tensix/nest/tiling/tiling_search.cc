@@ -24,13 +24,23 @@ struct Loop {
 
 // A set of loops, as bits that number the candidates.
 using Choice = uint64_t;
-constexpr double kPageCycles = 60;
+
 constexpr size_t kMostCandidates = 48;
 constexpr size_t kMostChoices = 4000;
+
+// Rough cycles for one tile.
+constexpr int64_t kOperationCycles = 64;
+constexpr int64_t kCombineCycles = 130;
+constexpr int64_t kFunctionCycles = 1200;
+constexpr double kLaneFoldCycles = 300;
+constexpr double kMatrixProductCycles = 64;
+constexpr double kVectorProductCycles = 300;
 // What a tile costs the NoC, where overlapping windows could have shared it.
 constexpr double kRereadCycles = 150;
 // The windows in a typical block.
 constexpr double kWindowsTogether = 6;
+// Between equals, fewer and longer loops leave the planner more ways to cut them.
+constexpr double kDiscountPerTiledVariable = 1e-4;
 
 // Turns the loops into single variables, each named as its slowest digit.
 class Merger {
@@ -89,6 +99,8 @@ class TilingSearch {
     for (const int v : Members(in_use_)) AddCandidate({{v}, Only(v), graph.variables[v].size});
   }
 
+  // Accesses are slow to judge, so the choices go in the order of their arithmetic, which is a
+  // lower bound on their cost.
   double Run() {
     Enumerate(0, 0, 0);
     std::ranges::stable_sort(choices_, {}, &std::pair<double, Choice>::first);
@@ -132,14 +144,15 @@ class TilingSearch {
       span = node.free;
     }
     work_[span] += static_cast<double>(RoughCycles(node));
-    if (node.kind == Kind::kReduce) work_[node.free] += 300;
+    if (node.kind == Kind::kReduce) work_[node.free] += kLaneFoldCycles;
   }
 
   void NoteAccess(const Access& access, bool is_store) {
     accesses_.push_back({access, is_store, graph_.VariablesOf(access)});
     if (!is_store) accesses_.back().slides = FindSlides(graph_, access);
     in_use_ |= accesses_.back().variables;
-    work_[accesses_.back().variables] += accesses_.back().slides.empty() ? kPageCycles : 0;
+    work_[accesses_.back().variables] +=
+        accesses_.back().slides.empty() ? TileAccess::kPageCost : 0;
   }
 
   // Digits may share a loop only if every reduction and result treats them alike.
@@ -215,7 +228,7 @@ class TilingSearch {
       const bool is_matrix = std::popcount(inner) == 1 && std::popcount(rows) <= 1 &&
                              std::popcount(columns) <= 1 && (rows & columns) == 0;
       if (!is_matrix && std::popcount(inner | rows | columns) > 2) return kImpossible;
-      cost += Steps(choice, span) * (is_matrix ? 64 : 300);
+      cost += Steps(choice, span) * (is_matrix ? kMatrixProductCycles : kVectorProductCycles);
     }
     return cost;
   }
@@ -223,8 +236,7 @@ class TilingSearch {
   void Enumerate(size_t first, Choice choice, VarSet taken) {
     const double cost = ArithmeticCost(choice);
     if (cost == std::numeric_limits<double>::infinity() || choices_.size() == kMostChoices) return;
-    // Between equals, fewer and longer loops leave the planner more ways to cut them.
-    choices_.emplace_back(cost * (1 - 1e-4 * std::popcount(taken)), choice);
+    choices_.emplace_back(cost * (1 - kDiscountPerTiledVariable * std::popcount(taken)), choice);
     for (size_t i = first; i < candidates_.size(); ++i) {
       if ((candidates_[i].set & taken) == 0)
         Enumerate(i + 1, choice | Choice{1} << i, taken | candidates_[i].set);
@@ -249,6 +261,7 @@ class TilingSearch {
     return share;
   }
 
+  // What it costs beyond the part that ArithmeticCost() counts.
   double AccessCost(Use& use, Choice choice) {
     choice = Touching(choice, use.variables);
     const auto [it, is_new] = use.costs.try_emplace(choice);
@@ -258,7 +271,7 @@ class TilingSearch {
       const double per_tile = ChooseTileAccess(graph_, merged, use.is_store).Cost();
       graph_.variables = variables;
       it->second = Steps(choice, use.variables) *
-                   (use.slides.empty() ? per_tile - kPageCycles
+                   (use.slides.empty() ? per_tile - TileAccess::kPageCost
                                        : (per_tile + kRereadCycles) * ShareRead(use, choice));
     }
     return std::max(it->second, 0.0);
@@ -279,7 +292,7 @@ class TilingSearch {
   Graph& graph_;
   VarSet in_use_ = 0;
   VarSet untileable_ = 0;
-  std::vector<VarSet> roles_;
+  std::vector<VarSet> roles_;      // The sets that no loop may straddle.
   std::map<VarSet, double> work_;  // Cycles for each tile of the values that span these variables.
   std::vector<Product> products_;
   std::vector<Use> accesses_;
@@ -302,13 +315,13 @@ bool SuitsMatrixUnit(const Graph& graph, const GraphNode& contraction) {
 int64_t RoughCycles(const GraphNode& node) {
   switch (node.kind) {
     case Kind::kFunction:
-      return 1200;
+      return kFunctionCycles;
     case Kind::kReduce:
     case Kind::kFold:
-      return 130;
+      return kCombineCycles;
     case Kind::kIndex:
     case Kind::kVector:
-      return 64;
+      return kOperationCycles;
     default:
       return 0;
   }
