@@ -25,7 +25,9 @@ class Computation {
   Module& parent() const { return *parent_; }
   // Empty for the main one.
   const std::string& execution_thread() const { return execution_thread_; }
-  void set_execution_thread(absl::string_view thread) { execution_thread_ = std::string(thread); }
+  void set_execution_thread(absl::string_view thread) {
+    execution_thread_ = thread == "main" ? "" : std::string(thread);
+  }
 
   Instruction& root() const { return *root_; }
   bool has_root() const { return root_ != nullptr; }

@@ -39,7 +39,7 @@ constexpr char kPassesIntroduction[] = R"(# Passes
 
 `WholePipeline` in `passes/pipeline.cc` lists the passes in their order. Those that need no device
 come first, and most of them repeat in the pipeline `simplification` until nothing changes. The
-module is verified after each pass that changed it. [hlo-opt](hlo-opt.md) runs passes one at a time.
+module is verified after each pass that changed it. [hlo-opt](tools.md#hlo-opt) runs passes one at a time.
 
 A simplification leaves alone an instruction that has a side effect, a control dependency, a
 sharding or a dynamic dimension, and does not look through an `opt-barrier`.

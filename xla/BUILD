@@ -23,6 +23,7 @@ cc_library(
         "suggest.cc",
     ],
     hdrs = [
+        "division.h",
         "element_type.h",
         "float_formats.h",
         "layout_extras.h",

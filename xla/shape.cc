@@ -250,6 +250,12 @@ Dims Pick(DimSpan values, DimSpan positions) {
   return picked;
 }
 
+Dims Join(DimSpan a, DimSpan b, DimSpan c) {
+  Dims joined;
+  for (const DimSpan part : {a, b, c}) joined.insert(joined.end(), part.begin(), part.end());
+  return joined;
+}
+
 Dims InversePermutation(DimSpan permutation) {
   Dims inverse(permutation.size());
   for (int64_t i = 0; i < std::ssize(permutation); ++i) inverse[permutation[i]] = i;

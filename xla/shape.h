@@ -98,6 +98,8 @@ bool IsPermutation(DimSpan values);
 int64_t Product(DimSpan sizes);
 // result[i] = values[positions[i]].
 Dims Pick(DimSpan values, DimSpan positions);
+// The lists, one after another.
+Dims Join(DimSpan a, DimSpan b, DimSpan c = {});
 Dims InversePermutation(DimSpan permutation);
 // 0, 1, ..., count - 1.
 Dims Sequence(int64_t count);

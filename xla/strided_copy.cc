@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "xla/division.h"
 #include "xla/parallel.h"
 
 namespace tilewright {
@@ -12,8 +13,6 @@ namespace {
 constexpr int64_t kBlockElements = 1 << 12;
 constexpr int64_t kTransposeTile = 32;
 constexpr int64_t kElementsForAThread = 1 << 18;
-
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 template <typename Element>
 void Copy(std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride,
@@ -78,15 +77,15 @@ StridedCopy::StridedCopy(DimSpan sizes, DimSpan to_strides, DimSpan from_strides
   if (transposes) std::swap(*dense, rows);
   block_columns_ = std::min(columns.size, transposes ? kTransposeTile : kBlockElements);
   block_rows_ = std::min(rows.size, kBlockElements / block_columns_);
-  block_count_ = Product(sizes) / (rows.size * columns.size) * CeilDiv(rows.size, block_rows_) *
-                 CeilDiv(columns.size, block_columns_);
+  block_count_ = Product(sizes) / (rows.size * columns.size) * CeilDivide(rows.size, block_rows_) *
+                 CeilDivide(columns.size, block_columns_);
 }
 
 void StridedCopy::CopyBlock(int64_t block, std::byte* to, const std::byte* from) const {
   // Moves both addresses to the block's start on one axis, and gives its length there.
   const auto enter = [&](const Axis& axis, int64_t block_size) {
     if (axis.size == block_size) return block_size;
-    const int64_t blocks = CeilDiv(axis.size, block_size);
+    const int64_t blocks = CeilDivide(axis.size, block_size);
     const int64_t start = block % blocks * block_size;
     block /= blocks;
     to += start * axis.to_stride * width_;

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "hlo/evaluator/float_product.h"
+#include "xla/division.h"
 #include "xla/literal_ops.h"
 #include "xla/parallel.h"
 #include "xla/strided_copy.h"
@@ -16,10 +17,6 @@ constexpr int64_t kBlockRows = 32 * kProductRowMultiple;
 constexpr int64_t kBlockColumns = 8 * kProductColumnMultiple;
 constexpr int64_t kBlockDepth = 128;
 constexpr int64_t kProductsForAThread = 1 << 24;
-
-int64_t RoundUp(int64_t size, int64_t multiple) {
-  return (size + multiple - 1) / multiple * multiple;
-}
 
 template <typename Factor, typename Sum>
 void AddProduct(const Factor* a, const Factor* b, Sum* sums, int64_t rows, int64_t columns,

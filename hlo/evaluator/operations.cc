@@ -174,10 +174,4 @@ Literal ArrayOrTuple(const Shape& shape, std::vector<Literal> values) {
   return shape.is_tuple() ? Literal::Tuple(std::move(values)) : std::move(values[0]);
 }
 
-Dims Join(DimSpan a, DimSpan b, DimSpan c) {
-  Dims joined;
-  for (DimSpan part : {a, b, c}) joined.insert(joined.end(), part.begin(), part.end());
-  return joined;
-}
-
 }  // namespace tilewright::evaluator

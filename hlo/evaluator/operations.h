@@ -46,8 +46,6 @@ void CutToCommonSize(Literal& a, DimSpan a_dims, Literal& b, DimSpan b_dims);
 int64_t IndexValue(const Literal& indices, int64_t position);
 // The only one of `values` if `shape` is an array, or else their tuple.
 Literal ArrayOrTuple(const Shape& shape, std::vector<Literal> values);
-// The lists, one after another.
-Dims Join(DimSpan a, DimSpan b, DimSpan c = {});
 
 // elementwise.cc
 Result EvaluateElementwise(const Step& step);

@@ -10,20 +10,10 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
+#include "xla/division.h"
 #include "xla/shape.h"
 
 namespace tilewright {
-
-// Rounds down; `divisor` is positive.
-constexpr int64_t FloorDivide(int64_t value, int64_t divisor) {
-  return value / divisor - (value % divisor < 0 ? 1 : 0);
-}
-constexpr int64_t CeilDivide(int64_t value, int64_t divisor) {
-  return FloorDivide(value + divisor - 1, divisor);
-}
-constexpr int64_t RoundUp(int64_t value, int64_t multiple) {
-  return CeilDivide(value, multiple) * multiple;
-}
 
 // An affine expression, with floordiv and mod by constants, in variables that run from 0 to below
 // a size. It is simplified as it is built, using those sizes: with j below 15, (15i + j) floordiv

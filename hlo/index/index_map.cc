@@ -19,12 +19,6 @@ void Place(const Index& values, DimSpan dims, Index& index) {
   for (size_t i = 0; i < dims.size(); ++i) index[dims[i]] = values[i];
 }
 
-Dims Joined(DimSpan a, DimSpan b) {
-  Dims both(a.begin(), a.end());
-  both.insert(both.end(), b.begin(), b.end());
-  return both;
-}
-
 FactorIndices DotFactors(const Instruction& dot, const Index& result, const Index& contracted) {
   const auto& dims = dot.get<DotDimensions>();
   size_t next_free = dims.lhs_batch.size();
@@ -32,7 +26,7 @@ FactorIndices DotFactors(const Instruction& dot, const Index& result, const Inde
     Index index(rank);
     Place(result, batch, index);
     Place(contracted, contracting, index);
-    for (const int64_t d : OtherDims(rank, Joined(batch, contracting)))
+    for (const int64_t d : OtherDims(rank, Join(batch, contracting)))
       index[d] = result[next_free++];
     return index;
   };
@@ -89,7 +83,7 @@ IndirectIndex Indirect(const GatherDimensions& dims, int64_t operand_rank, int64
 
   IndirectIndex result{Index(operand_rank), {}};
   const Dims window_dims =
-      OtherDims(operand_rank, Joined(dims.collapsed_slice_dims, dims.operand_batching_dims));
+      OtherDims(operand_rank, Join(dims.collapsed_slice_dims, dims.operand_batching_dims));
   Place(Pick(position, dims.offset_dims), window_dims, result.offsets);
   Place(Pick(in_indices, dims.start_indices_batching_dims), dims.operand_batching_dims,
         result.offsets);
@@ -177,7 +171,7 @@ Dims ContractedSizes(const Instruction& dot_or_convolution) {
   }
   const ConvolutionLabels& labels = dot_or_convolution.get<ConvolutionConfig>().labels;
   return Pick(dot_or_convolution.operand(1).shape().dims(),
-              Joined(labels.kernel_spatial, {labels.kernel_input_feature}));
+              Join(labels.kernel_spatial, {labels.kernel_input_feature}));
 }
 
 FactorIndices FactorsOf(const Instruction& dot_or_convolution, const Index& result,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hlo/index/index_expr.h"
+#include "xla/division.h"
 
 namespace tilewright {
 
@@ -34,8 +34,10 @@ Layout Tiling::ToLayout() const {
 
 int64_t Tiling::PaddedElements(DimSpan sizes) const {
   if (!is_tiled()) return Product(sizes);
-  return Product(Pick(sizes, matrices())) * RoundUp(Product(Pick(sizes, rows())), kSide) *
-         RoundUp(Product(Pick(sizes, columns())), kSide);
+  const __int128_t padded = __int128_t{Product(Pick(sizes, matrices()))} *
+                            RoundUp(Product(Pick(sizes, rows())), kSide) *
+                            RoundUp(Product(Pick(sizes, columns())), kSide);
+  return static_cast<int64_t>(std::min(padded, __int128_t{1} << 60));
 }
 
 }  // namespace tilewright

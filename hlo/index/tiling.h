@@ -21,6 +21,7 @@ struct Tiling {
   DimSpan matrices() const { return DimSpan(order).first(order.size() - row_count - column_count); }
   DimSpan rows() const { return DimSpan(order).subspan(matrices().size(), row_count); }
   DimSpan columns() const { return DimSpan(order).last(column_count); }
+  // At most 2^60, which no device holds, so that small multiples of it do not overflow.
   int64_t PaddedElements(DimSpan sizes) const;
 
   bool operator==(const Tiling&) const = default;

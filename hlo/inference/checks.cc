@@ -52,12 +52,6 @@ std::vector<Shape> ShapesOf(absl::Span<Instruction* const> values) {
 
 std::string Braced(DimSpan values) { return absl::StrCat("{", absl::StrJoin(values, ","), "}"); }
 
-Dims Concatenated(DimSpan a, DimSpan b) {
-  Dims both(a.begin(), a.end());
-  both.insert(both.end(), b.begin(), b.end());
-  return both;
-}
-
 absl::Status CheckDeclaredArray(const Operation& op) {
   REQUIRE(op.declared.is_array(), "the result of %s must be an array, not %s", Name(op.opcode),
           op.declared.ToString());

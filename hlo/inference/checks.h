@@ -44,7 +44,6 @@ Shape TupleIfSeveral(std::vector<Shape> shapes);
 std::vector<Shape> ShapesOf(absl::Span<Instruction* const> values);
 // "{0,1}".
 std::string Braced(DimSpan values);
-Dims Concatenated(DimSpan a, DimSpan b);
 
 // The written result shape, where a rule cannot do without it.
 absl::Status CheckDeclaredArray(const Operation& op);

@@ -23,7 +23,7 @@ struct Indexing {
 
   // The dimensions of the array that a window spans.
   Dims SpannedDims(const Shape& array) const {
-    return OtherDims(array.rank(), Concatenated(collapsed.dims, array_batching.dims));
+    return OtherDims(array.rank(), Join(collapsed.dims, array_batching.dims));
   }
   // The dimensions of the indices that count the windows.
   Dims CountingDims(const Shape& indices) const { return OtherDims(indices.rank(), {vector_dim}); }
@@ -39,8 +39,8 @@ absl::Status CheckAscending(const Indexing::List& list, int64_t rank) {
 absl::Status CheckDisjoint(const Indexing::List& a, const Indexing::List& b, int64_t rank) {
   RETURN_IF_ERROR(CheckDimensions(a.name, a.dims, rank));
   RETURN_IF_ERROR(CheckDimensions(b.name, b.dims, rank));
-  REQUIRE(CheckDimensions("", Concatenated(a.dims, b.dims), rank).ok(),
-          "%s and %s share a dimension", a.name, b.name);
+  REQUIRE(CheckDimensions("", Join(a.dims, b.dims), rank).ok(), "%s and %s share a dimension",
+          a.name, b.name);
   return absl::OkStatus();
 }
 

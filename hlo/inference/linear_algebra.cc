@@ -28,9 +28,8 @@ absl::StatusOr<Shape> Contract(const Operation& op, const DotDimensions& dot, Di
                                ArrayBuilder result) {
   const Shape& lhs = op.operand(0);
   const Shape& rhs = op.operand(1);
-  const Dims lhs_bound = Concatenated(dot.lhs_batch, dot.lhs_contracting);
-  const Dims rhs_bound =
-      Concatenated(Concatenated(dot.rhs_batch, dot.rhs_contracting), rhs_omitted);
+  const Dims lhs_bound = Join(dot.lhs_batch, dot.lhs_contracting);
+  const Dims rhs_bound = Join(dot.rhs_batch, dot.rhs_contracting, rhs_omitted);
   RETURN_IF_ERROR(
       CheckDimensions("lhs_batch_dims with lhs_contracting_dims", lhs_bound, lhs.rank()));
   RETURN_IF_ERROR(
@@ -65,7 +64,7 @@ absl::Status CheckLabels(absl::string_view what, int64_t first, int64_t second, 
   // A label is one digit.
   constexpr size_t kMostSpatialDims = 10;
   REQUIRE(spatial.size() <= kMostSpatialDims && std::ssize(spatial) + 2 == rank &&
-              IsPermutation(Concatenated({first, second}, spatial)),
+              IsPermutation(Join({first, second}, spatial)),
           "dim_labels does not name each of the %d dimensions of the %s once", rank, what);
   return absl::OkStatus();
 }

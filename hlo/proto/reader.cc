@@ -100,8 +100,7 @@ class ModuleReader {
 
   absl::Status ReadComputation(const HloComputationProto& proto) {
     Computation& computation = module_.AddComputation(proto.name());
-    if (proto.execution_thread() != "main")
-      computation.set_execution_thread(proto.execution_thread());
+    computation.set_execution_thread(proto.execution_thread());
     place_ = absl::StrCat(module_.file_name(), ": %", computation.name());
     ASSIGN_OR_RETURN(const auto order, InOrder(proto));
     ById<Instruction> instructions;

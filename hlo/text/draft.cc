@@ -84,7 +84,7 @@ void WrapInAsyncStart(Scanner& in, Module& module, Draft& draft, int64_t& budget
                    "write its shape as ((operands), result, context)");
   }
   Computation& wrapped = module.AddComputation("async_wrapped");
-  if (draft.async_thread != "main") wrapped.set_execution_thread(draft.async_thread);
+  wrapped.set_execution_thread(draft.async_thread);
   InstructionSpec inner = draft.spec;
   inner.shape = *result;
   for (int64_t i = 0; i < std::ssize(inner.operands); ++i) {

@@ -136,7 +136,7 @@ class Parser {
     if (in_.Consume(',')) {
       in_.Expect("execution_thread=");
       const std::string thread = in_.String();
-      if (thread != "main") computation.set_execution_thread(thread);
+      computation.set_execution_thread(thread);
     }
     computations_[name] = &computation;
     return computation;

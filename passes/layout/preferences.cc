@@ -14,12 +14,6 @@ constexpr int64_t kFaceSide = Tiling::kSide / 2;
 // The matrix unit reads whole tiles anyway, so a factor this small may grow more.
 constexpr int64_t kSmallFactorElements = 1 << 18;
 
-Dims Joined(std::initializer_list<DimSpan> parts) {
-  Dims all;
-  for (const DimSpan part : parts) all.insert(all.end(), part.begin(), part.end());
-  return all;
-}
-
 bool Contains(DimSpan dims, int64_t d) { return std::ranges::find(dims, d) != dims.end(); }
 
 // The last dimension that is longer than 1, or -1.
@@ -58,13 +52,13 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
                                        const Shape& input) {
   const ConvolutionLabels& labels = config.labels;
   if (operand == 1)
-    return {Joined({labels.kernel_spatial, {labels.kernel_input_feature}}),
+    return {Join(labels.kernel_spatial, {labels.kernel_input_feature}),
             {labels.kernel_output_feature}};
   // With the batch innermost, a pixel is a run of rows that no stride or border cuts.
   auto pixels = [&](int64_t batch, DimSpan spatial) {
     return input.dim(labels.input_batch) >= kLongRun && !IsPatchwise(config)
-               ? Joined({spatial, {batch}})
-               : Joined({{batch}, spatial});
+               ? Join(spatial, {batch})
+               : Join({batch}, spatial);
   };
   if (operand == Matrices::kResult)
     return {pixels(labels.output_batch, labels.output_spatial), {labels.output_feature}};
@@ -78,7 +72,7 @@ std::pair<Dims, Dims> ConvolutionSides(const ConvolutionConfig& config, int64_t 
   // window moves along.
   const Dims unmoved = pixels(labels.input_batch, plain);
   if (HasThinInput(config, input) && FillsFaces(Product(Pick(input.dims(), unmoved)))) {
-    return {Joined({windowed, {labels.input_feature}}), unmoved};
+    return {Join(windowed, {labels.input_feature}), unmoved};
   }
   return {pixels(labels.input_batch, labels.input_spatial), {labels.input_feature}};
 }
@@ -112,7 +106,7 @@ std::optional<Dims> OrderWithHeadsDownRows(const Instruction& product, int64_t o
   if (heads.empty() || Contains(m.batch, heads[1])) return std::nullopt;
   const int64_t tokens = heads[1] == m.rows[0] ? m.columns[0] : m.rows[0];
   if (m.sizes[tokens] % kFaceSide != 0) return std::nullopt;
-  return Joined({heads, OtherDims(std::ssize(m.sizes), Joined({heads, {tokens}})), {tokens}});
+  return Join(heads, OtherDims(std::ssize(m.sizes), Join(heads, {tokens})), {tokens});
 }
 
 bool FillsFaces(int64_t elements) { return elements >= Tiling::kSide || elements == kFaceSide; }
@@ -153,14 +147,14 @@ Matrices Matrices::Of(const Instruction& product, int64_t operand) {
   m.batch = operand == 0 ? dot.lhs_batch : dot.rhs_batch;
   m.columns = operand == 0 ? dot.lhs_contracting : dot.rhs_contracting;
   std::ranges::sort(m.columns);
-  m.rows = OtherDims(shape.rank(), Joined({m.batch, m.columns}));
+  m.rows = OtherDims(shape.rank(), Join(m.batch, m.columns));
   // The side that has the outermost dimension runs down the rows, as tokens do.
   if (!m.rows.empty() && !m.columns.empty() && m.columns[0] < m.rows[0])
     std::swap(m.rows, m.columns);
   return m;
 }
 
-Dims Matrices::PreferredOrder() const { return Joined({batch, rows, columns}); }
+Dims Matrices::PreferredOrder() const { return Join(batch, rows, columns); }
 
 bool Matrices::Suits(DimSpan order) const {
   if (Contains(never_fastest, Fastest(order, sizes)) && Fastest(columns, sizes) >= 0) return false;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "passes/legalize/expansions.h"
+#include "xla/division.h"
 
 namespace tilewright::legalize {
 namespace {
@@ -94,7 +95,7 @@ Instruction* ScatterAsSelect(Builder& b, Instruction& scatter) {
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate) {
   const int64_t count = concatenate.operand_count();
   if (count <= kMostParts) return nullptr;
-  const int64_t each = (count + kMostParts - 1) / kMostParts;
+  const int64_t each = CeilDivide(count, kMostParts);
   Values parts;
   for (int64_t first = 0; first < count; first += each) {
     parts.push_back(&b.Concatenate(absl::MakeConstSpan(concatenate.operands()).subspan(first, each),

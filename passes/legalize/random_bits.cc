@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "passes/legalize/expansions.h"
+#include "xla/division.h"
 
 // Threefry and Philox, by Salmon et al. (2011), with their words dealt out to elements as the
 // evaluator deals them.
@@ -118,7 +119,7 @@ Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
   auto* along = std::ranges::find_if(dims, [](int64_t size) { return size % 2 == 0; });
   if (along == dims.end()) along = std::ranges::max_element(dims);
   const int64_t per_counter = (is_threefry ? 2 : 4) / (wide ? 2 : 1);
-  const int64_t length = std::exchange(*along, (*along + per_counter - 1) / per_counter);
+  const int64_t length = std::exchange(*along, CeilDivide(*along, per_counter));
   const int64_t count = Product(dims);
 
   Instruction& first = Spread(b, *state[1], count);

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """What the device cannot run is refused with its place, the cause and a remedy."""
 
+import tempfile
 import unittest
 
 from harness import DeviceTest, run
@@ -49,6 +50,18 @@ class RefusalsTest(DeviceTest):
     def test_more_than_the_dram_holds(self):
         self.assert_refused("m.hlo: .*GiB of DRAM", NEGATE.replace("[4]", "[65536,65536]"),
                             "--timing_only")
+
+    def test_an_array_whose_padding_cannot_be_counted(self):
+        vast = f"pred[{2**60},1]"
+        self.assert_refused("m.hlo", module_of(f"{vast} parameter(0)", f"{vast} not(x)"),
+                            "--timing_only")
+
+    def test_more_runtime_arguments_than_a_core_takes(self):
+        with tempfile.NamedTemporaryFile("w") as device:
+            print("format_version: 1 base: 'wormhole' cores { max_runtime_arguments: 1 }",
+                  file=device, flush=True)
+            self.assert_refused(r"model.py:42.*runtime arguments.* allows 1", NEGATE,
+                                f"--xla_tensix_device={device.name}")
 
     def test_a_loop_that_does_not_end(self):
         self.assert_refused("%loop: .*not end within", """

@@ -23,6 +23,7 @@ cc_library(
         "//backends/tensix/device",
         "//backends/tensix/kernel",
         "//backends/tensix/sim",
+        "//xla",
         "//xla:file",
         "//xla:parallel",
         "//xla:status",

@@ -9,14 +9,13 @@
 #include "backends/tensix/calibration/experiment.h"
 #include "backends/tensix/calibration/matmul_kernels.h"
 #include "backends/tensix/kernel/program_builder.h"
+#include "xla/division.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
 namespace {
 
 constexpr int64_t kMaxTilesPerSide = 1 << 13;
-
-int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 int64_t LargestDivisor(int64_t of, int64_t most) {
   int64_t divisor = std::clamp<int64_t>(most, 1, of);
@@ -31,7 +30,7 @@ int64_t ReadDivisor(Row& row, absl::string_view column, int64_t of, int64_t most
 }
 
 int64_t ReadTiles(Row& row, absl::string_view column) {
-  return DivideUp(row.Integer(column, 1, kMaxTilesPerSide * kTileSide), kTileSide);
+  return CeilDivide(row.Integer(column, 1, kMaxTilesPerSide * kTileSide), kTileSide);
 }
 
 MatmulPlan ReadNumerics(Row& row) {
@@ -56,9 +55,9 @@ void ReadSubblock(Row& row, MatmulPlan& plan) {
 void ReadAxis(Row& row, absl::string_view size, absl::string_view side, int64_t cores,
               bool is_sharded, MatmulPlan::Axis& axis) {
   const int64_t tiles = ReadTiles(row, size);
-  const int64_t least = DivideUp(tiles, cores);
+  const int64_t least = CeilDivide(tiles, cores);
   axis.per_core = row.Integer(absl::StrCat("per_core_", size), least, kMaxTilesPerSide, least);
-  axis.cores = DivideUp(tiles, axis.per_core);
+  axis.cores = CeilDivide(tiles, axis.per_core);
   axis.block = ReadDivisor(row, absl::StrCat("out_block_", side), axis.per_core,
                            is_sharded ? axis.per_core : 12);
 }
@@ -164,7 +163,7 @@ absl::StatusOr<Outcome> RunMatmulRow(Row& row, Bench& bench) {
                FreeL1Bytes(device) / (6 * (plan.m.block + plan.n.block) * TileBytes(plan.format))));
   const int64_t result_tiles = plan.m.cores * plan.m.per_core * plan.n.cores * plan.n.per_core;
   if (DramAddress(device, plan, Matrix::kResult) +
-          DivideUp(result_tiles, device.dram_banks) * TileBytes(plan.format) >
+          CeilDivide(result_tiles, device.dram_banks) * TileBytes(plan.format) >
       device.dram_bank_bytes) {
     row.Refuse("m", "the three matrices must fit in DRAM");
   }
@@ -201,7 +200,7 @@ absl::StatusOr<Outcome> RunCoreEltwiseRow(Row& row, Bench& bench) {
   kernel.fidelity = ReadFidelity(row, format);
   kernel.wide_dst = TileBytes(format) > TileBytes(DataFormat::kBf16);
   const int64_t group = row.Integer("tiles_per_dst_group", 1, 2 * DstSlots(kernel));
-  const int64_t groups = DivideUp(row.Integer("tiles", 1, 1 << 24), group);
+  const int64_t groups = CeilDivide(row.Integer("tiles", 1, 1 << 24), group);
   const double measured = ReadMeasurement(row, "cycles");
   RETURN_IF_ERROR(row.status());
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "xla/division.h"
+
 namespace tilewright::tensix {
 namespace {
 
@@ -13,10 +15,6 @@ constexpr double kPassesPerTile = 32;
 bool IsWide(DataFormat format) { return format == DataFormat::kF32 || format == DataFormat::kU32; }
 
 bool IsMultiplyAdd(VectorOp op) { return op >= VectorOp::kAdd && op <= VectorOp::kMultiplyAdd; }
-
-bool IsShift(VectorOp op) {
-  return op >= VectorOp::kShiftLeft && op <= VectorOp::kShiftRightSigned;
-}
 
 bool Reads(const VectorInstruction& instruction, uint8_t reg) {
   const auto* begin = instruction.operands.begin();
@@ -61,8 +59,7 @@ double DivisionCycles(const ScalarConstants& scalar, const Statement& statement)
 }
 
 double Packets(const Device& device, int64_t bytes) {
-  return std::max<int64_t>(1,
-                           (bytes + device.noc.max_packet_bytes - 1) / device.noc.max_packet_bytes);
+  return std::max<int64_t>(1, CeilDivide(bytes, device.noc.max_packet_bytes));
 }
 
 // The physical distance across the first `count` of `lines`.

@@ -65,6 +65,9 @@ inline constexpr int kVectorOpCount = static_cast<int>(VectorOp::kFloatToUint) +
 
 absl::string_view Name(VectorOp op);
 int Arity(VectorOp op);
+constexpr bool IsShift(VectorOp op) {
+  return op >= VectorOp::kShiftLeft && op <= VectorOp::kShiftRightSigned;
+}
 
 // Registers 0 to 7 are general. The next three can be written only by a routine's setup, and the
 // last two always hold 0.0 and 1.0.

@@ -13,7 +13,6 @@ namespace {
 using Home = VectorValue::Home;
 using enum VectorOp;
 
-bool IsShift(VectorOp op) { return op >= kShiftLeft && op <= kShiftRightSigned; }
 bool IsUniform(VectorOp op) { return op == kConstant || op == kScalar; }
 
 std::vector<VectorValue> ValuesOf(const VectorRoutine& routine) {

@@ -12,7 +12,7 @@
 #include "hlo/module.h"
 #include "xla/literal.h"
 
-// Whether a result is the module's answer, but for rounding. docs/hlo-run.md states the rules.
+// Whether a result is the module's answer, but for rounding. docs/numerics.md states the rules.
 
 namespace tilewright {
 
