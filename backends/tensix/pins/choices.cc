@@ -12,8 +12,9 @@ namespace {
 
 using enum Choice::Kind;
 
-int RoomForGroups(const Resources& resources, const Plan& plan) {
-  return std::max((resources.grid_x / plan.members_x) * (resources.grid_y / plan.members_y), 1);
+// A pinned group may be larger than the grid, which Objection() then says.
+int MostGroups(const Resources& resources, const Plan& plan) {
+  return std::max(plan.RoomForGroups(resources), 1);
 }
 
 Dims FromOneTo(int64_t last) {
@@ -32,11 +33,6 @@ Dims EvenParts(int64_t total) {
   std::ranges::sort(sizes);
   sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
   return sizes;
-}
-
-int64_t OwnSteps(const PlacedNest& placed, const Plan& plan, int v) {
-  const int64_t steps = placed.nest.graph.variables[v].steps();
-  return std::max<int64_t>(CeilDivide(steps, v == plan.split ? plan.members() : 1), 1);
 }
 
 }  // namespace
@@ -116,7 +112,7 @@ Plan With(const PlacedNest& placed, Plan plan, Choice choice, int64_t value) {
     case kMembersX:
     case kMembersY:
       (choice.kind == kMembersX ? plan.members_x : plan.members_y) = small;
-      plan.most_groups = RoomForGroups(placed.resources, plan);
+      plan.most_groups = MostGroups(placed.resources, plan);
       break;
     case kGroups:
       plan.most_groups = small;
@@ -157,9 +153,9 @@ Dims Alternatives(const PlacedNest& placed, const Plan& plan, Choice choice) {
     case kMembersY:
       return FromOneTo(placed.resources.grid_y);
     case kGroups:
-      return EvenParts(RoomForGroups(placed.resources, plan));
+      return EvenParts(MostGroups(placed.resources, plan));
     case kBlock:
-      return EvenParts(OwnSteps(placed, plan, choice.index));
+      return EvenParts(plan.OwnSteps(placed.nest.graph, choice.index));
     case kStreamTiles:
       return {1, 2, 4, 8, 16, 32};
     case kBufferDepth:
@@ -175,7 +171,7 @@ Plan Tightened(const PlacedNest& placed, Plan plan) {
   const int groups = Schedule(placed, plan).groups();
   plan.most_groups = groups;
   for (const int v : Members(BlockedLoops(placed)))
-    plan.blocks[v] = std::min(plan.blocks[v], OwnSteps(placed, plan, v));
+    plan.blocks[v] = std::min(plan.blocks[v], plan.OwnSteps(placed.nest.graph, v));
   return plan;
 }
 

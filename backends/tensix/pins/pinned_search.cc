@@ -18,8 +18,8 @@ using enum Choice::Kind;
 constexpr size_t kPlansKept = 6;
 
 // The number of the loop or the input that a setting names.
-absl::StatusOr<int> Resolve(const PlacedNest& placed, const KernelPin& pin,
-                            const KernelPin::Setting& setting) {
+absl::StatusOr<int> NumberOf(const PlacedNest& placed, const KernelPin& pin,
+                             const KernelPin::Setting& setting) {
   VarList numbers;
   std::vector<std::string> names;
   if (setting.kind == kPromoted) {
@@ -44,14 +44,15 @@ absl::StatusOr<int> Resolve(const PlacedNest& placed, const KernelPin& pin,
               : "remove the line");
 }
 
-absl::StatusOr<std::vector<FixedChoice>> Resolve(const PlacedNest& placed, const KernelPin& pin) {
+absl::StatusOr<std::vector<FixedChoice>> FixedChoicesOf(const PlacedNest& placed,
+                                                        const KernelPin& pin) {
   std::vector<FixedChoice> fixed;
   for (const KernelPin::Setting& setting : pin.settings) {
     FixedChoice& resolved = fixed.emplace_back(FixedChoice{{setting.kind}, setting.value});
     if (setting.kind == kSplit) {
-      ASSIGN_OR_RETURN(resolved.value, Resolve(placed, pin, setting));
+      ASSIGN_OR_RETURN(resolved.value, NumberOf(placed, pin, setting));
     } else if (setting.kind == kBlock || setting.kind == kPromoted) {
-      ASSIGN_OR_RETURN(resolved.choice.index, Resolve(placed, pin, setting));
+      ASSIGN_OR_RETURN(resolved.choice.index, NumberOf(placed, pin, setting));
     }
   }
   return fixed;
@@ -75,7 +76,7 @@ absl::StatusOr<std::vector<RankedPlan>> PlansFor(const Nest& nest, Holding holdi
                                                  const SearchOptions& options,
                                                  const KernelPin& pin) {
   const PlacedNest placed(nest, resources);
-  ASSIGN_OR_RETURN(const std::vector<FixedChoice> fixed, Resolve(placed, pin));
+  ASSIGN_OR_RETURN(const std::vector<FixedChoice> fixed, FixedChoicesOf(placed, pin));
   const std::vector<Plan> seeds = Seeds(nest, holding, resources, options, pin);
   const Completion completion(placed, fixed);
   std::vector<RankedPlan> plans = completion.Plans(seeds, kPlansKept);

@@ -3,22 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <tuple>
 
 #include "backends/tensix/device/costs.h"
-#include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix {
 namespace {
 
 using Role = Buffer::Role;
-using Mode = TileAccess::Mode;
 
-// Scalar cycles that the emitted loops spend, besides issuing transfers.
-constexpr double kCyclesPerPageAddress = 18;
-constexpr double kCyclesPerRowRun = 55;
-constexpr double kCyclesPerElementRun = 110;
+// Scalar cycles that the emitted loops spend on each block.
 constexpr double kCyclesPerBlock = 60;
+// To pack a tile for a partner, and to combine the one that comes back.
+constexpr double kCyclesPerExchangedTile = 400;
+constexpr int64_t kSemaphoreBytes = 4;
 // The share of a link's rate that each core gets when all read each other's L1 at once.
 constexpr double kCrowdedLinkShare = 0.24;
 // What DRAM traffic costs the busier NoC, since some cores use the other.
@@ -106,6 +103,31 @@ double UnmaskedShare(const Schedule& schedule) {
                   1.0);
 }
 
+// On average over a block, of which an odd one leaves a tile without a partner.
+double TileCycles(const FormulaCost& cost, const Schedule& schedule, int stage) {
+  if (cost.paired_along < 0) return cost.single;
+  const int64_t block = schedule.Block(stage, cost.paired_along);
+  return cost.paired +
+         (cost.single - cost.paired) * static_cast<double>(block % 2) / static_cast<double>(block);
+}
+
+// Whether each core works on the tiles that it holds.
+bool StaysAtHome(const TransferCost& tile, const Schedule& schedule) {
+  if (tile.home_loop < 0) return false;
+  const Plan& plan = schedule.plan();
+  if (plan.members() > 1) {
+    return plan.split == tile.home_loop && schedule.split_share() == tile.steps_at_home &&
+           (plan.members_y == 1 || plan.members_x == schedule.placed().resources.grid_x) &&
+           schedule.groups() == 1;
+  }
+  const VarList& loops = schedule.unit_loops();
+  const auto* slowest = std::ranges::find_if(loops, [&](int v) { return schedule.Passes(v) > 1; });
+  return slowest != loops.end() && *slowest == tile.home_loop &&
+         schedule.units_per_group() * schedule.Range(tile.home_loop) *
+                 schedule.Passes(tile.home_loop) ==
+             tile.steps_at_home * schedule.units();
+}
+
 }  // namespace
 
 Load& Load::operator+=(const Load& other) {
@@ -144,7 +166,7 @@ class Estimator::Batch {
 
   // The batch brings one of `parts` equal parts of the buffer's value.
   void Add(const Buffer& buffer, double parts) {
-    const Transfer& tile = estimator_.inputs_[buffer.value];
+    const TransferCost& tile = estimator_.inputs_[buffer.value];
     const VarSet loops = schedule_.nest().values[buffer.value].loops;
     parts /= schedule_.ShareRead(buffer);
     const double tiles = Tiles(schedule_, loops) / parts;
@@ -153,7 +175,7 @@ class Estimator::Batch {
     channel.bytes += tiles * tile.bytes;
     channel.block_bytes += buffer.tiles * TileBytes(buffer.format);
     from_dram_ |= !tile.in_l1;
-    if (tile.StaysAtHome(schedule_)) return;
+    if (StaysAtHome(tile, schedule_)) return;
     const int sharers = buffer.multicast == Multicast::kInGroup        ? schedule_.plan().members()
                         : buffer.multicast == Multicast::kAcrossGroups ? schedule_.groups()
                                                                        : 1;
@@ -174,13 +196,13 @@ class Estimator::Batch {
     const double rate = LinkBytesPerCycle(device, Direction::kRead);
     Load load = traffic_;
     load.reader = (from_dram_ ? DramLatencyCycles(device) : CoreLatencyCycles(device)) +
-                  std::max({own.issue + std::max(in_group.issue, across.issue),
-                            (own.bytes + std::max(in_group.bytes, across.bytes)) / rate});
+                  std::max(own.issue + std::max(in_group.issue, across.issue),
+                           (own.bytes + std::max(in_group.bytes, across.bytes)) / rate);
     if (const int64_t sent = in_group.block_bytes + across.block_bytes; sent > 0) {
       auto multicast = [&](int64_t bytes, int64_t width, int64_t height) {
         return bytes == 0 ? 0
                           : MulticastCycles(device, bytes, width, height, true) +
-                                MulticastCycles(device, 4, width, height, false);
+                                MulticastCycles(device, kSemaphoreBytes, width, height, false);
       };
       // Nothing is read while the senders send.
       load.reader = std::max({load.reader, load.dram, load.noc}) + CoreLatencyCycles(device) / 2 +
@@ -208,146 +230,9 @@ class Estimator::Batch {
 
 Estimator::Estimator(const PlacedNest& placed)
     : placed_(placed), device_(*placed.resources.device) {
-  const Nest& nest = placed.nest;
-  for (size_t i = 0; i < nest.values.size(); ++i) {
-    const Value& value = nest.values[i];
-    inputs_.push_back(value.source == Value::Source::kInput
-                          ? TransferOf(nest.graph.access(value.node), placed.accesses[i], false)
-                          : Transfer{});
-  }
-  for (const Stage& stage : nest.stages) {
-    StageCosts& costs = stages_.emplace_back();
-    const DataFormat format =
-        stage.store >= 0 ? placed.PlacementOf(stage).format : nest.values[stage.results[0]].format;
-    costs.formula = FormulaCycles(stage.formula, stage.loops(),
-                                  stage.kind == Stage::Kind::kMap ? &format : nullptr);
-    if (stage.store >= 0)
-      costs.store = TransferOf(nest.graph.stores[stage.store].access, stage.store_access, true);
-    for (const Stage::Prologue& prologue : stage.prologues) {
-      const Value& value = nest.values[prologue.value];
-      costs.prologues.push_back(FormulaCycles(prologue.formula, value.loops, &value.format));
-    }
-    if (stage.kind != Stage::Kind::kReduce) continue;
-    costs.finish = FormulaCycles({stage.initial}, 0, &format).single;
-    for (const std::optional<VectorOp>& combiner : stage.combiners) {
-      if (Has(stage.reduced, stage.row)) costs.finish += FoldCycles(device_, *combiner, false);
-      if (Has(stage.reduced, stage.column)) costs.finish += FoldCycles(device_, *combiner, true);
-    }
-  }
-}
-
-Estimator::TileCycles Estimator::FormulaCycles(const Formula& formula, VarSet loops,
-                                               const DataFormat* packed) const {
-  auto cycles = [&](const Body& body, double tiles = 1) {
-    UnpackAndMath total;
-    // The unit is set up anew whenever the operation or a format changes, round the loop too.
-    using Setting = std::tuple<Op, DataFormat, Spread, bool>;
-    absl::InlinedVector<Setting, 8> settings;
-    for (const Body::Step& step : body.steps) {
-      if (step.kind == Body::Step::Kind::kRoutine || step.kind == Body::Step::Kind::kFunction) {
-        total.math += step.kind == Body::Step::Kind::kRoutine
-                          ? RoutineCycles(device_, step.routine)
-                          : FunctionCycles(device_, step.function);
-        continue;
-      }
-      const bool is_copy = step.kind == Body::Step::Kind::kCopy;
-      const Body::Copy& last = is_copy ? step.copy : step.second;
-      const DataFormat format = placed_.FormatOf(placed_.nest.values[last.value]);
-      const UnpackAndMath own =
-          is_copy ? CopyTileCycles(device_, format, last.spread, last.transpose)
-                  : ElementwiseCycles(device_, step.op,
-                                      placed_.FormatOf(placed_.nest.values[step.copy.value]),
-                                      format, Fidelity::kHiFi4);
-      total = {total.unpack + own.unpack, total.math + own.math};
-      settings.emplace_back(is_copy ? Op::kCopyTile : step.op, format, last.spread, last.transpose);
-    }
-    for (size_t i = 0; i < settings.size(); ++i) {
-      const double change =
-          settings[i] != settings[(i + 1) % settings.size()] ? ReconfigureCycles(device_) : 0;
-      total = {total.unpack + change, total.math + change};
-    }
-    const double busy = std::max(total.unpack, total.math);
-    if (packed == nullptr) return busy / tiles;
-    const double pack = PackCycles(device_, *packed, false) * tiles;
-    return ((placed_.nest.full_sync ? busy + pack : std::max(busy, pack)) +
-            DstHandoverCycles(device_)) /
-           tiles;
-  };
-  const double single = cycles(formula.interior);
-  TileCycles result{single, formula.pair ? cycles(*formula.pair, 2) : single, formula.paired_along};
-  if (!formula.at_edge) return result;
-  int64_t longest = 1;
-  for (const int v : Members(loops & placed_.nest.graph.tiled()))
-    longest = std::max(longest, placed_.nest.graph.variables[v].steps());
-  const Graph& graph = placed_.nest.graph;
-  const bool is_masked = std::ranges::any_of(formula.at_edge->edges,
-                                             [&](NodeId edge) { return graph[edge].bound == 0; });
-  const double share_at_edge =
-      std::max(1 / static_cast<double>(longest), is_masked && !graph.carry_mask ? 0.55 : 0);
-  for (double* average : {&result.single, &result.paired})
-    *average += (cycles(*formula.at_edge) - *average) * share_at_edge;
-  return result;
-}
-
-double Estimator::TileCycles::In(const Schedule& schedule, int stage) const {
-  if (paired_along < 0) return single;
-  const int64_t block = schedule.Block(stage, paired_along);
-  return paired + (single - paired) * static_cast<double>(block % 2) / static_cast<double>(block);
-}
-
-bool Estimator::Transfer::StaysAtHome(const Schedule& schedule) const {
-  if (home_loop < 0) return false;
-  const Plan& plan = schedule.plan();
-  if (plan.members() > 1) {
-    return plan.split == home_loop && schedule.split_share() == steps_at_home &&
-           (plan.members_y == 1 || plan.members_x == schedule.placed().resources.grid_x) &&
-           schedule.groups() == 1;
-  }
-  const VarList& loops = schedule.unit_loops();
-  const auto* slowest = std::ranges::find_if(loops, [&](int v) { return schedule.Passes(v) > 1; });
-  return slowest != loops.end() && *slowest == home_loop &&
-         schedule.units_per_group() * schedule.Range(home_loop) * schedule.Passes(home_loop) ==
-             steps_at_home * schedule.units();
-}
-
-Estimator::Transfer Estimator::TransferOf(const Access& access, const TileAccess& how,
-                                          bool is_store) const {
-  const Placement& placement = placed_.resources.tensors[access.tensor];
-  const int64_t page_bytes = TileBytes(placement.format);
-  const double each =
-      IssueCycles(device_, is_store ? Direction::kWrite : Direction::kRead, page_bytes);
-  Transfer transfer{how.transfers * each, how.share_of_page * static_cast<double>(page_bytes),
-                    placement.in_l1};
-  switch (how.mode) {
-    case Mode::kPages:
-      transfer.issue += kCyclesPerPageAddress;
-      break;
-    case Mode::kHalfPages:
-      transfer.issue +=
-          how.transfers * (kCyclesPerPageAddress + (IsBlockFloat(placement.format) ? each : 0));
-      break;
-    case Mode::kFaceRows:
-      transfer.issue += how.row_runs * (kCyclesPerPageAddress +
-                                        kCyclesPerRowRun * (how.rows_vary_by_column ? 1 : 0.3));
-      break;
-    case Mode::kElements:
-      transfer.issue +=
-          how.transfers * kCyclesPerElementRun +
-          CopyElementsCycles(device_, static_cast<int64_t>(how.copied_elements),
-                             page_bytes / kTileElements) +
-          (is_store ? 0 : std::ceil(how.row_runs / kBounceRows) * DramLatencyCycles(device_));
-  }
-  if (!placement.in_l1) return transfer;
-  const Graph& graph = placed_.nest.graph;
-  const Storage storage(graph.tensors[access.tensor]);
-  const int64_t pages = storage.PagesPerCore(placed_.resources.cores());
-  transfer.pages_together = static_cast<double>(pages);
-  if (how.mode == Mode::kPages && how.row >= 0 && pages % storage.pages_across() == 0 &&
-      storage.Locate(access.index, access.word).row.AsVariable() == how.row) {
-    transfer.home_loop = how.row;
-    transfer.steps_at_home = pages / storage.pages_across();
-  }
-  return transfer;
+  for (int value = 0; value < std::ssize(placed.nest.values); ++value)
+    inputs_.push_back(CostOfReading(placed, value));
+  for (const Stage& stage : placed.nest.stages) stages_.push_back(CostsOfStage(placed, stage));
 }
 
 double Estimator::ProductCycles(const Schedule& schedule, int s) const {
@@ -370,50 +255,25 @@ double Estimator::ProductCycles(const Schedule& schedule, int s) const {
   double cycles = Tiles(schedule, stage.parallel) * passes * per_pass;
   for (size_t i = 0; i < stage.prologues.size(); ++i) {
     const VarSet loops = nest.values[stage.prologues[i].value].loops;
-    cycles += (stages_[s].prologues[i].In(schedule, s) * Tiles(schedule, loops) +
+    cycles += (TileCycles(stages_[s].prologues[i], schedule, s) * Tiles(schedule, loops) +
                3 * kCyclesPerBlock * Blocks(schedule, s, stage.order.size(), loops)) *
               Blocks(schedule, s, stage.order.size(), ~loops);
   }
   return cycles;
 }
 
-void Estimator::AddWrites(const Schedule& schedule, int s, Step& step) const {
-  const Stage& stage = placed_.nest.stages[s];
-  const Transfer& tile = stages_[s].store;
-  const double blocks = Blocks(schedule, s, stage.order.size());
-  Load load;
-  load.writer =
-      Tiles(schedule, stage.loops()) *
-          std::max(tile.issue, tile.bytes / LinkBytesPerCycle(device_, Direction::kWrite)) +
-      blocks * 2 * kCyclesPerBlock;
-  const int copies = schedule.is_team() && !Has(stage.loops(), schedule.plan().split)
-                         ? schedule.plan().members()
-                         : 1;
-  if (!tile.StaysAtHome(schedule)) {
-    AddTraffic(schedule, Tiles(schedule, stage.loops(), true) * tile.bytes,
-               BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load,
-               placed_.resources.cores());
-  }
-  step.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
+// For the members of a team to combine their parts of a reduction.
+double Estimator::ExchangeCycles(const Schedule& schedule, const Stage& stage) const {
+  const double bytes =
+      Tiles(schedule, stage.parallel) * static_cast<double>(TileBytes(DataFormat::kF32));
+  const double round = 2 * CoreLatencyCycles(device_) +
+                       bytes / (LinkBytesPerCycle(device_, Direction::kWrite) * kCrowdedLinkShare) +
+                       kCyclesPerExchangedTile * Tiles(schedule, stage.parallel);
+  return round * schedule.team_rounds() * static_cast<double>(stage.results.size());
 }
 
-Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
-  const Stage& stage = placed_.nest.stages[s];
-  Step step;
-  step.load.compute = kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) +
-                      (stage.kind == Stage::Kind::kContract
-                           ? ProductCycles(schedule, s)
-                           : Tiles(schedule, stage.loops()) * stages_[s].formula.In(schedule, s) +
-                                 Tiles(schedule, stage.parallel) * stages_[s].finish);
-  if (schedule.Combines(stage)) {
-    const double bytes =
-        Tiles(schedule, stage.parallel) * static_cast<double>(TileBytes(DataFormat::kF32));
-    const double round =
-        2 * CoreLatencyCycles(device_) +
-        bytes / (LinkBytesPerCycle(device_, Direction::kWrite) * kCrowdedLinkShare) +
-        400 * Tiles(schedule, stage.parallel);
-    step.load.compute += round * schedule.team_rounds() * static_cast<double>(stage.results.size());
-  }
+// The streamed inputs that arrive inside the same block loops make one batch.
+void Estimator::AddReads(const Schedule& schedule, int s, Step& step) const {
   uint64_t depths_done = 0;
   auto depth_of = [&](const Buffer& buffer) {
     const bool is_read =
@@ -432,6 +292,37 @@ Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
     }
     batch.AddTo(step, Blocks(schedule, s, depth));
   }
+}
+
+void Estimator::AddWrites(const Schedule& schedule, int s, Step& step) const {
+  const Stage& stage = placed_.nest.stages[s];
+  const TransferCost& tile = stages_[s].store;
+  const double blocks = Blocks(schedule, s, stage.order.size());
+  Load load;
+  load.writer =
+      Tiles(schedule, stage.loops()) *
+          std::max(tile.issue, tile.bytes / LinkBytesPerCycle(device_, Direction::kWrite)) +
+      blocks * 2 * kCyclesPerBlock;
+  const int copies = schedule.Duplicates(stage) ? schedule.plan().members() : 1;
+  if (!StaysAtHome(tile, schedule)) {
+    AddTraffic(schedule, Tiles(schedule, stage.loops(), true) * tile.bytes,
+               BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load,
+               placed_.resources.cores());
+  }
+  step.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
+}
+
+Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
+  const Stage& stage = placed_.nest.stages[s];
+  Step step;
+  step.load.compute =
+      kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) +
+      (stage.kind == Stage::Kind::kContract
+           ? ProductCycles(schedule, s)
+           : Tiles(schedule, stage.loops()) * TileCycles(stages_[s].formula, schedule, s) +
+                 Tiles(schedule, stage.parallel) * stages_[s].finish);
+  if (schedule.Combines(stage)) step.load.compute += ExchangeCycles(schedule, stage);
+  AddReads(schedule, s, step);
   if (stage.store >= 0) AddWrites(schedule, s, step);
   return step;
 }

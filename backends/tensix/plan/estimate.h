@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "backends/tensix/plan/schedule.h"
+#include "backends/tensix/plan/tile_costs.h"
 
 namespace tilewright::tensix {
 
@@ -38,32 +39,6 @@ class Estimator {
   Estimate operator()(const Schedule& schedule) const;
 
  private:
-  // For one tile.
-  struct Transfer {
-    // Whether each core works on the tiles that it holds.
-    bool StaysAtHome(const Schedule& schedule) const;
-
-    double issue = 0;
-    double bytes = 0;
-    bool in_l1 = false;
-    double pages_together = 1;  // On one core or in one bank.
-    // If each core's L1 holds `steps_at_home` whole steps of this loop.
-    int home_loop = kNoVariable;
-    int64_t steps_at_home = 0;
-  };
-  struct TileCycles {
-    double In(const Schedule& schedule, int stage) const;
-
-    double single = 0;
-    double paired = 0;
-    int paired_along = kNoVariable;
-  };
-  struct StageCosts {
-    TileCycles formula;
-    double finish = 0;  // For each tile of a reduction's results.
-    std::vector<TileCycles> prologues;
-    Transfer store;
-  };
   // One run of a stage, or one arrival of a level's promoted inputs.
   struct Step {
     void AddBlocks(const Load& block, double count, bool double_buffered);
@@ -74,15 +49,15 @@ class Estimator {
   };
   class Batch;
 
-  TileCycles FormulaCycles(const Formula& formula, VarSet loops, const DataFormat* packed) const;
-  Transfer TransferOf(const Access& access, const TileAccess& how, bool is_store) const;
   double ProductCycles(const Schedule& schedule, int stage) const;
+  double ExchangeCycles(const Schedule& schedule, const Stage& stage) const;
+  void AddReads(const Schedule& schedule, int stage, Step& step) const;
   void AddWrites(const Schedule& schedule, int stage, Step& step) const;
   Step RunOf(const Schedule& schedule, int stage) const;
 
   const PlacedNest& placed_;
   const Device& device_;
-  std::vector<Transfer> inputs_;  // By value.
+  std::vector<TransferCost> inputs_;  // By value.
   std::vector<StageCosts> stages_;
 };
 

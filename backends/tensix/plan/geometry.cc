@@ -59,13 +59,15 @@ std::vector<Plan> Geometries(const PlacedNest& placed) {
     if (is_shared) plans.push_back({.split = v, .most_groups = resources.cores(), .blocks = {}});
     for (const auto& [x, y] : Rectangles(resources, steps, !is_shared)) {
       Plan plan{.split = v, .members_x = x, .members_y = y, .blocks = {}};
-      plan.most_groups = (resources.grid_x / x) * (resources.grid_y / y);
+      plan.most_groups = plan.RoomForGroups(resources);
       plans.push_back(plan);
       if (!may_multicast) continue;
       plan.multicast_in_group = is_shared;
       if (is_shared) plans.push_back(plan);
-      if ((x > 1 && y > 1) || (y == 1 ? 2 * x <= resources.grid_x : 2 * y <= resources.grid_y))
-        continue;
+      // A multicast across groups needs each to have a row, or a column, to itself.
+      const bool fills_a_line =
+          y == 1 ? 2 * x > resources.grid_x : x == 1 && 2 * y > resources.grid_y;
+      if (!fills_a_line) continue;
       plan.multicast_across_groups = true;
       plans.push_back(plan);
       plan.multicast_in_group = false;
@@ -84,8 +86,7 @@ std::string Objection(const PlacedNest& placed, const Plan& plan) {
                         " cores is larger than the ", resources.grid_x, "x", resources.grid_y,
                         " grid");
   }
-  if (const int room = (resources.grid_x / plan.members_x) * (resources.grid_y / plan.members_y);
-      plan.most_groups > room) {
+  if (const int room = plan.RoomForGroups(resources); plan.most_groups > room) {
     return absl::StrCat("the grid has room for ", room, " such groups, not ", plan.most_groups);
   }
   if (plan.split < 0 && plan.members() > 1) return "a group of several cores needs a loop to split";

@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_PLAN_PLAN_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_PLAN_PLAN_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -22,6 +23,11 @@ struct Placement {
 // Buffers and tensors start at multiples of this, which every alignment divides.
 inline constexpr int64_t kL1Granule = 64;
 
+// The first address in L1 above the firmware.
+inline int64_t FirstFreeL1Address(const Device& device) {
+  return RoundUp(device.l1_reserved_bytes, kL1Granule);
+}
+
 // What a kernel has to work with.
 struct Resources {
   int cores() const { return grid_x * grid_y; }
@@ -42,6 +48,15 @@ struct Resources {
 // grid and splits N; a height-sharded norm has groups of one.
 struct Plan {
   int members() const { return members_x * members_y; }
+  // How many groups of this shape the grid holds.
+  int RoomForGroups(const Resources& resources) const {
+    return (resources.grid_x / members_x) * (resources.grid_y / members_y);
+  }
+  // The most steps of loop `v` that one member takes, and at least 1.
+  int64_t OwnSteps(const Graph& graph, int v) const {
+    const int64_t steps = graph.variables[v].steps();
+    return std::max<int64_t>(v == split ? CeilDivide(steps, members()) : steps, 1);
+  }
   bool operator==(const Plan&) const = default;
 
   Holding holding = Holding::kWorthwhile;

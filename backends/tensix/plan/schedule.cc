@@ -44,6 +44,7 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
         placement.in_l1 ? resources.device->l1_alignment : resources.device->dram_read_alignment;
     const int64_t row_bytes =
         std::max<int64_t>(TileBytes(placement.format) / kTileElements, 1) * kFaceSide;
+    // A face row below the alignment can be read only in runs of rows that keep that alignment.
     const bool misaligned = value.access.mode == Mode::kFaceRows && row_bytes < alignment &&
                             (alignment > row_bytes * kFaceSide ||
                              !KeepsRowsTogether(graph, access, value.row, alignment / row_bytes));
@@ -87,8 +88,7 @@ DataFormat PlacedNest::FormatOf(const Value& value) const {
 }
 
 Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed), plan_(plan) {
-  if (plan.split >= 0)
-    split_share_ = std::max<int64_t>(CeilDivide(Steps(plan.split), plan.members()), 1);
+  if (plan.split >= 0) split_share_ = plan.OwnSteps(graph(), plan.split);
   for (int v = 0; v < std::ssize(graph().variables); ++v) {
     const int64_t own = v == plan.split ? split_share_ : Steps(v);
     ranges_.push_back(
@@ -117,7 +117,7 @@ void Schedule::DealUnits() {
     units_ *= Passes(v);
     if (Passes(v) > 1) varying_by_unit_ |= Only(v);
   }
-  const int most = (placed_.one_core & varying_by_unit_) != 0 ? 1 : plan_.most_groups;
+  const int most = VariesByUnit(placed_.one_core) ? 1 : plan_.most_groups;
   units_per_group_ = CeilDivide(units_, most);
   groups_ = static_cast<int>(deals_in_turn() ? std::min<int64_t>(most, units_)
                                              : CeilDivide(units_, units_per_group_));
@@ -126,7 +126,7 @@ void Schedule::DealUnits() {
 Level Schedule::LevelOf(VarSet loops) const {
   if (Has(loops, graph().carried)) return Level::kCarriedBlock;
   if (Has(loops, plan_.split) && Passes(plan_.split) > 1) return Level::kSplitBlock;
-  return (loops & varying_by_unit_) != 0 ? Level::kUnit : Level::kKernel;
+  return VariesByUnit(loops) ? Level::kUnit : Level::kKernel;
 }
 
 Level Schedule::LevelOf(const Stage& stage) const {
@@ -182,7 +182,7 @@ Multicast Schedule::MulticastOf(const Value& value) const {
   if (!value.feeds_product) return Multicast::kNone;
   if (plan_.multicast_in_group && plan_.members() > 1 && !Has(value.loops, plan_.split))
     return Multicast::kInGroup;
-  if (plan_.multicast_across_groups && groups_ > 1 && (value.loops & varying_by_unit_) == 0)
+  if (plan_.multicast_across_groups && groups_ > 1 && !VariesByUnit(value.loops))
     return Multicast::kAcrossGroups;
   return Multicast::kNone;
 }
@@ -225,7 +225,6 @@ void Schedule::AddBuffers(int s) {
   const Stage& stage = nest().stages[s];
   const Level level = LevelOf(stage);
   const int64_t runs = Executions(level);
-  auto repeats = [&](VarSet loops) { return runs > 1 || DepthOf(s, loops) > 0; };
 
   for (const int read : stage.reads) {
     const Value& value = nest().values[read];
@@ -237,7 +236,7 @@ void Schedule::AddBuffers(int s) {
     } else {
       buffer.role = Role::kStreamed;
       buffer.stage = s;
-      buffer.depth = repeats(value.loops) ? plan_.depth : 1;
+      buffer.depth = runs > 1 || DepthOf(s, value.loops) > 0 ? plan_.depth : 1;
       if (stage.kind != Stage::Kind::kContract) buffer.multicast = Multicast::kNone;
     }
     Add(buffer, value.loops);
@@ -252,27 +251,34 @@ void Schedule::AddBuffers(int s) {
     value_levels_[result] = level;
     // These are replaced while the old value is still being read.
     const bool is_replaced = value.source == Source::kCarry || Combines(stage);
-    Add({Role::kWhole, result, -1, value.format, 1, is_replaced ? 2 : 1}, value.loops);
+    Add({.value = result, .format = value.format, .depth = is_replaced ? 2 : 1}, value.loops);
     if (!Combines(stage)) continue;
-    Add({Role::kOutgoing, result, -1, value.format}, value.loops);
+    Add({.role = Role::kOutgoing, .value = result, .format = value.format}, value.loops);
     // A partner can be one exchange ahead, and no more.
-    Add({Role::kIncoming, result, -1, value.format, 1, team_rounds() * (runs > 1 ? 2 : 1)},
+    const int64_t in_flight = team_rounds() * (runs > 1 ? 2 : 1);
+    Add({.role = Role::kIncoming, .value = result, .format = value.format, .depth = in_flight},
         value.loops);
   }
-  if (stage.store < 0) return;
-  Buffer output{Role::kOutput,
-                -1,
-                s,
-                placed_.PlacementOf(stage).format,
-                1,
-                repeats(stage.loops()) ? plan_.depth : 1};
+  if (stage.store >= 0) Add(OutputOf(s, runs), stage.loops());
+}
+
+Buffer Schedule::OutputOf(int s, int64_t runs) const {
+  const Stage& stage = nest().stages[s];
+  Buffer output{.role = Role::kOutput,
+                .stage = s,
+                .format = placed_.PlacementOf(stage).format,
+                .depth = runs > 1 || DepthOf(s, stage.loops()) > 0 ? plan_.depth : 1};
   if (plan_.depth > 1 && placed_.product_loops != 0 && runs > 1) {
     // Room for a whole pass lets the writer drain it behind the next product.
     int64_t blocks = 1;
     for (const int v : stage.order) blocks *= CeilDivide(Range(v), Block(s, v));
     output.depth = std::max(output.depth, blocks);
   }
-  Add(output, stage.loops());
+  return output;
+}
+
+bool Schedule::Uses(Multicast kind) const {
+  return std::ranges::count(buffers_, kind, &Buffer::multicast) > 0;
 }
 
 int Schedule::Find(Role role, int value, int stage) const {
@@ -311,7 +317,7 @@ int64_t Schedule::l1_bytes() const {
 
 std::pair<int64_t, int64_t> Schedule::SubBlock(int s) const {
   const Stage& stage = nest().stages[s];
-  const int64_t slots = (plan_.wide_dst ? 4 : 8) * (nest().full_sync ? 2 : 1);
+  const int64_t slots = nest().dst_slots() * (plan_.wide_dst ? 1 : 2);
   const int64_t height = stage.row < 0 ? 1 : Block(s, stage.row);
   const bool columns_adjoin =
       stage.column >= 0 && std::ranges::all_of(stage.products, [&](const Stage::Product& product) {

@@ -41,7 +41,8 @@ struct Buffer {
 
 // Sizes in a data-movement program's scratch area.
 inline constexpr int64_t kLookupScratchBytes = 64;
-inline constexpr int64_t kFillScratchBytes = kFaceElements * 4 + 64;
+inline constexpr int64_t kFillScratchBytes =
+    kFaceElements * 4 + kL1Granule;  // A face, at any alignment.
 inline constexpr int64_t kBounceRows = 8;
 inline constexpr int64_t kBounceBytesPerElement = 64;
 inline constexpr int64_t kBounceBytes = kBounceRows * kTileSide * kBounceBytesPerElement;
@@ -85,6 +86,10 @@ class Schedule {
   int team_rounds() const {
     return is_team() ? std::countr_zero(static_cast<unsigned>(plan_.members())) : 0;
   }
+  // Every member of a team computes the whole of a stage that lacks the split loop.
+  bool Duplicates(const Stage& stage) const {
+    return is_team() && !Has(stage.loops(), plan_.split);
+  }
   bool Combines(const Stage& stage) const { return is_team() && Has(stage.settles, plan_.split); }
 
   const VarList& unit_loops() const { return unit_loops_; }  // The slowest first.
@@ -113,6 +118,7 @@ class Schedule {
 
   using Buffers = absl::InlinedVector<Buffer, 32>;
   const Buffers& buffers() const { return buffers_; }
+  bool Uses(Multicast kind) const;
   // The buffer through which a stage sees a value.
   int BufferOf(int stage, int value) const;
   int Find(Buffer::Role role, int value = -1, int stage = -1) const;
@@ -129,6 +135,7 @@ class Schedule {
   void DealUnits();
   void CutBlocks(int stage);
   void AddBuffers(int stage);
+  Buffer OutputOf(int stage, int64_t runs) const;
   int64_t Extent(const Buffer& buffer, int v) const;
   int64_t TilesAlong(const Buffer& buffer, int v) const;
   void Add(Buffer buffer, VarSet loops);

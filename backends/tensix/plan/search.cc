@@ -8,11 +8,22 @@
 namespace tilewright::tensix {
 namespace {
 
+// The blocks that a search starts from: steps of a product's sum, steps of the carried loop, and
+// tiles of a product's result.
 constexpr int64_t kFirstProductBlock = 8;
+constexpr int64_t kFirstCarriedBlock = 32;
 constexpr int64_t kFirstResultTiles = 128;
 // For each round of refinement, by what share a plan may trail the leader and still take part. A
 // broader search allows more.
 constexpr double kMostBehind[] = {0.3, 0.1, 0.05, 0.03};
+// A plan whose cycles a round leaves above this share of what they were is not refined again.
+constexpr double kSettledShare = 0.995;
+// A geometry is tried while its cores, never waiting, could come within this factor of the best
+// time so far. A search of breadth 1 asks for a clear gain.
+constexpr double kHopefulFactor = 1.1;
+constexpr double kQuickHopefulFactor = 0.8;
+// Each carried block has a fixed cost, so it is cut only when this many times longer than others.
+constexpr int64_t kCarriedBlockLead = 8;
 
 bool Precedes(const RankedPlan& a, const RankedPlan& b) {
   if (a.fits != b.fits) return a.fits;
@@ -36,7 +47,7 @@ class BlockSearch {
     // Windows share tiles only within a block, so their loops are the last to be cut.
     std::ranges::stable_partition(blocked_, [&](int v) { return !Has(sliding, v); });
     for (int i = 0; i < std::ssize(nest.values); ++i) {
-      if (nest.values[i].source == Value::Source::kInput && (placed_.must_promote >> i & 1) == 0)
+      if (nest.values[i].source == Value::Source::kInput && !Has(placed_.must_promote, i))
         optional_.push_back(i);
     }
   }
@@ -64,13 +75,13 @@ class BlockSearch {
       const Dims blocks = Pick(plan.blocks, Dims(shared.begin(), shared.end()));
       if (Product(blocks) <= kFirstResultTiles) break;
       const int longest = shared[std::ranges::max_element(blocks) - blocks.begin()];
-      plan.blocks[longest] = Balanced(plan, longest, CeilDivide(plan.blocks[longest], 2));
+      plan.blocks[longest] = Halved(plan, longest);
     }
     int64_t depth_wanted = kFirstProductBlock;
     for (const int v : std::views::reverse(blocked_)) {
       if (Has(nest.shared, v)) continue;
       plan.blocks[v] =
-          Balanced(plan, v, v == nest.graph.carried ? 4 * kFirstProductBlock : depth_wanted);
+          Balanced(plan, v, v == nest.graph.carried ? kFirstCarriedBlock : depth_wanted);
       if (v != nest.graph.carried)
         depth_wanted = std::max<int64_t>(depth_wanted / plan.blocks[v], 1);
     }
@@ -97,32 +108,33 @@ class BlockSearch {
         if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) continue;
         attempt([&](Plan& p) {
           p.blocks[wider] = Balanced(p, wider, 2 * p.blocks[wider]);
-          p.blocks[narrower] = Balanced(p, narrower, CeilDivide(p.blocks[narrower], 2));
+          p.blocks[narrower] = Halved(p, narrower);
         });
       }
     }
     for (const int i : options_.greedy_promotion ? VarList{} : optional_) {
       attempt([&](Plan& p) {
-        p.promoted ^= uint64_t{1} << i;
+        p.promoted ^= Only(i);
         // Room for a promoted input often has to come from smaller blocks.
         if (Has(p.promoted, i)) p = Shrunk(p, Only(i));
       });
     }
     for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
-    attempt([](Plan& p) { p.depth = 3 - p.depth; });
+    attempt([](Plan& p) { p.depth = p.depth == 1 ? 2 : 1; });
     return best;
   }
 
  private:
-  int64_t OwnSteps(const Plan& plan, int v) const {
-    return CeilDivide(placed_.nest.graph.variables[v].steps(),
-                      v == plan.split ? plan.members() : 1);
-  }
+  int64_t OwnSteps(const Plan& plan, int v) const { return plan.OwnSteps(placed_.nest.graph, v); }
 
   // The smallest block that takes no more passes than `block`.
   int64_t Balanced(const Plan& plan, int v, int64_t block) const {
     const int64_t steps = OwnSteps(plan, v);
     return CeilDivide(steps, CeilDivide(steps, std::max<int64_t>(block, 1)));
+  }
+
+  int64_t Halved(const Plan& plan, int v) const {
+    return Balanced(plan, v, CeilDivide(plan.blocks[v], 2));
   }
 
   Dims Neighbours(const Plan& plan, int v) const {
@@ -158,8 +170,8 @@ class BlockSearch {
             std::ranges::any_of(enclosing, [&](int v) {
               return !Has(value.loops, v) && schedule.Block(s, v) < schedule.Range(v);
             });
-        reused |= repeats ? uint64_t{1} << i : seen & uint64_t{1} << i;
-        seen |= uint64_t{1} << i;
+        if (repeats || Has(seen, i)) reused |= Only(i);
+        seen |= Only(i);
       }
     }
     return reused;
@@ -185,9 +197,8 @@ class BlockSearch {
     int64_t least_bytes = buffer.bytes();
     for (const int v : Members(loops)) {
       least_bytes /= std::min(plan.blocks[v], schedule.Range(v));
-      // Each carried block has a fixed cost, so those shrink last.
       auto length = [&](int u) {
-        return plan.blocks[u] * (u == nest.graph.carried ? 1 : kFirstProductBlock);
+        return plan.blocks[u] * (u == nest.graph.carried ? 1 : kCarriedBlockLead);
       };
       if (plan.blocks[v] > 1 && (longest < 0 || length(v) > length(longest))) longest = v;
     }
@@ -199,8 +210,7 @@ class BlockSearch {
       plan.promoted &= ~Only(buffer.value);
       return true;
     }
-    if (longest >= 0)
-      plan.blocks[longest] = Balanced(plan, longest, CeilDivide(plan.blocks[longest], 2));
+    if (longest >= 0) plan.blocks[longest] = Halved(plan, longest);
     return longest >= 0;
   }
 
@@ -223,6 +233,7 @@ class BlockSearch {
     }
   }
 
+  // Ranks the plan. Greedy promotion first chooses its promoted inputs anew.
   RankedPlan Finish(Plan plan) const {
     if (!options_.greedy_promotion) return Rank(placed_, estimator_, std::move(plan));
     plan.promoted = placed_.must_promote;
@@ -234,9 +245,9 @@ class BlockSearch {
       return bytes;
     });
     for (const int i : reused) {
-      plan.promoted |= uint64_t{1} << i;
+      plan.promoted |= Only(i);
       if (Bytes(plan) <= placed_.resources.l1_bytes) continue;
-      plan.promoted ^= uint64_t{1} << i;
+      plan.promoted ^= Only(i);
       break;
     }
     return Rank(placed_, estimator_, std::move(plan));
@@ -258,6 +269,57 @@ int64_t UsefulCores(const Nest& nest, const Plan& plan) {
          std::min<int64_t>(plan.most_groups, nest.graph.Steps(nest.shared & ~Only(plan.split)));
 }
 
+// A plan, and the search that can refine it.
+struct Entrant {
+  RankedPlan ranked;
+  const BlockSearch* search = nullptr;
+};
+
+// Adds a first plan for each geometry, from the most cores down to where they are too few to win.
+void AddStarts(const BlockSearch& search, const SearchOptions& options,
+               std::vector<Entrant>& entrants) {
+  std::vector<std::pair<int64_t, Plan>> geometries;
+  for (Plan& plan : Geometries(search.placed())) {
+    const int64_t cores = UsefulCores(search.placed().nest, plan);
+    geometries.emplace_back(cores, std::move(plan));
+  }
+  std::ranges::stable_sort(geometries, std::greater(),
+                           [](const auto& geometry) { return geometry.first; });
+  const double hopeful = options.breadth == 1 ? kQuickHopefulFactor : kHopefulFactor;
+  double least = 0;  // The cycles of the best plan so far.
+  double work = 0;   // Its cycles of computing, on all cores together.
+  for (auto& [cores, plan] : geometries) {
+    if (work > least * static_cast<double>(cores) * hopeful) break;
+    entrants.push_back({search.Start(std::move(plan)), &search});
+    const RankedPlan& start = entrants.back().ranked;
+    if (!start.fits || (least > 0 && start.estimate.cycles >= least)) continue;
+    least = start.estimate.cycles;
+    work = start.estimate.load.compute * static_cast<double>(std::min<int64_t>(cores, start.cores));
+  }
+}
+
+// Refines the best few entrants in rounds, each of which leaves out those that trail too far.
+std::vector<RankedPlan> RefineBest(std::vector<Entrant> entrants, int breadth) {
+  std::ranges::stable_sort(entrants, Precedes, &Entrant::ranked);
+  std::vector<RankedPlan> plans;
+  for (Entrant& entrant : entrants | std::views::take(breadth))
+    plans.push_back(std::move(entrant.ranked));
+  std::vector<bool> is_settled(plans.size());
+  const double patience = static_cast<double>(breadth) / SearchOptions().breadth;
+  for (const double most_behind : kMostBehind) {
+    const double leader = std::ranges::min_element(plans, Precedes)->estimate.cycles;
+    for (size_t i = 0; i < plans.size(); ++i) {
+      const double before = plans[i].estimate.cycles;
+      if (is_settled[i] || !plans[i].fits || before > leader * (1 + most_behind * patience))
+        continue;
+      plans[i] = entrants[i].search->Refine(std::move(plans[i]));
+      is_settled[i] = plans[i].estimate.cycles > before * kSettledShare;
+    }
+  }
+  std::ranges::stable_sort(plans, Precedes);
+  return plans;
+}
+
 }  // namespace
 
 RankedPlan Rank(const PlacedNest& placed, const Estimator& estimator, Plan plan) {
@@ -272,51 +334,19 @@ RankedPlan Rank(const PlacedNest& placed, const Estimator& estimator, Plan plan)
 
 std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resources,
                                     const SearchOptions& options) {
-  std::deque<BlockSearch> searches;
-  std::vector<std::pair<RankedPlan, const BlockSearch*>> starts;
+  std::deque<BlockSearch> searches;  // Entrants point into it.
+  std::vector<Entrant> entrants;
   for (const auto& [holding, nest] : nests.variants) {
+    // A quick search tries a plain product only with the first holding that fits.
     const bool has_enough =
         options.breadth == 1 &&
-        std::ranges::any_of(starts, [](const auto& start) { return start.first.fits; });
+        std::ranges::any_of(entrants, [](const Entrant& entrant) { return entrant.ranked.fits; });
     if (has_enough && nest.graph.carried < 0 &&
         std::ranges::count(nest.stages, Stage::Kind::kContract, &Stage::kind) > 0)
       break;
-    const BlockSearch& search = searches.emplace_back(nest, holding, resources, options);
-    std::vector<std::pair<int64_t, Plan>> geometries;
-    for (Plan& plan : Geometries(search.placed()))
-      geometries.emplace_back(UsefulCores(nest, plan), std::move(plan));
-    std::ranges::stable_sort(geometries, std::greater(),
-                             [](const auto& geometry) { return geometry.first; });
-    double work = 0;  // Cycles of computing on all cores together, in the best plan so far.
-    double least = 0;
-    for (auto& [cores, plan] : geometries) {
-      if (work > least * static_cast<double>(cores) * (options.breadth == 1 ? 0.8 : 1.1)) break;
-      const RankedPlan& start = starts.emplace_back(search.Start(std::move(plan)), &search).first;
-      if (!start.fits || (least > 0 && start.estimate.cycles >= least)) continue;
-      least = start.estimate.cycles;
-      work =
-          start.estimate.load.compute * static_cast<double>(std::min<int64_t>(cores, start.cores));
-    }
+    AddStarts(searches.emplace_back(nest, holding, resources, options), options, entrants);
   }
-  std::ranges::stable_sort(starts, Precedes,
-                           [](const auto& start) -> const RankedPlan& { return start.first; });
-  std::vector<RankedPlan> plans;
-  for (auto& [start, search] : starts | std::views::take(options.breadth))
-    plans.push_back(std::move(start));
-  std::vector<bool> is_settled(plans.size());
-  const double patience = static_cast<double>(options.breadth) / SearchOptions().breadth;
-  for (const double most_behind : kMostBehind) {
-    const double leader = std::ranges::min_element(plans, Precedes)->estimate.cycles;
-    for (size_t i = 0; i < plans.size(); ++i) {
-      const double before = plans[i].estimate.cycles;
-      if (is_settled[i] || !plans[i].fits || before > leader * (1 + most_behind * patience))
-        continue;
-      plans[i] = starts[i].second->Refine(std::move(plans[i]));
-      is_settled[i] = plans[i].estimate.cycles > before * 0.995;
-    }
-  }
-  std::ranges::stable_sort(plans, Precedes);
-  return plans;
+  return RefineBest(std::move(entrants), options.breadth);
 }
 
 }  // namespace tilewright::tensix

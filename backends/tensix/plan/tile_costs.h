@@ -1,0 +1,43 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_PLAN_TILE_COSTS_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_PLAN_TILE_COSTS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "backends/tensix/plan/schedule.h"
+
+// What one tile costs to move or to compute. No plan changes that, so a search works it out once.
+
+namespace tilewright::tensix {
+
+struct TransferCost {
+  double issue = 0;  // Cycles of the reader or the writer.
+  double bytes = 0;
+  bool in_l1 = false;
+  double pages_together = 1;  // On one core or in one bank.
+  // If each core's L1 holds `steps_at_home` whole steps of this loop.
+  int home_loop = kNoVariable;
+  int64_t steps_at_home = 0;
+};
+
+// Cycles for a tile by itself, and for one of a pair.
+struct FormulaCost {
+  double single = 0;
+  double paired = 0;
+  int paired_along = kNoVariable;
+};
+
+struct StageCosts {
+  FormulaCost formula;
+  double finish = 0;  // For each tile of a reduction's results.
+  std::vector<FormulaCost> prologues;
+  TransferCost store;
+};
+
+// All zero for a value that is no input.
+TransferCost CostOfReading(const PlacedNest& placed, int value);
+StageCosts CostsOfStage(const PlacedNest& placed, const Stage& stage);
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_PLAN_TILE_COSTS_H_
