@@ -138,7 +138,7 @@ LoopStack LoopsAround(const Schedule& schedule, const StageAccess& access) {
   LoopStack stack;
   auto add = [&](int v, absl::string_view role, int64_t trips, int64_t steps, bool encloses) {
     if (v < 0 || trips <= 1) return;
-    const int64_t width = schedule.graph().variables[v].tiled ? kTileSide : 1;
+    const int64_t width = schedule.graph().variables[v].step_size();
     stack.loops.push_back({absl::StrCat(LoopName(v), "_", role), v, trips, steps * width});
     if (encloses) stack.transfer_depth = stack.loops.size();
   };

@@ -11,6 +11,12 @@ namespace tilewright::tensix {
 
 using Term = IndexExpr::Term;
 
+Int ByteInTile(Int row, Int column, int64_t element_bytes) {
+  const Int of_row = row / kFaceSide * (2 * kFaceElements) + row % kFaceSide * kFaceSide;
+  return of_row * element_bytes +
+         (column / kFaceSide * kFaceElements + column % kFaceSide) * element_bytes;
+}
+
 Int IndexCode::Value(const IndexExpr& expr) const {
   absl::InlinedVector<std::pair<int, const Term*>, 4> terms;
   for (const Term& term : expr.terms()) {

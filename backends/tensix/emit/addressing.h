@@ -9,6 +9,11 @@
 
 namespace tilewright::tensix {
 
+inline constexpr int64_t kFacesPerTile = kTileElements / kFaceElements;
+
+// Where an element lies in its tile.
+Int ByteInTile(Int row, Int column, int64_t element_bytes);
+
 // Turns index expressions into scalar code, given the values of their variables.
 class IndexCode {
  public:

@@ -42,14 +42,11 @@ bool HasGaps(const Schedule& schedule, const Buffer& buffer) {
 }
 
 int SemaphoreCount(const Schedule& schedule) {
-  auto uses = [&](Multicast kind) {
-    return std::ranges::count(schedule.buffers(), kind, &Buffer::multicast) > 0;
-  };
   if (schedule.is_team()) return kFirstRoundSemaphore + schedule.team_rounds();
   if (schedule.placed().is_serial) return kUnitsWrittenSemaphore + 1;
-  return uses(Multicast::kAcrossGroups) ? kAcrossGroupsSemaphores + 2
-         : uses(Multicast::kInGroup)    ? kInGroupSemaphores + 2
-                                        : 0;
+  return schedule.Uses(Multicast::kAcrossGroups) ? kAcrossGroupsSemaphores + kSemaphoresPerMulticast
+         : schedule.Uses(Multicast::kInGroup)    ? kInGroupSemaphores + kSemaphoresPerMulticast
+                                                 : 0;
 }
 
 // A core's reader and writer each keep to one NoC, and reads far outweigh writes, so some cores
@@ -74,7 +71,7 @@ EmittedKernel Emit(const Schedule& schedule) {
     for (int member = 0; member < schedule.plan().members(); ++member)
       kernel.cores.push_back(CoreAt(schedule, {group, member}));
   }
-  int64_t address = RoundUp(resources.device->l1_reserved_bytes, kL1Granule);
+  int64_t address = FirstFreeL1Address(*resources.device);
   for (const Buffer& buffer : schedule.buffers()) {
     kernel.buffers.push_back({BufferName(schedule.nest(), buffer), buffer.format,
                               buffer.tiles * buffer.depth, address, HasGaps(schedule, buffer)});

@@ -1,8 +1,10 @@
 #include "backends/tensix/emit/mover.h"
 
 #include <algorithm>
-#include <utility>
+#include <array>
+#include <vector>
 
+#include "backends/tensix/emit/buffer_block.h"
 #include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix {
@@ -14,12 +16,7 @@ using Position = Storage::Position;
 // Shorter runs are quicker to copy than to hand to the NoC.
 constexpr int64_t kShortestNocCopy = 4;
 
-Int ByteInTile(Int row, Int column, int64_t element_bytes) {
-  const Int of_row = row / kFaceSide * (2 * kFaceElements) + row % kFaceSide * kFaceSide;
-  return of_row * element_bytes +
-         (column / kFaceSide * kFaceElements + column % kFaceSide) * element_bytes;
-}
-
+// Has one method for each mode of TileAccess, which serves both directions.
 class Mover {
  public:
   Mover(Walker& walker, Scratch& scratch, const Buffer& buffer)
@@ -30,19 +27,16 @@ class Mover {
         buffer_(buffer),
         is_write_(buffer.value < 0),
         how_(is_write_ ? stage().store_access : placed().accesses[buffer.value]),
-        slides_(is_write_ ? Slides() : value().slides),
-        order_(is_write_ ? stage().order : value().order),
+        block_(walker, buffer),
         access_(is_write_ ? graph_.stores[stage().store].access
-                          : WithSums(graph_, graph_.access(value().node), slides_)),
+                          : WithSums(graph_, graph_.access(value().node), value().slides)),
         storage_(graph_.tensors[access_.tensor]),
         element_bytes_(TileBytes(buffer.format) / kTileElements),
-        whole_{storage_.Locate(access_.index, access_.word), access_.constraints} {
-    for (const Slide& slide : slides_) order_.erase(std::ranges::find(order_, slide.along));
-  }
+        whole_{storage_.Locate(access_.index, access_.word), access_.constraints} {}
 
   void Move(Int local) {
     scratch_.ResolveLookups(access_, index_);
-    VarList outer = order_;
+    VarList outer = block_.order();
     if (how_.mode == Mode::kPages) return ForTiles(outer, local, [&](Int tile) { MovePage(tile); });
     if (how_.mode == Mode::kHalfPages)
       return ForTiles(outer, local, [&](Int tile) { MoveHalves(tile); });
@@ -55,23 +49,6 @@ class Mover {
     });
   }
 
-  void Clear(Int local) {
-    for (bool is_first = true; const int v : Members(placed().cleared[buffer_.value])) {
-      // The two edges meet in a corner, which must not be filled by two reads at once.
-      if (!std::exchange(is_first, false)) code_.Emit(Op::kReadBarrier);
-      const Span span = walker_.BlockOf(v);
-      const Int last = walker_.Size(v) / kTileSide - span.begin;
-      const Int valid = walker_.Size(v) % kTileSide;
-      VarList others = order_;
-      others.erase(std::ranges::find(others, v));
-      code_.If(Both(Int(-1) < last, last < span.count), [&] {
-        ForTiles(
-            others, local + last * StrideBytes(v),
-            [&](Int tile) { ClearTile(tile, v == how_.row, valid); }, false);
-      });
-    }
-  }
-
  private:
   // Where an element is, and whether it is there at all.
   struct Place {
@@ -82,9 +59,6 @@ class Mover {
   const PlacedNest& placed() const { return walker_.schedule().placed(); }
   const Stage& stage() const { return placed().nest.stages[buffer_.stage]; }
   const Value& value() const { return placed().nest.values[buffer_.value]; }
-  int64_t StrideBytes(int v) const {
-    return walker_.schedule().Stride(buffer_, v) * TileBytes(buffer_.format);
-  }
 
   // `place` at lane `lane` of the tile that `v` now counts.
   Place AtLane(Place place, int v, int64_t lane) const {
@@ -98,6 +72,7 @@ class Mover {
     return place;
   }
 
+  // Runs `body` with `v` at `value`, and with the lookups that this makes possible.
   void With(int v, Int value, absl::FunctionRef<void()> body) {
     if (v < 0) return body();
     index_.Bind(v, value);
@@ -107,28 +82,11 @@ class Mover {
     index_.Unbind(v);
   }
 
-  Span BlockOf(int v) {
-    const Span span = walker_.BlockOf(v);
-    const Slide* slide = std::ranges::find(slides_, v, &Slide::taps);
-    if (slide == slides_.end()) return span;
-    const Span along = walker_.BlockOf(slide->along);
-    return {along.begin * slide->stride + span.begin,
-            code_.Select(along.count * span.count, slide->Extent(along.count, span.count), 0)};
-  }
-
-  // The body gets the step, and the address of its tile.
-  void ForSteps(int v, Int local, absl::FunctionRef<void(Int, Int)> body) {
-    if (v < 0) return body(0, local);
-    const Span span = BlockOf(v);
-    code_.For(span.count, [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
-  }
-
-  void ForTiles(absl::Span<const int> loops, Int local, absl::FunctionRef<void(Int)> body,
-                bool binds = true) {
+  // Binds each of the loops in turn. The body gets the address of a tile.
+  void ForTiles(absl::Span<const int> loops, Int local, absl::FunctionRef<void(Int)> body) {
     if (loops.empty()) return body(local);
-    ForSteps(loops[0], local, [&](Int step, Int tile) {
-      With(binds ? loops[0] : kNoVariable, step,
-           [&] { ForTiles(loops.subspan(1), tile, body, binds); });
+    block_.ForSteps(loops[0], local, [&](Int step, Int tile) {
+      With(loops[0], step, [&] { ForTiles(loops.subspan(1), tile, body); });
     });
   }
 
@@ -154,9 +112,10 @@ class Mover {
   void MovePage(Int tile) {
     const Place place = AtLane(AtLane(whole_, how_.row, 0), how_.column, 0);
     const int64_t bytes = TileBytes(buffer_.format);
+    const int64_t face_bytes = bytes / kFacesPerTile;
     code_.If(
         index_.Holds(place.constraints), [&] { Transfer(place.position, tile, bytes); },
-        [&] { code_.For(0, bytes, bytes / 4, [&](Int face) { Fill(tile + face, bytes / 4); }); });
+        [&] { code_.For(0, bytes, face_bytes, [&](Int face) { Fill(tile + face, face_bytes); }); });
   }
 
   // In a block-float page, the exponents of both halves come first.
@@ -196,7 +155,7 @@ class Mover {
     const Position& at = place.position;
     const bool rows_adjoin =
         v >= 0 && at.row.Slope(v) == 1 && at.column.Slope(v) == 0 && !UsesLookupAlong(v);
-    ForSteps(v, local, [&](Int step, Int tile) {
+    block_.ForSteps(v, local, [&](Int step, Int tile) {
       const Int rows = Lanes(v, step);
       code_.ForRuns(0, rows, [&](Int row) {
         Int length = 1;
@@ -246,7 +205,7 @@ class Mover {
       // One walk over the rows serves all the tiles across.
       ForRowRuns(faces[0], matrix, [&](Int run, Int bytes, Int holds) {
         either(holds, [&](bool exists) {
-          ForSteps(v, run, [&](Int step, Int tile) {
+          block_.ForSteps(v, run, [&](Int step, Int tile) {
             With(v, step, [&] { move_both(step, tile, bytes, exists); });
           });
         });
@@ -256,7 +215,7 @@ class Mover {
     const bool faces_agree = faces[0].position.row == faces[1].position.row &&
                              faces[0].constraints == faces[1].constraints &&
                              (faces[1].position.column - faces[0].position.column).is_constant();
-    ForSteps(v, matrix, [&](Int step, Int tile) {
+    block_.ForSteps(v, matrix, [&](Int step, Int tile) {
       With(v, step, [&] {
         for (int face = 0; face < (faces_agree ? 1 : 2); ++face) {
           if_face_exists(face, step, [&] {
@@ -308,9 +267,9 @@ class Mover {
   }
 
   void MoveElements(Int matrix) {
-    ForSteps(how_.row, matrix, [&](Int row_step, Int strip) {
+    block_.ForSteps(how_.row, matrix, [&](Int row_step, Int strip) {
       const Int rows = Lanes(how_.row, row_step);
-      ForSteps(how_.column, strip, [&](Int column_step, Int tile) {
+      block_.ForSteps(how_.column, strip, [&](Int column_step, Int tile) {
         code_.For(0, rows, kBounceRows, [&](Int first) {
           MoveRuns([&](absl::FunctionRef<void(Int, Int)> body) {
             ForElementRuns(row_step, column_step, {first, Min(rows - first, kBounceRows)}, tile,
@@ -356,6 +315,7 @@ class Mover {
           },
           [&] { Fill(local, length * element_bytes_); });
     });
+    // A read goes through the runs again, once they have arrived, to take them out of that area.
     code_.If(code_.Read(used), [&] {
       if (is_write_) return code_.Emit(Op::kWritesFlushed);
       code_.Emit(Op::kReadBarrier);
@@ -380,30 +340,6 @@ class Mover {
         });
   }
 
-  // Zeroes the rows, or the columns, from `valid` on.
-  void ClearTile(Int tile, bool rows, Int valid) {
-    auto zero = [&](Int row, Int column, Int elements) {
-      scratch_.Fill(0, buffer_.format, tile + ByteInTile(row, column, element_bytes_),
-                    elements * element_bytes_);
-    };
-    code_.For(0, kTileSide, kFaceSide, [&](Int face) {
-      const Int kept = Min(Max(valid - face, 0), kFaceSide);
-      const Int cleared = Int(kFaceSide) - kept;
-      code_.If(cleared, [&] {
-        const int other = rows ? how_.column : how_.row;
-        const int64_t across = other < 0 ? 1 : std::min(graph_.variables[other].size, kTileSide);
-        if (rows)
-          return code_.For(0, across, kFaceSide,
-                           [&](Int column) { zero(face + kept, column, cleared * kFaceSide); });
-        code_.If(
-            kept, [&] { code_.For(across, [&](Int row) { zero(row, face + kept, cleared); }); },
-            [&] {
-              code_.For(0, across, kFaceSide, [&](Int row) { zero(row, face, kFaceElements); });
-            });
-      });
-    });
-  }
-
   Walker& walker_;
   ProgramBuilder& code_;
   const Graph& graph_;
@@ -411,8 +347,7 @@ class Mover {
   const Buffer& buffer_;
   bool is_write_;
   const TileAccess& how_;
-  Slides slides_;
-  VarList order_;
+  BufferBlock block_;
   Access access_;
   Storage storage_;
   int64_t element_bytes_;
@@ -424,10 +359,6 @@ class Mover {
 
 void MoveBlock(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local) {
   Mover(walker, scratch, buffer).Move(local);
-}
-
-void ClearEdges(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local) {
-  Mover(walker, scratch, buffer).Clear(local);
 }
 
 }  // namespace tilewright::tensix

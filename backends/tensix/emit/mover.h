@@ -9,9 +9,6 @@ namespace tilewright::tensix {
 // starts at `local`. They are still in flight when the code ends.
 void MoveBlock(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local);
 
-// Emits the zeroing of what lies past the ends of an input's cleared loops, once it has arrived.
-void ClearEdges(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local);
-
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_MOVER_H_

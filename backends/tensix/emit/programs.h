@@ -6,6 +6,7 @@
 namespace tilewright::tensix {
 
 // Semaphores. A multicast has two: receivers that are ready, then the flag that says it has come.
+inline constexpr int kSemaphoresPerMulticast = 2;
 inline constexpr int kInGroupSemaphores = 0;
 inline constexpr int kAcrossGroupsSemaphores = 2;
 inline constexpr int kUnitsWrittenSemaphore = 4;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/emit/edges.h"
 #include "backends/tensix/emit/mover.h"
 #include "backends/tensix/emit/programs.h"
 
@@ -25,9 +26,9 @@ class Reader final : public Walker {
   };
 
   void Begin() override {
-    scratch_.emplace(*this, false);
+    scratch_.emplace(*this, /*is_writer=*/false);
     for (const Multicast kind : {Multicast::kInGroup, Multicast::kAcrossGroups}) {
-      if (std::ranges::count(schedule().buffers(), kind, &Buffer::multicast) > 0) OpenChannel(kind);
+      if (schedule().Uses(kind)) OpenChannel(kind);
     }
   }
 

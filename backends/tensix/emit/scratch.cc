@@ -9,6 +9,8 @@
 namespace tilewright::tensix {
 namespace {
 
+constexpr int64_t kWordBytes = 4;
+
 // A word of elements, each of which unpacks to `bits`.
 uint32_t FillWord(uint32_t bits, DataFormat format) {
   switch (format) {
@@ -38,9 +40,9 @@ Scratch::Scratch(Walker& walker, bool is_writer) : walker_(walker) {
   for (size_t i = 0; i < walker.graph().lookups.size(); ++i, used += kLookupScratchBytes)
     cached_lines_.push_back(code.Declare(-1));
   for (const auto& [bits, format] : is_writer ? decltype(placed.fills){} : placed.fills) {
-    const int64_t face_bytes = TileBytes(format) / 4;
+    const int64_t face_bytes = TileBytes(format) / kFacesPerTile;
     code.Emit(Op::kFillWords,
-              {base_ + used, (face_bytes + placed.resources.device->l1_alignment) / 4,
+              {base_ + used, (face_bytes + placed.resources.device->l1_alignment) / kWordBytes,
                FillWord(bits, format)});
     fills_[{bits, format}] = base_ + used;
     used += kFillScratchBytes;
@@ -68,7 +70,6 @@ VarList Scratch::ResolveLookups(const Access& access, IndexCode& index) {
 
 // Neighbouring indices arrive together, so most lookups find theirs already here.
 Int Scratch::LookUp(int number, const IndexCode& index) {
-  constexpr int64_t kWordBytes = 4;
   constexpr int64_t kWordsInLine = kLookupScratchBytes / kWordBytes;
   ProgramBuilder& code = walker_.code();
   const Lookup& lookup = walker_.graph().lookups[number];
@@ -82,7 +83,7 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
   const Int line = word / kWordsInLine;
   const Int local = base_ + number * kLookupScratchBytes;
   code.If(Not(Equal(code.Read(cached_lines_[number]), line)), [&] {
-    TensorPort(walker_).Transfer(false, lookup.access.tensor, word / kTileElements,
+    TensorPort(walker_).Transfer(/*is_write=*/false, lookup.access.tensor, word / kTileElements,
                                  line % (kTileElements / kWordsInLine) * kLookupScratchBytes, local,
                                  kLookupScratchBytes);
     code.Emit(Op::kReadBarrier);
@@ -105,6 +106,7 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
 
 void Scratch::Fill(uint32_t bits, DataFormat format, Int to, Int bytes) {
   const int64_t alignment = walker_.schedule().placed().resources.device->l1_alignment;
+  // The NoC needs both ends of a copy to be aligned alike.
   TensorPort(walker_).CopyLocally(fills_.at({bits, format}) + to % alignment, to, bytes);
 }
 

@@ -56,7 +56,7 @@ Int Walker::Size(int v) {
 }
 
 LaunchExpr Walker::StepsAtLaunch(int v) const {
-  return DivideUp(SizeAtLaunch(graph(), v), graph().variables[v].tiled ? kTileSide : 1);
+  return DivideUp(SizeAtLaunch(graph(), v), graph().variables[v].step_size());
 }
 
 // This core's part of a loop, before it is cut into passes.
@@ -168,7 +168,7 @@ Int Walker::TrimToMask() {
   for (const IndexExpr::Term& term : graph().carry_mask->terms()) {
     if (term.variable == carried) continue;
     const Span span = BlockOf(term.variable);
-    const int64_t width = graph().variables[term.variable].tiled ? kTileSide : 1;
+    const int64_t width = graph().variables[term.variable].step_size();
     largest = largest +
               (term.coefficient > 0 ? (span.begin + span.count) * width - 1 : span.begin * width) *
                   term.coefficient;

@@ -15,7 +15,7 @@ class Writer final : public Walker {
 
  private:
   void Begin() override {
-    scratch_.emplace(*this, true);
+    scratch_.emplace(*this, /*is_writer=*/true);
     exchanges_ = code().Declare(0);
   }
 
@@ -31,9 +31,7 @@ class Writer final : public Walker {
     const Stage& stage = nest().stages[s];
     if (schedule().Combines(stage)) Exchange(stage);
     if (stage.store < 0) return;
-    // Every member of a team has the whole of a result that lacks the split loop.
-    const bool is_duplicate = schedule().is_team() && !Has(stage.loops(), schedule().plan().split);
-    const Int writes = is_duplicate
+    const Int writes = schedule().Duplicates(stage)
                            ? Argument("leads", [](Seat seat) { return seat.member == 0 ? 1 : 0; })
                            : Int(1);
     const int output = schedule().Find(Role::kOutput, -1, s);

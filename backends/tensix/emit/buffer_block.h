@@ -1,0 +1,35 @@
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_BUFFER_BLOCK_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_EMIT_BUFFER_BLOCK_H_
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "backends/tensix/emit/walker.h"
+
+namespace tilewright::tensix {
+
+// The tiles of the current block of an input or a store, as they lie in its buffer.
+class BufferBlock {
+ public:
+  BufferBlock(Walker& walker, const Buffer& buffer);
+
+  // The loops, the slowest first. A slide is one of them, named by its taps.
+  const VarList& order() const { return order_; }
+  int64_t StrideBytes(int v) const;
+
+  // Emits the loop over `v`, whose first tile is at `local`. The body gets the step, and the
+  // address of its tile.
+  void ForSteps(int v, Int local, absl::FunctionRef<void(Int, Int)> body);
+
+ private:
+  Span StepsOf(int v);
+
+  Walker& walker_;
+  const Buffer& buffer_;
+  Slides slides_;
+  VarList order_;
+};
+
+}  // namespace tilewright::tensix
+
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_BUFFER_BLOCK_H_
