@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <array>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -91,10 +91,11 @@ class AddressCheck {
     for (const int tensor : step.outputs) RETURN_IF_ERROR(Add(tensor));
     for (const int tensor : step.inputs) RETURN_IF_ERROR(Add(tensor));
     if (step.kernel != nullptr) RETURN_IF_ERROR(CheckBuffers(step));
+    // What is updated in place was live before the step too.
+    if (step.updates_in_place) return absl::OkStatus();
     for (const int number : step.outputs) {
       const Tensor& tensor = program_.tensors[number];
-      const bool is_updated = step.updates_in_place;
-      if (!is_updated && live_.erase(number) > 0)
+      if (live_.erase(number) > 0)
         by_address_[tensor.placement.in_l1 ? 1 : 0].erase(tensor.address);
     }
     return absl::OkStatus();

@@ -28,8 +28,10 @@ class Coalescer {
 
  private:
   int Find(int tensor) {
-    while (merged_into_[tensor] != tensor)
-      tensor = merged_into_[tensor] = merged_into_[merged_into_[tensor]];
+    while (merged_into_[tensor] != tensor) {
+      merged_into_[tensor] = merged_into_[merged_into_[tensor]];  // Halves the path.
+      tensor = merged_into_[tensor];
+    }
     return tensor;
   }
 
@@ -108,6 +110,7 @@ class Coalescer {
     return absl::OkStatus();
   }
 
+  // Gives a copy that has to stay a fusion of its own.
   absl::Status MakeReal(Step& copy) {
     const Shape& to = program_.tensors[copy.outputs[0]].shape;
     // Tensors that were merged may differ in what is dynamic, so all is copied up to the bounds.

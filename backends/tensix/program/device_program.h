@@ -74,6 +74,7 @@ struct Step {
   int TensorAt(size_t number) const {
     return number < inputs.size() ? inputs[number] : outputs[number - inputs.size()];
   }
+  std::vector<int> AllTensors() const;  // In that order.
 
   Kind kind = Kind::kKernel;
   const Instruction* instruction = nullptr;

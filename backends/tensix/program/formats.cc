@@ -71,7 +71,7 @@ bool MayHoldMask(const Instruction& result) {
 class WeightFinder {
  public:
   explicit WeightFinder(const DeviceProgram& program)
-      : program_(program), is_given_(program.tensors.size()), uses_(program.tensors.size()) {
+      : is_given_(program.tensors.size()), uses_(program.tensors.size()) {
     for (const int tensor : program.arguments) is_given_[tensor] = true;
     for (const Step& step : program.steps) NoteGiven(step);
     for (const int tensor : program.results) uses_[tensor].has_others = true;
@@ -143,7 +143,6 @@ class WeightFinder {
       uses_[step.inputs[i]].Add(uses[body.parameters()[i]->id()]);
   }
 
-  const DeviceProgram& program_;
   std::vector<bool> is_given_;  // By tensor: whether it only holds elements of arguments.
   std::vector<Uses> uses_;      // By tensor.
 };
@@ -218,8 +217,7 @@ std::vector<int> TensorsTakenApart(const Lowered& lowered, const Resources& reso
 // An element of a block-float page means nothing apart from its page.
 void KeepTypesWherePagesAreTakenApart(const DeviceProgram& program, std::vector<Format>& wanted) {
   for (const Step& step : program.steps) {
-    std::vector<int> tensors = step.inputs;
-    tensors.insert(tensors.end(), step.outputs.begin(), step.outputs.end());
+    const std::vector<int> tensors = step.AllTensors();
     if (std::ranges::all_of(tensors, [&](int t) { return wanted[t] == Format::kTyped; })) continue;
     const absl::StatusOr<std::shared_ptr<const Lowered>> lowered =
         step.kind == Step::Kind::kKernel ? program.target->Lower(step.instruction->callee())
@@ -284,8 +282,7 @@ std::vector<bool> NarrowableTensors(const DeviceProgram& program) {
   absl::flat_hash_map<const PlannedKernel*, std::vector<int>> taken_apart;
   for (const Step& step : program.steps) {
     if (step.kernel == nullptr) {
-      for (size_t i = 0; i < step.inputs.size() + step.outputs.size(); ++i)
-        narrowable[step.TensorAt(i)] = false;
+      for (const int tensor : step.AllTensors()) narrowable[tensor] = false;
       continue;
     }
     const auto [positions, is_new] = taken_apart.try_emplace(step.kernel.get());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/tensix/program/device_program.h"
+#include "backends/tensix/program/pinning.h"
 
 // The parts of CompileProgram(), in order.
 
@@ -27,6 +28,10 @@ absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
 void ChooseFormats(DeviceProgram& program);
 // By tensor of a finished program, whether options could give it a narrower format.
 std::vector<bool> NarrowableTensors(const DeviceProgram& program);
+
+// Decides which tensors stay in L1, and plans and emits each kernel in the room that they leave. It
+// calls the next three.
+absl::Status PlanKernels(DeviceProgram& program, StepPins pins, const Watch& watch);
 
 // What a tensor would take of each core's L1.
 int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor);

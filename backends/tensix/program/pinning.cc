@@ -40,9 +40,8 @@ absl::Status PinGrid(DeviceProgram& program, const Step& step, const KernelPin& 
                               " grid_y: ", std::min(y, all.grid_y)));
   }
   if (x * y == all.cores()) return absl::OkStatus();
-  for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
-    for (const int tensor : *tensors) program.tensors[tensor].pinned = Tensor::Pinned::kToDram;
-  }
+  for (const int tensor : step.AllTensors())
+    program.tensors[tensor].pinned = Tensor::Pinned::kToDram;
   return absl::OkStatus();
 }
 
@@ -74,8 +73,7 @@ std::string WhyNotInL1(const DeviceProgram& program, int number) {
   if (tensor.kind != Tensor::Kind::kScratch) return "arguments, constants and results are in DRAM";
   if (tensor.pages() == 0) return "it has no elements";
   for (const Step& step : program.steps) {
-    if (step.kind != Step::Kind::kKernel &&
-        std::ranges::count(step.inputs, number) + std::ranges::count(step.outputs, number) > 0)
+    if (step.kind != Step::Kind::kKernel && std::ranges::count(step.AllTensors(), number) > 0)
       return absl::StrCat("the host needs it for %", step.instruction->name());
   }
   const Resources& resources = program.target->resources();

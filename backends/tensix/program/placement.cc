@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <ranges>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -32,7 +32,8 @@ class Heap {
   int64_t Allocate(int64_t bytes) {
     const auto gap = by_size_.lower_bound({bytes, 0});
     if (gap == by_size_.end()) {
-      peak_ = std::max(peak_, top_ += bytes);
+      top_ += bytes;
+      peak_ = std::max(peak_, top_);
       return top_ - bytes;
     }
     const auto [size, address] = *gap;
@@ -46,7 +47,10 @@ class Heap {
     if (by_address_.contains(address + bytes)) bytes += Take(address + bytes);
     if (auto after = by_address_.lower_bound(address); after != by_address_.begin()) {
       const auto [before, size] = *std::prev(after);
-      if (before + size == address) bytes += Take(address = before);
+      if (before + size == address) {
+        address = before;
+        bytes += Take(before);
+      }
     }
     if (address + bytes == top_) {
       top_ = address;
@@ -71,6 +75,44 @@ class Heap {
   std::map<int64_t, int64_t> by_address_;
   std::set<std::pair<int64_t, int64_t>> by_size_;
 };
+
+bool IsPinnedToL1(const Tensor& tensor) { return tensor.pinned == Tensor::Pinned::kToL1; }
+
+// The steps during which the tensor is alive.
+auto StepsOf(const DeviceProgram& program, const Tensor& tensor) {
+  const int64_t first = tensor.lifetime.first / 2;
+  const int64_t end = std::min<int64_t>(tensor.lifetime.last / 2 + 1, std::ssize(program.steps));
+  return std::views::iota(first, std::max(end, first));
+}
+
+// The tensors that may stay in L1. The pinned ones go first, and then those that spare DRAM the
+// most traffic for the time that they stay.
+std::vector<int> CandidatesForL1(const DeviceProgram& program) {
+  std::vector<double> transfers(program.tensors.size());
+  std::vector<bool> host_touches(program.tensors.size());
+  for (const Step& step : program.steps) {
+    for (const int tensor : step.AllTensors()) {
+      ++transfers[tensor];
+      if (step.kind != Step::Kind::kKernel) host_touches[tensor] = true;
+    }
+  }
+  std::vector<int> candidates;
+  for (int i = 0; i < std::ssize(program.tensors); ++i) {
+    const Tensor& tensor = program.tensors[i];
+    if (tensor.kind != Tensor::Kind::kScratch || host_touches[i] || transfers[i] == 0 ||
+        tensor.pages() == 0)
+      continue;
+    if (IsPinnedToL1(tensor) || (tensor.pinned == Tensor::Pinned::kNo &&
+                                 std::ssize(StepsOf(program, tensor)) <= kLongestStayInL1))
+      candidates.push_back(i);
+  }
+  std::ranges::stable_sort(candidates, std::greater(), [&](int i) {
+    const Tensor& tensor = program.tensors[i];
+    return std::pair(IsPinnedToL1(tensor),
+                     transfers[i] / static_cast<double>(StepsOf(program, tensor).size()));
+  });
+  return candidates;
+}
 
 std::string Gibibytes(int64_t bytes) {
   return absl::StrFormat("%.2f GiB", static_cast<double>(bytes) / (1 << 30));
@@ -110,51 +152,20 @@ int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor) {
          TileBytes(tensor.placement.format);
 }
 
-// Tensors grow down from the top of L1, and circular buffers up from the bottom. Those that spare
-// DRAM the most traffic for the time that they stay go first; the rest are spilled.
+// Tensors grow down from the top of L1, and circular buffers up from the bottom. What finds no
+// room is spilled.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved) {
   const Resources& resources = program.target->resources();
-  std::vector<double> transfers(program.tensors.size());
-  std::vector<bool> host_touches(program.tensors.size());
-  for (const Step& step : program.steps) {
-    for (const std::vector<int>* tensors : {&step.inputs, &step.outputs}) {
-      for (const int tensor : *tensors) {
-        ++transfers[tensor];
-        if (step.kind != Step::Kind::kKernel) host_touches[tensor] = true;
-      }
-    }
-  }
-  auto steps_of = [&](int tensor) {
-    const Lifetime& lifetime = program.tensors[tensor].lifetime;
-    return std::views::iota(
-        lifetime.first / 2,
-        std::max(std::min(lifetime.last / 2 + 1, std::ssize(program.steps)), lifetime.first / 2));
-  };
-  auto is_pinned = [&](int i) { return program.tensors[i].pinned == Tensor::Pinned::kToL1; };
-  std::vector<int> candidates;
-  for (int i = 0; i < std::ssize(program.tensors); ++i) {
-    const Tensor& tensor = program.tensors[i];
-    if (tensor.kind != Tensor::Kind::kScratch || host_touches[i] || transfers[i] == 0 ||
-        tensor.pages() == 0)
-      continue;
-    if (is_pinned(i) ||
-        (tensor.pinned == Tensor::Pinned::kNo && std::ssize(steps_of(i)) <= kLongestStayInL1))
-      candidates.push_back(i);
-  }
-  std::ranges::stable_sort(candidates, std::greater(), [&](int i) {
-    return std::pair(is_pinned(i), transfers[i] / static_cast<double>(steps_of(i).size()));
-  });
-
   std::vector<std::vector<Range>> taken(program.steps.size());  // Counted down from the top.
   std::vector<int64_t> available(program.steps.size(), resources.l1_bytes);
-  for (const int i : candidates) {
+  for (const int i : CandidatesForL1(program)) {
     Tensor& tensor = program.tensors[i];
     const int64_t bytes = ShardBytes(program, tensor);
     std::vector<Range> others;
     int64_t room = resources.l1_bytes;
-    for (const int64_t step : steps_of(i)) {
+    for (const int64_t step : StepsOf(program, tensor)) {
       others.insert(others.end(), taken[step].begin(), taken[step].end());
-      if (!is_pinned(i)) room = std::min(room, resources.l1_bytes - reserved[step]);
+      if (!IsPinnedToL1(tensor)) room = std::min(room, resources.l1_bytes - reserved[step]);
     }
     std::ranges::sort(others, {}, &Range::begin);
     int64_t depth = 0;
@@ -162,13 +173,12 @@ std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t
       if (other.begin < depth + bytes) depth = std::max(depth, other.end);
     }
     if (depth + bytes > room) continue;
-    for (const int64_t step : steps_of(i)) {
+    for (const int64_t step : StepsOf(program, tensor)) {
       taken[step].push_back({depth, depth + bytes});
       available[step] = std::min(available[step], resources.l1_bytes - depth - bytes);
     }
     tensor.placement.in_l1 = true;
-    tensor.address = RoundUp(resources.device->l1_reserved_bytes, kL1Granule) + resources.l1_bytes -
-                     depth - bytes;
+    tensor.address = FirstFreeL1Address(*resources.device) + resources.l1_bytes - depth - bytes;
   }
   return available;
 }

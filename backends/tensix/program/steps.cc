@@ -48,16 +48,30 @@ class StepLister {
   explicit StepLister(DeviceProgram& program) : program_(program) {}
 
   absl::StatusOr<Lifetimes> Run() && {
+    const std::vector<Leaves> parameters = ListArguments();
+    Donate(parameters);
+    ASSIGN_OR_RETURN(Leaves values, List(program_.module->entry(), parameters));
+    ListResults(std::move(values));
+    return std::move(lifetimes_);
+  }
+
+ private:
+  std::vector<Leaves> ListArguments() {
     const Module& module = *program_.module;
-    const Computation& entry = module.entry();
     std::vector<Leaves> parameters;
-    for (const Instruction* parameter : entry.parameters()) {
+    for (const Instruction* parameter : module.entry().parameters()) {
       Leaves& leaves = parameters.emplace_back();
       for (const Shape* leaf : module.entry_layout().parameters[parameters.size() - 1].Leaves()) {
         leaves.push_back(Fixed(parameter->name(), *leaf, Tensor::Kind::kArgument));
         program_.arguments.push_back(leaves.back().tensor);
       }
     }
+    return parameters;
+  }
+
+  // Makes each donated argument the tensor of the result that aliases it. The others stay -1.
+  void Donate(const std::vector<Leaves>& parameters) {
+    const Module& module = *program_.module;
     const std::vector<const Shape*> results = module.entry_layout().result.Leaves();
     program_.results.assign(results.size(), -1);
     for (const Alias& alias : module.input_output_aliases()) {
@@ -75,11 +89,14 @@ class StepLister {
       program_.results[result] = donated.tensor;
       Stretch(donated).last = Lifetime::kBeforeAll;
     }
+  }
 
-    ASSIGN_OR_RETURN(Leaves values, List(entry, parameters));
+  void ListResults(Leaves values) {
+    const Instruction& root = program_.module->entry().root();
+    const std::vector<const Shape*> results = program_.module->entry_layout().result.Leaves();
     for (size_t i = 0; i < results.size(); ++i) {
       if (program_.results[i] >= 0) {
-        values[i] = CopyToNew(values[i], entry.root());
+        values[i] = CopyToNew(values[i], root);
       } else {
         program_.results[i] =
             NewTensor(absl::StrCat("result", i), *results[i], Tensor::Kind::kResult);
@@ -89,13 +106,11 @@ class StepLister {
     for (const Tensor::Kind kind : {Tensor::Kind::kResult, Tensor::Kind::kArgument}) {
       for (size_t i = 0; i < results.size(); ++i) {
         if (program_.tensors[program_.results[i]].kind != kind) continue;
-        Stretch(Copy(values[i], program_.results[i], entry.root())).last = Lifetime::kAfterAll;
+        Stretch(Copy(values[i], program_.results[i], root)).last = Lifetime::kAfterAll;
       }
     }
-    return std::move(lifetimes_);
   }
 
- private:
   int64_t now() const { return 2 * std::ssize(program_.steps); }
   Lifetime& Stretch(Held value) { return lifetimes_[value.tensor][value.stretch]; }
 
@@ -131,8 +146,9 @@ class StepLister {
   }
 
   Held CopyToNew(Held from, const Instruction& cause, const Shape* shape = nullptr) {
-    const Tensor source = program_.tensors[from.tensor];
-    return Copy(from, NewTensor(source.name, shape != nullptr ? *shape : source.shape), cause);
+    const Tensor& source = program_.tensors[from.tensor];
+    const int copy = NewTensor(source.name, shape != nullptr ? *shape : source.shape);
+    return Copy(from, copy, cause);
   }
 
   absl::StatusOr<Leaves> List(const Computation& computation,
@@ -176,14 +192,14 @@ class StepLister {
       case Opcode::kConditional:
         return Conditional(instruction, operands);
       case Opcode::kGetDimensionSize:
-        return Compute(Step::Kind::kGetSize, instruction, Joined(operands), 0);
+        return Append(Step::Kind::kGetSize, instruction, Joined(operands), {}, instruction.shape());
       case Opcode::kSetDimensionSize:
-        return Compute(Step::Kind::kSetSize, instruction, Joined(operands), 1);
+        return SetSize(instruction, Joined(operands));
       case Opcode::kFusion:
         return Fusion(instruction, Joined(operands));
       default:
         if (IsStructural(instruction)) return *operands[0];
-        return Compute(Step::Kind::kHost, instruction, Joined(operands), 0);
+        return Append(Step::Kind::kHost, instruction, Joined(operands), {}, instruction.shape());
     }
   }
 
@@ -233,11 +249,10 @@ class StepLister {
     return Append(Step::Kind::kKernel, fusion, inputs, std::move(outputs), root.shape());
   }
 
-  Leaves Compute(Step::Kind kind, const Instruction& instruction, Leaves inputs, int updated) {
-    Leaves outputs;
-    if (updated > 0)
-      outputs.push_back(inputs[0] = CopyToNew(inputs[0], instruction, &instruction.shape()));
-    return Append(kind, instruction, inputs, std::move(outputs), instruction.shape());
+  // The size changes in place, in a copy of the array.
+  Leaves SetSize(const Instruction& instruction, Leaves inputs) {
+    inputs[0] = CopyToNew(inputs[0], instruction, &instruction.shape());
+    return Append(Step::Kind::kSetSize, instruction, inputs, {inputs[0]}, instruction.shape());
   }
 
   // `outputs` are given only if they are updated in place.

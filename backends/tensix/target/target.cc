@@ -77,7 +77,7 @@ TensixTarget::TensixTarget(Options options, Device device, PrecisionRules precis
       options_.tensix_grid.value_or(std::pair(device_.grid_x, device_.grid_y));
   resources_.l1_bytes =
       FloorDivide(options_.tensix_l1_bytes.value_or(device_.l1_bytes), kL1Granule) * kL1Granule -
-      RoundUp(device_.l1_reserved_bytes, kL1Granule);
+      FirstFreeL1Address(device_);
 }
 
 absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options& options) {
@@ -96,7 +96,7 @@ absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options
                    absl::StrCat("choose from 1x1 to ", device.grid_x, "x", device.grid_y));
     }
   }
-  const int64_t least = RoundUp(device.l1_reserved_bytes, kL1Granule) + kLeastBufferBytes;
+  const int64_t least = FirstFreeL1Address(device) + kLeastBufferBytes;
   if (const int64_t bytes = options.tensix_l1_bytes.value_or(device.l1_bytes);
       bytes < least || bytes > device.l1_bytes) {
     return Error(absl::StatusCode::kInvalidArgument,
