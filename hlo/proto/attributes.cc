@@ -393,6 +393,7 @@ absl::Status ReadAttributes(const HloInstructionProto& proto, InstructionSpec& s
   if (spec.opcode == Opcode::kParameter)
     spec.attributes = ParameterNumber{proto.parameter_number()};
   if (auto* constant = std::get_if<ConstantValue>(&spec.attributes)) {
+    spec.shape = spec.shape.AsStatic();  // As in text: a constant has all its elements.
     constant->elided = !proto.has_literal();
     if (constant->elided) return absl::OkStatus();
     ASSIGN_OR_RETURN(constant->literal, FromProto(proto.literal()));

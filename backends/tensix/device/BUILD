@@ -5,7 +5,7 @@ package(default_visibility = ["//:backends_and_above"])
 proto_cc_library(
     name = "description_proto",
     src = "description.proto",
-    visibility = ["//visibility:private"],
+    visibility = ["//tests/fuzz/readers:__pkg__"],
 )
 
 # The built-in descriptions, as string literals.

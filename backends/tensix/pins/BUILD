@@ -3,6 +3,7 @@ load("//third_party:rules.bzl", "proto_cc_library")
 proto_cc_library(
     name = "pins_proto",
     src = "pins.proto",
+    visibility = ["//tests/fuzz/readers:__pkg__"],
 )
 
 # Choices that a user makes in the planner's place.

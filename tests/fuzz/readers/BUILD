@@ -32,6 +32,18 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "field_mutator",
+    testonly = True,
+    srcs = ["field_mutator.cc"],
+    hdrs = ["field_mutator.h"],
+    deps = [
+        "//hlo",
+        "@system//:absl",
+        "@system//:protobuf",
+    ],
+)
+
 fuzz_target(
     name = "hlo_text",
     deps = [":module_checks"],
@@ -40,6 +52,7 @@ fuzz_target(
 fuzz_target(
     name = "hlo_proto",
     deps = [
+        ":field_mutator",
         ":module_checks",
         "//hlo/proto:hlo_proto",
         "@system//:protobuf",
@@ -71,13 +84,19 @@ cc_library(
 
 fuzz_target(
     name = "device",
-    deps = [":device_run"],
+    deps = [
+        ":device_run",
+        ":field_mutator",
+        "//backends/tensix/device:description_proto",
+    ],
 )
 
 fuzz_target(
     name = "pins",
     deps = [
         ":device_run",
+        ":field_mutator",
         "//backends/tensix/pins",
+        "//backends/tensix/pins:pins_proto",
     ],
 )
