@@ -119,7 +119,7 @@ Options Random::Machine() {
   const Device device = Must(LoadDevice(options.tensix_device));
   options.tensix_grid = {static_cast<int>(Between(1, device.grid_x)),
                          static_cast<int>(Between(1, device.grid_y))};
-  const int64_t least = RoundUp(device.l1_reserved_bytes, kL1Granule) + kLeastBufferBytes;
+  const int64_t least = FirstFreeL1Address(device) + kLeastBufferBytes;
   options.tensix_l1_bytes =
       OneIn(4) ? least : Between(least, OneIn(2) ? 2 * least : device.l1_bytes);
   if (OneIn(5)) options.tensix_promotion = Options::Promotion::kGreedy;

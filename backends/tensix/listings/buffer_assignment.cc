@@ -93,7 +93,7 @@ std::string StepTable(const DeviceProgram& program) {
 absl::StatusOr<std::string> ListBufferAssignment(const DeviceProgram& program) {
   const Resources& resources = program.target->resources();
   const Device& device = *resources.device;
-  const int64_t firmware = RoundUp(device.l1_reserved_bytes, kL1Granule);
+  const int64_t firmware = FirstFreeL1Address(device);
   return absl::StrCat(
       absl::StrFormat("Addresses and bytes are those in each of %d DRAM banks, or of %d cores.\n"
                       "Peak DRAM: %d of %d bytes\n"

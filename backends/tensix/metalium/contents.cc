@@ -117,7 +117,7 @@ std::string Contents::FileOfConstant(int tensor) {
 }
 
 int64_t Contents::l1_begin() const {
-  return RoundUp(program.target->device().l1_reserved_bytes, kL1Granule);
+  return FirstFreeL1Address(program.target->device());
 }
 
 int64_t Contents::l1_end() const { return l1_begin() + program.target->resources().l1_bytes; }

@@ -30,7 +30,7 @@ double FlopsPerCycle(const Resources& resources, Fidelity fidelity) {
 
 void DescribeChip(const Resources& resources, Report::Chip& chip) {
   const Device& device = *resources.device;
-  const int64_t firmware = RoundUp(device.l1_reserved_bytes, kL1Granule);
+  const int64_t firmware = FirstFreeL1Address(device);
   chip.set_clock_hz(device.clock_hz);
   chip.set_l1_bytes(static_cast<double>(firmware + resources.l1_bytes));
   chip.set_l1_firmware_bytes(static_cast<double>(firmware));
