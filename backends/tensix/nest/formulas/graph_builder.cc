@@ -22,6 +22,8 @@ constexpr size_t kMostVisits = 1500;
 constexpr int64_t kMostInstructions = 400;
 // Each attempt may cut more dimensions into several variables, and then starts again.
 constexpr int kMostAttempts = 6;
+// Of a reduction, over all its results. Trip counts are products of these, and must not overflow.
+constexpr double kMostTerms = 0x1p60;
 // Stands for an instruction's id where variables range over the fusion's result.
 constexpr int32_t kResultSite = -1;
 
@@ -83,15 +85,32 @@ class GraphBuilder {
 
   absl::StatusOr<Graph> Finish() && {
     if (pool_.exhausted()) Fail("it has too many dimensions");
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].is_reduction() && HasTooManyTerms(graph_[id])) Fail("it has too many terms");
+    }
     if (!failure_.ok()) return failure_;
     return std::move(graph_);
   }
 
  private:
-  // Keeps the first failure, and gives a value with which the walk can run to its end.
+  // Keeps the first failure. Visit() gives zeros from then on, so that the walk can run to its end.
   WordsList Fail(absl::string_view reason) {
     failure_.Update(absl::UnimplementedError(reason));
-    return {{graph_.Int(0), graph_.Int(0)}};
+    return {};
+  }
+
+  WordsList Zeros(const Instruction& instruction) {
+    WordsList zeros;
+    for (const Shape* leaf : instruction.shape().Leaves())
+      zeros.push_back(ZeroOf(graph_, leaf->type()));
+    return zeros;
+  }
+
+  bool HasTooManyTerms(const GraphNode& node) const {
+    double terms = 1;
+    for (const int v : Members(node.free | node.bound))
+      terms *= static_cast<double>(graph_.variables[v].size);
+    return terms > kMostTerms;
   }
 
   VarSet VariablesOf(const Index& index) const { return graph_.VariablesOf(Access{0, index}); }
@@ -131,12 +150,13 @@ class GraphBuilder {
 
   WordsList Visit(const Instruction& instruction, const Index& index) {
     if (visits_.size() > kMostVisits) Fail("it reads the same values in too many ways");
-    if (!failure_.ok()) return WordsList(instruction.shape().Leaves().size(), Fail("")[0]);
+    if (!failure_.ok()) return Zeros(instruction);
     auto key = std::make_pair(&instruction, index);
     if (auto it = known_.find(key); it != known_.end()) return it->second;
     visits_.push_back(key);
     if (!instruction.shape().is_static()) NoteDynamicDimensions(instruction, index);
     WordsList values = Translate(instruction, index);
+    if (!failure_.ok()) return Zeros(instruction);
     values.resize(instruction.shape().Leaves().size(), values[0]);
     known_.emplace(std::move(key), values);
     return values;
@@ -222,8 +242,8 @@ class GraphBuilder {
     bool is_looked_up = false;
     expr.ForEachTerm(
         [&](const IndexExpr::Term& t) { is_looked_up |= t.variable >= kMaxVariables; });
-    return is_looked_up ? Fail("it computes with an address that it has looked up")[0].low
-                        : graph_.IndexValue(expr);
+    if (is_looked_up) Fail("it computes with an address that it has looked up");
+    return is_looked_up ? graph_.Int(0) : graph_.IndexValue(expr);
   }
 
   NodeId Holds(const std::vector<Constraint>& constraints) {
