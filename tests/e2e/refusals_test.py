@@ -53,7 +53,22 @@ class RefusalsTest(DeviceTest):
 
     def test_an_array_whose_padding_cannot_be_counted(self):
         vast = f"pred[{2**60},1]"
-        self.assert_refused("m.hlo", module_of(f"{vast} parameter(0)", f"{vast} not(x)"),
+        self.assert_refused("m.hlo: %x .* far too large",
+                            module_of(f"{vast} parameter(0)", f"{vast} not(x)"), "--timing_only")
+
+    def test_a_kernel_that_would_run_for_days(self):
+        module = f"""add {{ a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = add(a, b) }}
+            ENTRY main {{
+              x = f32[{2**25},{2**25}] iota(), iota_dimension=0
+              ROOT r = reduce(x, f32[] constant(0)), dimensions={{0,1}}, to_apply=add
+            }}"""
+        self.assert_refused("m.hlo:4:.* cycles, more than .*--xla_max_steps", module,
+                            "--timing_only")
+
+    def test_a_product_whose_terms_cannot_be_counted(self):
+        vast = f"bf16[{2**29},{2**29}]"
+        dot = f"{vast} dot(x, x), lhs_contracting_dims={{0}}, rhs_contracting_dims={{0}}"
+        self.assert_refused("%r: .*too many terms", module_of(f"{vast} parameter(0)", dot),
                             "--timing_only")
 
     def test_more_runtime_arguments_than_a_core_takes(self):

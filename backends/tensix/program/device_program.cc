@@ -55,6 +55,7 @@ absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
   program.target = std::move(target);
   program.module = std::move(module);
   ASSIGN_OR_RETURN(Lifetimes lifetimes, ListSteps(program));
+  RETURN_IF_ERROR(CheckSizes(program));
   RETURN_IF_ERROR(CoalesceCopies(program, std::move(lifetimes)));
   ChooseFormats(program);
   ASSIGN_OR_RETURN(StepPins by_step, AttachPins(program, pins));

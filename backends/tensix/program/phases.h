@@ -20,6 +20,9 @@ using Lifetimes = std::vector<std::vector<Lifetime>>;
 // loop or returned is copied first, so that the program is right before any copy is removed.
 absl::StatusOr<Lifetimes> ListSteps(DeviceProgram& program);
 
+// Refuses tensors so far beyond any DRAM that sums of their bytes would overflow.
+absl::Status CheckSizes(const DeviceProgram& program);
+
 // Removes each copy whose two ends are never needed at once, by making them one tensor, and turns
 // the others into kernels.
 absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);

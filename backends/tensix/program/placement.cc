@@ -16,6 +16,7 @@ namespace {
 
 // A tensor that waits longer than this would take the room of many that do not.
 constexpr int64_t kLongestStayInL1 = 64;
+constexpr int64_t kMostPages = int64_t{1} << 44;
 
 struct Range {
   int64_t begin = 0;
@@ -146,6 +147,19 @@ absl::Status TooLargeForDram(const DeviceProgram& program) {
 }
 
 }  // namespace
+
+absl::Status CheckSizes(const DeviceProgram& program) {
+  int64_t pages = 0;
+  for (const Tensor& tensor : program.tensors) {
+    pages += tensor.pages();
+    if (pages <= kMostPages) continue;
+    return Error(absl::StatusCode::kResourceExhausted, program.module->file_name(),
+                 absl::StrCat("%", tensor.name, " ", tensor.shape.ToString(),
+                              " is far too large for the DRAM of ", program.target->device().name),
+                 "use smaller shapes");
+  }
+  return absl::OkStatus();
+}
 
 int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor) {
   return Storage(tensor.shape).PagesPerCore(program.target->resources().cores()) *

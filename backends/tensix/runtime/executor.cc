@@ -95,6 +95,7 @@ class Executor {
  private:
   // Simulating a launch takes the host about as long as this many of the evaluator's steps.
   static constexpr int64_t kStepsPerLaunch = 100;
+  static constexpr double kCyclesPerStep = 10'000;
   static constexpr int64_t kStepsBeforeLookingAhead = 200 * kStepsPerLaunch;
 
   int banks() const { return resources_.device->dram_banks; }
@@ -274,9 +275,21 @@ class Executor {
     return options_.after_kernel({*planned.instruction, operands, result, writer_of});
   }
 
+  // A kernel can do vast work on small tensors, as in a sum over an iota.
+  absl::Status CheckLength(const ImageStep& step) const {
+    const double cycles = image_.kernels[step.kernel].estimated_cycles;
+    if (cycles <= kCyclesPerStep * static_cast<double>(options_.limits.steps))
+      return absl::OkStatus();
+    return step.site.Error(absl::StatusCode::kResourceExhausted,
+                           absl::StrCat("would take about ", cycles, " cycles, more than ",
+                                        NameLimit(options_.limits, &Limits::steps), " allows"),
+                           "use smaller shapes, or raise the limit");
+  }
+
   absl::Status Launch(int s) {
     const ImageStep& step = image_.steps[s];
     if (step.kernel < 0) return absl::OkStatus();
+    RETURN_IF_ERROR(CheckLength(step));
     ASSIGN_OR_RETURN(const std::shared_ptr<const KernelProfile> profile, Simulate(step));
     if (tracer_ != nullptr) tracer_->AddLaunch(s, profile);
     RecordLaunch(step, profile, execution_.steps[s]);
