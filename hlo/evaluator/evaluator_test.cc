@@ -86,6 +86,13 @@ TEST(Evaluator, ProductsCrossBlockEdges) {
   }
 }
 
+TEST(Evaluator, AVastWindowTakesNoLongerThanItsElements) {
+  Expect(
+      "r = reduce-window(v, zero), window={size=1000000000000001 pad=1000000000000000_0},"
+      "to_apply=digits",
+      "f32[4]", "{1, 12, 123, 1234}");
+}
+
 TEST(Evaluator, WindowsFoldInOrderAndSkipPadding) {
   Expect("r = reduce(m, zero), dimensions={0,1}, to_apply=digits", "f32[]", "123456");
   Expect("r = reduce-window(m, zero), window={size=2x2 pad=0_0x1_0}, to_apply=digits", "f32[1,3]",

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "hlo/computation.h"
@@ -195,12 +196,30 @@ class WindowFolder {
   std::vector<Hits> LaneHits(int64_t first_output, int64_t count) const {
     const WindowDimension& window = lane_window_;
     std::vector<Hits> places;
-    for (int64_t place = 0; place < window.size; ++place) {
+    const auto visit = [&](int64_t place) {
       const int64_t start =
           first_output * window.stride + place * window.window_dilation - window.padding_low;
       const Hits hits =
           FindHits(start, window.stride, count, input_sizes_[lane_dim_], window.base_dilation);
       if (hits.count > 0) places.push_back(hits);
+    };
+    if (window.size / count <= input_sizes_[lane_dim_]) {
+      for (int64_t place = 0; place < window.size; ++place) visit(place);
+    } else {
+      std::ranges::for_each(PlacesOverElements(first_output, count), visit);
+    }
+    return places;
+  }
+
+  // A vast window lies mostly over padding and holes, so it is not walked.
+  std::set<int64_t> PlacesOverElements(int64_t first_output, int64_t count) const {
+    const WindowDimension& window = lane_window_;
+    std::set<int64_t> places;
+    for (int64_t output = first_output; output < first_output + count; ++output) {
+      const Hits hits =
+          FindHits(output * window.stride - window.padding_low, window.window_dilation, window.size,
+                   input_sizes_[lane_dim_], window.base_dilation);
+      for (int64_t i = 0; i < hits.count; ++i) places.insert(hits.first + i * hits.step);
     }
     return places;
   }
