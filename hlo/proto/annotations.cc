@@ -1,6 +1,8 @@
 #include "hlo/proto/annotations.h"
 
 #include <algorithm>
+#include <map>
+#include <string>
 #include <utility>
 
 #include "hlo/proto/values.h"
@@ -47,11 +49,9 @@ void WriteFrontendAttributes(const FrontendAttributes& attributes, FrontendAttri
 }
 
 FrontendAttributes ReadFrontendAttributes(const FrontendAttributesProto& proto) {
-  FrontendAttributes attributes;
-  for (const StringEntryProto& entry : proto.map())
-    attributes.emplace_back(entry.key(), entry.value());
-  std::sort(attributes.begin(), attributes.end());
-  return attributes;
+  std::map<std::string, std::string> latest;
+  for (const StringEntryProto& entry : proto.map()) latest[entry.key()] = entry.value();
+  return {latest.begin(), latest.end()};
 }
 
 void WriteSourceTables(const SourceTables& tables, StackFrameIndexProto* proto) {

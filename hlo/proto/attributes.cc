@@ -187,6 +187,15 @@ class FieldWriter {
   const FieldDescriptor* descriptor_ = nullptr;
 };
 
+// Text gives each dimension one label, and each spatial one a digit.
+bool CanBeSpelt(int64_t first, int64_t second, DimSpan spatial) {
+  constexpr size_t kDigits = 10;
+  Dims dims = Join({first, second}, spatial);
+  std::ranges::sort(dims);
+  return spatial.size() <= kDigits && dims.front() >= 0 && dims.back() < Shape::kMaxRank &&
+         std::ranges::adjacent_find(dims) == dims.end();
+}
+
 class FieldReader {
  public:
   FieldReader(const Field& field, const HloInstructionProto& proto, int64_t operand_rank)
@@ -282,6 +291,11 @@ class FieldReader {
               numbers.output_batch_dimension(),
               numbers.output_feature_dimension(),
               ToDims(numbers.output_spatial_dimensions())};
+    if (!CanBeSpelt(labels.input_batch, labels.input_feature, labels.input_spatial) ||
+        !CanBeSpelt(labels.kernel_input_feature, labels.kernel_output_feature,
+                    labels.kernel_spatial) ||
+        !CanBeSpelt(labels.output_batch, labels.output_feature, labels.output_spatial))
+      Refuse();
   }
 
   void Read(std::vector<PrecisionConfig::Precision>& precisions) {

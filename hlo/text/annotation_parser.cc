@@ -1,6 +1,7 @@
 #include "hlo/text/annotation_parser.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -16,18 +17,12 @@ std::string ParseStringOrBlock(Scanner& in) {
 }
 
 FrontendAttributes ParseFrontendAttributes(Scanner& in) {
-  FrontendAttributes attributes;
+  std::map<std::string, std::string> latest;
   in.Record([&](absl::string_view key) {
-    attributes.emplace_back(std::string(key), ParseStringOrBlock(in));
+    latest[std::string(key)] = ParseStringOrBlock(in);
     return true;
   });
-  // Of two values for one key, the later counts.
-  const auto by_key = [](const auto& a, const auto& b) { return a.first < b.first; };
-  const auto same_key = [](const auto& a, const auto& b) { return a.first == b.first; };
-  std::stable_sort(attributes.begin(), attributes.end(), by_key);
-  attributes.erase(attributes.begin(),
-                   std::unique(attributes.rbegin(), attributes.rend(), same_key).base());
-  return attributes;
+  return {latest.begin(), latest.end()};
 }
 
 std::vector<bool> ParseBools(Scanner& in) {
