@@ -37,9 +37,10 @@ class HloRunTest(unittest.TestCase):
         if module is not None:
             (self.folder / "m.hlo").write_text(module)
         options.setdefault("stdout", subprocess.PIPE)
+        options.setdefault("env", {})
         done = subprocess.run(
             [HLO_RUN, "m.hlo", "--platform=interpreter", *flags],
-            cwd=self.folder, stderr=subprocess.PIPE, text=True, env={}, **options,
+            cwd=self.folder, stderr=subprocess.PIPE, text=True, **options,
         )
         self.assertEqual(done.returncode, status, done.stderr)
         return done
@@ -145,6 +146,7 @@ class HloRunTest(unittest.TestCase):
         self.assert_refused(
             "out.npz: cannot write", "--outputs=out.npz",
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+            env={"TMPDIR": "missing"},  # Or the limit cuts ThreadSanitizer's own file short.
         )
         self.assertEqual((self.folder / "out.npz").read_text(), "old")
         self.assertEqual(sorted(os.listdir(self.folder)), ["m.hlo", "out.npz"])

@@ -61,9 +61,9 @@ class ToolTest(unittest.TestCase):
     def write(self, module):
         (self.folder / "m.hlo").write_bytes(module.encode() if isinstance(module, str) else module)
 
-    def start(self, tool, *words, flags="", **options):
+    def start(self, tool, *words, flags="", temporary=".", **options):
         options.setdefault("stdout", subprocess.DEVNULL)
-        environment = {**os.environ, "XLA_FLAGS": flags, "TMPDIR": str(self.folder)}
+        environment = {**os.environ, "XLA_FLAGS": flags, "TMPDIR": str(self.folder / temporary)}
         return subprocess.Popen([TOOLS / tool, *words], cwd=self.folder, env=environment,
                                 stderr=subprocess.PIPE, text=True, **options)
 
@@ -171,7 +171,9 @@ class OutputTest(ToolTest):
         def fill():
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-        self.assertIn("cannot write", self.ends_with(2, *command, preexec_fn=fill))
+        # ThreadSanitizer maps a temporary file if it can make one, and dies if that is cut short.
+        errors = self.ends_with(2, *command, preexec_fn=fill, temporary="missing")
+        self.assertIn("cannot write", errors)
 
     def test_a_disk_that_fills(self):
         for command in WRITERS:
