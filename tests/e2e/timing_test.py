@@ -48,6 +48,20 @@ class TimingTest(DeviceTest):
         self.assertEqual([kernel["cores"] for kernel in report["kernels"]], [64])
         self.assertTrue(1 <= report["device_seconds"] / report["roofline_seconds"] <= 3)
 
+    def test_a_wide_exchange_does_not_hide_a_plan_on_fewer_cores(self):
+        # Splitting the rows fills the grid, but its cores then swap a sum for every channel.
+        report = run("""
+        add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = add(a, b) }
+        ENTRY main {
+          x = bf16[4,1024,1280] parameter(0)
+          groups = f32[4,1024,32,40] convert(bf16[4,1024,32,40] reshape(x))
+          zero = f32[] constant(0)
+          sums = reduce(groups, zero), dimensions={1,3}, to_apply=add
+          squares = reduce(multiply(groups, groups), zero), dimensions={1,3}, to_apply=add
+          ROOT r = tuple(sums, squares)
+        }""", "--timing_only").report
+        self.assertLess(report["device_seconds"] / report["roofline_seconds"], 2)
+
     def test_overlapping_windows_share_what_they_read(self):
         report = run(ALL["windows_by_pages"], "--timing_only", "--xla_tensix_grid=1x1").report
         tiles_for_each_tap = 9 * 7 * 2

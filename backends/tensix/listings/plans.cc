@@ -102,7 +102,8 @@ class PlanLister {
 
   void ListEstimate() {
     const RankedPlan& chosen = kernel_.plans[0];
-    const auto& [cycles, load] = chosen.estimate;
+    const double cycles = chosen.estimate.cycles;
+    const Load& load = chosen.estimate.load;
     Comment(
         absl::StrFormat("Estimate: %.0f cycles on %d core%s, limited by %s; %d of %d bytes of L1",
                         cycles, chosen.cores, chosen.cores == 1 ? "" : "s",

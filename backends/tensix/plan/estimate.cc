@@ -321,7 +321,12 @@ Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
            ? ProductCycles(schedule, s)
            : Tiles(schedule, stage.loops()) * TileCycles(stages_[s].formula, schedule, s) +
                  Tiles(schedule, stage.parallel) * stages_[s].finish);
-  if (schedule.Combines(stage)) step.load.compute += ExchangeCycles(schedule, stage);
+  if (schedule.Duplicates(stage)) step.team_overhead = step.load.compute;
+  if (schedule.Combines(stage)) {
+    const double exchange = ExchangeCycles(schedule, stage);
+    step.load.compute += exchange;
+    step.team_overhead += exchange + Tiles(schedule, stage.parallel) * stages_[s].finish;
+  }
   AddReads(schedule, s, step);
   if (stage.store >= 0) AddWrites(schedule, s, step);
   return step;
@@ -339,6 +344,7 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
                          (level == Level::kCarriedBlock ? UnmaskedShare(schedule) : 1);
     const double alone = step.exposed + std::max(step.load.compute, step.overlapped.Longest());
     estimate.load += step.load * times;
+    estimate.team_overhead += step.team_overhead * times;
     if (level == Level::kKernel) {
       estimate.cycles += alone;
       return;

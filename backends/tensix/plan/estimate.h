@@ -28,6 +28,8 @@ struct Load {
 struct Estimate {
   double cycles = 0;
   Load load;
+  // The part of `load.compute` that combines a team's results, or that all its members repeat.
+  double team_overhead = 0;
 };
 
 // Predicts a plan's cycles from the device's constants, in about a microsecond. It only ranks
@@ -46,6 +48,7 @@ class Estimator {
     Load load;
     Load overlapped;     // The transfers that can hide behind the stage's own computing.
     double exposed = 0;  // The time of the others: the first block in, and the last block out.
+    double team_overhead = 0;
   };
   class Batch;
 

@@ -294,7 +294,9 @@ void AddStarts(const BlockSearch& search, const SearchOptions& options,
     const RankedPlan& start = entrants.back().ranked;
     if (!start.fits || (least > 0 && start.estimate.cycles >= least)) continue;
     least = start.estimate.cycles;
-    work = start.estimate.load.compute * static_cast<double>(std::min<int64_t>(cores, start.cores));
+    // What a team does only because it is one says nothing of other geometries.
+    work = (start.estimate.load.compute - start.estimate.team_overhead) *
+           static_cast<double>(std::min<int64_t>(cores, start.cores));
   }
 }
 
