@@ -116,9 +116,7 @@ std::string Contents::FileOfConstant(int tensor) {
   return absl::StrCat("constants/", tensor, ".bin");
 }
 
-int64_t Contents::l1_begin() const {
-  return FirstFreeL1Address(program.target->device());
-}
+int64_t Contents::l1_begin() const { return FirstFreeL1Address(program.target->device()); }
 
 int64_t Contents::l1_end() const { return l1_begin() + program.target->resources().l1_bytes; }
 
