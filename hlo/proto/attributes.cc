@@ -196,6 +196,16 @@ bool CanBeSpelt(int64_t first, int64_t second, DimSpan spatial) {
          std::ranges::adjacent_find(dims) == dims.end();
 }
 
+// A snapshot's arguments may be tokens. An instruction's literal may not, as in text.
+absl::StatusOr<Literal> ReadConstant(const LiteralProto& proto) {
+  ASSIGN_OR_RETURN(Literal literal, FromProto(proto));
+  for (const Shape* leaf : literal.shape().Leaves()) {
+    if (!leaf->is_array())
+      return absl::InvalidArgumentError(absl::StrCat("a constant cannot be ", leaf->ToString()));
+  }
+  return literal;
+}
+
 class FieldReader {
  public:
   FieldReader(const Field& field, const HloInstructionProto& proto, int64_t operand_rank)
@@ -214,7 +224,7 @@ class FieldReader {
   void Read(std::optional<int64_t>& value) {
     if (IsPresent()) Read(value.emplace());
   }
-  void Read(Literal& literal) { literal = Checked(FromProto(proto_.literal())); }
+  void Read(Literal& literal) { literal = Checked(ReadConstant(proto_.literal())); }
   void Read(Shape& shape) { shape = Checked(FromProto(proto_.outfeed_shape())); }
 
   // One that is absent keeps its default, which for a group count is 1.
@@ -410,7 +420,7 @@ absl::Status ReadAttributes(const HloInstructionProto& proto, InstructionSpec& s
     spec.shape = spec.shape.AsStatic();  // As in text: a constant has all its elements.
     constant->elided = !proto.has_literal();
     if (constant->elided) return absl::OkStatus();
-    ASSIGN_OR_RETURN(constant->literal, FromProto(proto.literal()));
+    ASSIGN_OR_RETURN(constant->literal, ReadConstant(proto.literal()));
   }
   for (const Field& field : syntax.fields) {
     FieldReader reader(field, proto, spec.operands.empty() ? 0 : spec.operands[0]->shape().rank());

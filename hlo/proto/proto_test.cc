@@ -104,6 +104,15 @@ TEST(ProtoTest, RefusesBadProtos) {
       HasSubstr("%w: its values were left out"));
 }
 
+TEST(ProtoTest, RefusesLiteralsThatTextCannotHold) {
+  for (const char* entry : {"e { c = (s32[]) constant((1)) }",
+                            R"(e { c = f32[] custom-call(), custom_call_target="f",
+                                                            literal=(s32[] 1) })"}) {
+    EXPECT_THAT(Refusal(absl::StrReplaceAll(TextProtoOf(entry), {{"S32", "TOKEN"}})),
+                HasSubstr("%c: a constant cannot be token[]"));
+  }
+}
+
 TEST(ProtoTest, ADamagedProtoIsRefusedOrPrints) {
   const std::string good =
       WriteHloProto(*ModuleFrom(WholeLanguage()), ProtoEncoding::kBinary).value();
