@@ -25,16 +25,26 @@ system_libraries(
             "absl_strings",
             "absl_time",
         ],
-        "benchmark": ["benchmark"],
+        "eigen": ["eigen3"],
         "gflags": ["gflags"],
-        "grpc": ["grpc++"],
-        "gtest": ["gmock_main"],
         "highway": ["libhwy"],
         "isl": ["isl"],
+        "json": ["nlohmann_json"],
         "protobuf": ["protobuf"],
+        "rapidjson": ["RapidJSON"],
         "re2": ["re2"],
         "sodium": ["libsodium"],
         "zip": ["libzip"],
         "zlib": ["zlib"],
+    },
+)
+
+# hlo-run needs none of these, so Bazel looks for them only when something else is built.
+system_libraries(
+    name = "extras",
+    packages = {
+        "benchmark": ["benchmark"],
+        "grpc": ["grpc++"],
+        "gtest": ["gmock_main"],
     },
 )

@@ -31,10 +31,7 @@ cc_library(
 cc_library(
     name = "archive",
     srcs = ["archive.cc"],
-    hdrs = [
-        "archive.h",
-        "fields.h",
-    ],
+    hdrs = ["archive.h"],
     deps = [
         ":labels",
         "//hlo",

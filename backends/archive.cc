@@ -1,20 +1,22 @@
 #include "backends/archive.h"
 
+#include <array>
 #include <vector>
 
 #include "backends/labels.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "hlo/module_reader.h"
 #include "hlo/proto/writer.h"
 #include "xla/limit_table.h"
 
 namespace tilewright {
-namespace {
 
-// A number is seven bits to a byte, low ones first, with its sign in the lowest.
-constexpr int kBitsPerByte = 7;
-constexpr uint64_t kMoreFollows = 1 << kBitsPerByte;
+using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
 
-}  // namespace
+constexpr size_t kLongestNumber = 10;  // As a varint.
 
 absl::StatusOr<std::string> ArchiveWriter::Finish() && {
   RETURN_IF_ERROR(status_);
@@ -22,10 +24,9 @@ absl::StatusOr<std::string> ArchiveWriter::Finish() && {
 }
 
 void ArchiveWriter::WriteNumber(int64_t number) {
-  uint64_t bits = static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63);
-  for (; bits >= kMoreFollows; bits >>= kBitsPerByte)
-    bytes_ += static_cast<char>(bits | kMoreFollows);
-  bytes_ += static_cast<char>(bits);
+  std::array<uint8_t, kLongestNumber> varint;
+  bytes_.append(varint.data(), CodedOutputStream::WriteVarint64ToArray(
+                                   WireFormatLite::ZigZagEncode64(number), varint.data()));
 }
 
 void ArchiveWriter::Write(const std::string& text) {
@@ -65,12 +66,11 @@ void ArchiveReader::Fail() {
 }
 
 int64_t ArchiveReader::ReadNumber() {
-  uint64_t bits = 0;
-  for (int shift = 0; shift < 64 && !rest_.empty(); shift += kBitsPerByte) {
-    const uint64_t byte = static_cast<uint8_t>(rest_.front());
-    rest_.remove_prefix(1);
-    bits |= (byte & ~kMoreFollows) << shift;
-    if (byte < kMoreFollows) return static_cast<int64_t>(bits >> 1 ^ -(bits & 1));
+  CodedInputStream input(reinterpret_cast<const uint8_t*>(rest_.data()),
+                         static_cast<int>(std::min(rest_.size(), kLongestNumber)));
+  if (uint64_t bits = 0; input.ReadVarint64(&bits)) {
+    rest_.remove_prefix(input.CurrentPosition());
+    return WireFormatLite::ZigZagDecode64(bits);
   }
   Fail();
   return 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/pfr/core.hpp>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -14,7 +15,6 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "backends/fields.h"
 #include "hlo/module.h"
 #include "xla/literal.h"
 #include "xla/status.h"
@@ -64,7 +64,7 @@ class ArchiveWriter {
     } else if constexpr (FixedList<T>) {
       std::apply([&](const auto&... parts) { (Write(parts), ...); }, value);
     } else {
-      Write(FieldsOf(value));
+      boost::pfr::for_each_field(value, [&](const auto& field) { Write(field); });
     }
   }
 
@@ -116,8 +116,7 @@ class ArchiveReader {
     } else if constexpr (FixedList<T>) {
       std::apply([&](auto&... parts) { (Read(parts), ...); }, value);
     } else {
-      auto fields = FieldsOf(value);
-      Read(fields);
+      boost::pfr::for_each_field(value, [&](auto& field) { Read(field); });
     }
   }
 

@@ -6,7 +6,7 @@ cc_binary(
         "//hlo/evaluator",
         "//hlo/evaluator/checking:seeded_inputs",
         "@system//:absl",
-        "@system//:benchmark",
+        "@extras//:benchmark",
     ],
 )
 
@@ -18,7 +18,7 @@ cc_binary(
         "//backends/tensix/kernel",
         "//backends/tensix/sim",
         "//backends/tensix/vector",
-        "@system//:benchmark",
+        "@extras//:benchmark",
     ],
 )
 

@@ -108,9 +108,9 @@ Experiment Stream(const Device& device, int64_t tiles, int64_t pieces, VectorFun
   experiment.kernel.routines = {lanes::AssembleFormula(device.architecture, 1, [&](auto operands) {
     return lanes::Apply(function, Leeway::kNone, operands);
   })};
-  experiment.kernel.reader = std::move(reader).Finish();
-  experiment.kernel.compute = std::move(compute).Finish();
-  experiment.kernel.writer = std::move(writer).Finish();
+  experiment.kernel.jobs[0].reader = std::move(reader).Finish();
+  experiment.kernel.jobs[0].compute = std::move(compute).Finish();
+  experiment.kernel.jobs[0].writer = std::move(writer).Finish();
   return experiment;
 }
 

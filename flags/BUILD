@@ -26,6 +26,7 @@ cc_library(
     deps = [
         ":options",
         "//xla",
+        "//xla:decoding",
         "//xla:file",
         "//xla:limit_table",
         "//xla:status",

@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "flags/option_table.h"
+#include "xla/decoding.h"
 #include "xla/file.h"
 #include "xla/status.h"
 #include "xla/suggest.h"
@@ -23,7 +24,6 @@ namespace {
 constexpr int kNearMissEdits = 2;
 constexpr size_t kMostWarnings = 1000;
 constexpr int64_t kMaxFlagFileBytes = 1 << 20;
-constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 absl::Status Refuse(absl::string_view name, absl::string_view cause, absl::string_view remedy) {
   return Error(absl::StatusCode::kInvalidArgument, absl::StrCat("--", name), cause, remedy);
@@ -139,15 +139,13 @@ absl::Status ApplyEnvironment(Options& options, std::vector<std::string>& warnin
   if (!flags.ok()) {
     return WithPlace(flags.status(), "XLA_FLAGS does not start with --, so it names a file");
   }
-  return WithPlace(ApplyFlags(absl::StripPrefix(*flags, kByteOrderMark), options, warnings),
-                   "XLA_FLAGS");
+  return WithPlace(ApplyFlags(DecodeText(*flags), options, warnings), "XLA_FLAGS");
 }
 
 absl::Status ApplyDebugOptions(absl::string_view text, Options& options,
                                std::vector<std::string>& warnings) {
   int depth = 0;  // None of our options is a message, so what one holds is real XLA's.
-  absl::ConsumePrefix(&text, kByteOrderMark);
-  for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+  for (absl::string_view line : absl::StrSplit(DecodeText(text), '\n')) {
     line = absl::StripAsciiWhitespace(line);
     if (line.empty() || line.front() == '#') continue;
     if (line.back() == '{') {

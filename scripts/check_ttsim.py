@@ -114,7 +114,8 @@ class Checker:
 
     def write_images(self, export: Path, manifest: Json, kernel: Json) -> frozenset[Program]:
         """Each file holds an address and the image for it. They end where the model's L1 begins."""
-        source = export / (kernel["reader"] or kernel["compute"] or kernel["writer"])
+        first = kernel["core_groups"][0]
+        source = export / (first["reader"] or first["compute"] or first["writer"])
         programs = set()
         for number, group in enumerate(kernel["core_groups"]):
             end = manifest["device"]["l1"][0]

@@ -20,7 +20,7 @@ from metalium_toolchain import (
 SCRIPTS = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tilewright"
 RELEASE = "0.59"
-MANIFEST_VERSION = 1
+MANIFEST_VERSION = 2
 
 # Metalium's numbers for the formats that the export's card.cpp gives it.
 FORMATS = {"f32": 0, "bf16": 5, "f16": 9, "bfp8": 6, "bfp4": 7, "u32": 8, "u16": 9, "u8": 30}
@@ -116,12 +116,12 @@ class Builder:
         positions = "".join(f"#define TILEWRIGHT_{name} {','.join(map(str, places))}\n"
                             for name, places in [("COLUMNS", chip.columns), ("ROWS", chip.rows)])
         for role in ["reader", "writer"]:
-            if kernel[role]:
+            if group[role]:
                 processor = mover(role, group[f"{role}_noc"],
                                   group["reader_noc"] == group["writer_noc"])
-                yield program(processor, kernel[role], positions, {})
-        for thread in COMPUTE_THREADS if kernel["compute"] else []:
-            yield program(thread, kernel["compute"], f"#define TRISC_{thread.role.upper()}\n",
+                yield program(processor, group[role], positions, {})
+        for thread in COMPUTE_THREADS if group["compute"] else []:
+            yield program(thread, group["compute"], f"#define TRISC_{thread.role.upper()}\n",
                           self.compute_tables(kernel, thread.role))
 
     def build(self, program: Program) -> Path:

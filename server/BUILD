@@ -33,7 +33,7 @@ cc_library(
     ],
     deps = [
         ":messages",
-        "@system//:grpc",
+        "@extras//:grpc",
     ],
 )
 
@@ -68,7 +68,7 @@ cc_library(
         "//xla:parallel",
         "//xla:status",
         "@system//:absl",
-        "@system//:grpc",
+        "@extras//:grpc",
         "@system//:re2",
     ],
 )

@@ -80,8 +80,14 @@ cc_library(
 
 cc_library(
     name = "parallel",
-    srcs = ["parallel.cc"],
-    hdrs = ["parallel.h"],
+    srcs = [
+        "parallel.cc",
+        "worker_pool.cc",
+    ],
+    hdrs = [
+        "parallel.h",
+        "worker_pool.h",
+    ],
     linkopts = ["-pthread"],
     deps = ["@system//:absl"],
 )
@@ -157,6 +163,7 @@ unit_test(
         "values_test.cc",
     ],
     deps = [
+        ":decoding",
         ":file",
         ":literal_ops",
         ":loops",
@@ -171,4 +178,22 @@ cc_library(
     srcs = ["printable.cc"],
     hdrs = ["printable.h"],
     deps = ["@system//:absl"],
+)
+
+cc_library(
+    name = "decoding",
+    srcs = ["decoding.cc"],
+    hdrs = ["decoding.h"],
+    deps = [
+        "@system//:absl",
+        "@system//:rapidjson",
+    ],
+)
+
+cc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    copts = ["-O1"],
+    deps = ["@system//:json"],
 )

@@ -3,9 +3,11 @@
 #include <new>
 
 #include "gmock/gmock.h"
+#include "xla/decoding.h"
 #include "xla/file.h"
 #include "xla/npz.h"
 #include "xla/parallel.h"
+#include "xla/worker_pool.h"
 
 namespace tilewright {
 namespace {
@@ -53,6 +55,25 @@ TEST(Npz, NoDamagedByteGivesOtherValues) {
     EXPECT_TRUE(!read.ok() || *read == values) << i;
     EXPECT_FALSE(ParseNpz(bytes.substr(0, i), "arg", {values[0].shape()}, "f").ok()) << i;
   }
+}
+
+TEST(DecodeText, GivesTheSameTextForEachEncoding) {
+  using std::string_literals::operator""s;
+  for (const std::string& bytes :
+       {"ab\xc3\xa9\n"s, "\xef\xbb\xbf\x61\x62\xc3\xa9\r\n"s, "\xff\xfe\x61\0b\0\xe9\0\r\0\n\0"s,
+        "\xfe\xff\0a\0b\0\xe9\0\r"s, "a\0b\0\xe9\0\n\0"s, "\0a\0b\0\xe9\0\n"s}) {
+    EXPECT_EQ(DecodeText(bytes), "ab\xc3\xa9\n");
+  }
+  EXPECT_EQ(DecodeText("\xef\xbb\xbf"), "");
+  EXPECT_EQ(DecodeText("caf\xe9 au lait"), "caf\xe9 au lait");  // Readers skip such comments.
+}
+
+TEST(WorkerPool, GoesOnAfterAnException) {
+  WorkerPool pool(3);
+  EXPECT_THROW(pool.ForEach(64, [](int64_t /*i*/) { throw std::bad_alloc(); }), std::bad_alloc);
+  std::atomic<int64_t> sum = 0;
+  pool.ForEach(64, [&](int64_t i) { sum += i; });
+  EXPECT_EQ(sum.load(), 64 * 63 / 2);
 }
 
 TEST(ParallelFor, CoversTheRangeAndPassesOnExceptions) {

@@ -3,12 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
-#include <mutex>
-#include <system_error>
 #include <thread>
-#include <vector>
+
+#include "xla/worker_pool.h"
 
 namespace tilewright {
 
@@ -20,33 +17,8 @@ int HostThreadCount(int requested) {
 }
 
 void ParallelFor(int64_t count, int threads, absl::FunctionRef<void(int64_t)> body) {
-  if (count <= 1 || threads == 1) {
-    for (int64_t i = 0; i < count; ++i) body(i);
-    return;
-  }
-  std::atomic<int64_t> next = 0;
-  std::mutex failure_mutex;
-  std::exception_ptr failure;
-  const auto work = [&] {
-    try {
-      for (int64_t i = next++; i < count; i = next++) body(i);
-    } catch (...) {
-      next = count;
-      const std::lock_guard lock(failure_mutex);
-      failure = std::current_exception();
-    }
-  };
-  std::vector<std::jthread> workers(std::min<int64_t>(HostThreadCount(threads), count) - 1);
-  for (std::jthread& worker : workers) {
-    try {
-      worker = std::jthread(work);
-    } catch (const std::system_error&) {
-      break;  // The threads that did start share the work.
-    }
-  }
-  work();
-  workers.clear();
-  if (failure) std::rethrow_exception(failure);
+  const int64_t useful = count <= 1 ? 1 : std::min<int64_t>(HostThreadCount(threads), count);
+  WorkerPool(static_cast<int>(useful)).ForEach(count, body);
 }
 
 void ParallelForRanges(int64_t count, int64_t grain, int threads,

@@ -30,6 +30,7 @@ struct Listing {
 };
 
 constexpr Listing kListings[] = {
+    {"nest", tensix::ListNests},
     {"access", tensix::ListAccesses},
     {"plan", tensix::ListPlans},
     {"buffer-assignment", tensix::ListBufferAssignment},

@@ -71,10 +71,10 @@ Instruction& OfDot(Builder& b, const Instruction& dot, Instruction& cotangent) {
 Instruction& OfReduce(Builder& b, Instruction& reduce, Instruction& cotangent) {
   Instruction& x = reduce.operand(0);
   const Dims kept = OtherDims(x.shape().rank(), reduce.dimensions());
-  Instruction& spread = b.Broadcast(cotangent, x.shape().dims(), kept);
-  if (reduce.callee().root().opcode() == kAdd) return spread;
+  Instruction& broadcast = b.Broadcast(cotangent, x.shape().dims(), kept);
+  if (reduce.callee().root().opcode() == kAdd) return broadcast;
   Instruction& wins = b.Compare(Direction::kEq, x, b.Broadcast(reduce, x.shape().dims(), kept));
-  return b.Select(wins, spread, Zeros(b, x));
+  return b.Select(wins, broadcast, Zeros(b, x));
 }
 
 // The cotangent of the first operand of `y`, or null if there is no rule.

@@ -84,7 +84,7 @@ Instruction* ConcatenateAlike(Scope& s) {
   return &s.builder().Concatenate({part, s.random().OneIn(2) ? part : &s.Like(*part)}, along);
 }
 
-// As a group norm spreads its statistics over the channels.
+// As a group norm broadcasts its statistics over the channels.
 Instruction* RepeatAndMerge(Scope& s) {
   Builder& b = s.builder();
   const Dims dims = s.Sizes(2);

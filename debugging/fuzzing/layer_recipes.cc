@@ -11,14 +11,14 @@ using enum Opcode;
 using ElementType::kF32, ElementType::kPred, ElementType::kS32;
 
 // The reduction of `x`, repeated to its shape.
-Instruction& Spread(Builder& b, Instruction& x, DimSpan dims, Opcode combiner) {
+Instruction& ReducedAndBroadcast(Builder& b, Instruction& x, DimSpan dims, Opcode combiner) {
   return b.Broadcast(b.Reduce(x, IdentityFor(b, combiner, x.type()), dims, combiner),
                      x.shape().dims(), OtherDims(x.shape().rank(), dims));
 }
 
 Instruction& Mean(Builder& b, Instruction& x, DimSpan dims) {
   const auto count = static_cast<double>(Product(Pick(x.shape().dims(), dims)));
-  return b.Binary(kDivide, Spread(b, x, dims, kAdd), b.Full(x.shape(), count));
+  return b.Binary(kDivide, ReducedAndBroadcast(b, x, dims, kAdd), b.Full(x.shape(), count));
 }
 
 Instruction& PerhapsInF32(Scope& s, Instruction& x) {
@@ -37,8 +37,9 @@ Instruction& Masked(Scope& s, Instruction& x, Instruction& mask) {
 }
 
 Instruction& Softmax(Builder& b, Instruction& x, DimSpan dims) {
-  Instruction& e = b.Unary(kExponential, b.Binary(kSubtract, x, Spread(b, x, dims, kMaximum)));
-  return b.Binary(kDivide, e, Spread(b, e, dims, kAdd));
+  Instruction& e =
+      b.Unary(kExponential, b.Binary(kSubtract, x, ReducedAndBroadcast(b, x, dims, kMaximum)));
+  return b.Binary(kDivide, e, ReducedAndBroadcast(b, e, dims, kAdd));
 }
 
 Instruction* SoftmaxLayer(Scope& s) {
@@ -48,9 +49,10 @@ Instruction* SoftmaxLayer(Scope& s) {
   const Dims dims = RowDims(s.random(), x->shape().rank());
   if (s.random().OneIn(4)) x = &Masked(s, *x, Mask(s, x->shape().dims()));
   if (!s.random().OneIn(4)) return &b.Convert(Softmax(b, *x, dims), input.type());
-  Instruction& shifted = b.Binary(kSubtract, *x, Spread(b, *x, dims, kMaximum));
-  return &b.Binary(kSubtract, shifted,
-                   b.Unary(kLog, Spread(b, b.Unary(kExponential, shifted), dims, kAdd)));
+  Instruction& shifted = b.Binary(kSubtract, *x, ReducedAndBroadcast(b, *x, dims, kMaximum));
+  return &b.Binary(
+      kSubtract, shifted,
+      b.Unary(kLog, ReducedAndBroadcast(b, b.Unary(kExponential, shifted), dims, kAdd)));
 }
 
 // A layer, RMS or group norm.
@@ -78,7 +80,7 @@ Instruction* Norm(Scope& s) {
 Instruction* AgainstItsRow(Scope& s) {
   Instruction& x = s.Any(1);
   const Dims dims = RowDims(s.random(), x.shape().rank());
-  Instruction& total = Spread(s.builder(), x, dims, AnyCombiner(s.random(), x.type()));
+  Instruction& total = ReducedAndBroadcast(s.builder(), x, dims, AnyCombiner(s.random(), x.type()));
   return &s.builder().Binary(x.type() == kPred ? kXor : kSubtract, x, total);
 }
 

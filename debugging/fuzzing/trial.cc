@@ -30,9 +30,9 @@ namespace {
 using tensix::PlannedKernel;
 using Kernel = const PlannedKernel&;
 
-template <tensix::Stage::Kind kKind>
+template <auto kWork>
 bool HasStage(Kernel k) {
-  return std::ranges::count(k.nest().stages, kKind, &tensix::Stage::kind) > 0;
+  return std::ranges::any_of(k.nest().stages, kWork);
 }
 
 bool SharesWindows(Kernel k) {
@@ -46,10 +46,11 @@ bool ReadsHalfPages(Kernel k) {
 }
 
 bool AddsOnTheMatrixUnit(Kernel k) {
-  using Step = tensix::Body::Step;
+  using Operation = tensix::Body::Operation;
   return std::ranges::any_of(k.nest().stages, [](const tensix::Stage& stage) {
-    return std::ranges::count(stage.formula.interior.steps, Step::Kind::kOnMatrixUnit,
-                              &Step::kind) > 0;
+    return stage.tile_code() != nullptr &&
+           std::ranges::count(stage.tile_code()->interior.operations,
+                              Operation::Kind::kOnMatrixUnit, &Operation::kind) > 0;
   });
 }
 
@@ -59,16 +60,16 @@ struct PlanKind {
 };
 
 constexpr PlanKind kPlanKinds[] = {
-    {"reduction", HasStage<tensix::Stage::Kind::kReduce>},
-    {"product", HasStage<tensix::Stage::Kind::kContract>},
+    {"reduction", HasStage<&tensix::Stage::reduction>},
+    {"product", HasStage<&tensix::Stage::contraction>},
     {"shared-windows", SharesWindows},
     {"half-pages", ReadsHalfPages},
     {"sums-on-matrix-unit", AddsOnTheMatrixUnit},
     {"many-stages", [](Kernel k) { return k.nest().stages.size() > 3; }},
     {"many-results", [](Kernel k) { return k.nest().graph.stores.size() > 1; }},
     {"lookup", [](Kernel k) { return !k.nest().graph.lookups.empty(); }},
-    {"carried-state", [](Kernel k) { return !k.nest().graph.carries.empty(); }},
-    {"skipped-blocks", [](Kernel k) { return k.nest().graph.carry_mask.has_value(); }},
+    {"carried-state", [](Kernel k) { return !k.nest().graph.carried.carries.empty(); }},
+    {"skipped-blocks", [](Kernel k) { return k.nest().graph.carried.skips_blocks(); }},
     {"groups-of-cores", [](Kernel k) { return k.plan().members() > 1; }},
     {"split-reduction",
      [](Kernel k) {

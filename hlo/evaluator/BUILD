@@ -52,6 +52,7 @@ cc_library(
         "//xla:loops",
         "//xla:parallel",
         "@system//:absl",
+        "@system//:eigen",
     ],
 )
 

@@ -61,13 +61,13 @@ Literal Pack(const Shape& shape, const std::vector<Values>& values) {
 
 }  // namespace
 
-Result EvaluateBatchNorm(const Step& step) {
-  const auto& config = step.instruction.get<BatchNormConfig>();
-  const Opcode opcode = step.instruction.opcode();
-  const Shape& shape = step.instruction.shape();
-  const Features features(step.operand_shape(0), config.feature_index);
+Result EvaluateBatchNorm(const Invocation& call) {
+  const auto& config = call.instruction.get<BatchNormConfig>();
+  const Opcode opcode = call.instruction.opcode();
+  const Shape& shape = call.instruction.shape();
+  const Features features(call.operand_shape(0), config.feature_index);
   const double n = features.elements_in_each();
-  const auto operand = [&](int64_t i) { return ToLanes<double>(step.operands[i]); };
+  const auto operand = [&](int64_t i) { return ToLanes<double>(call.operands[i]); };
   const Values x = operand(0);
   const Values scale = operand(1);
 

@@ -27,93 +27,93 @@ bool NeedsOtherDevices(const Instruction& instruction) {
          absl::c_any_of(config->source_target_pairs, names_another);
 }
 
-absl::Status RefuseOtherDevices(const Step& step) {
-  return step.Unsupported(
-      absl::StrCat("this ", Name(step.instruction.opcode()), " involves more than one device"),
+absl::Status RefuseOtherDevices(const Invocation& call) {
+  return call.Unsupported(
+      absl::StrCat("this ", Name(call.instruction.opcode()), " involves more than one device"),
       "lower the program for a single device, without pmap or a mesh");
 }
 
 // The operands as a value of `shape`. Any other size would have come from other devices.
-Result OwnOperands(const Step& step, const Shape& shape) {
+Result OwnOperands(const Invocation& call, const Shape& shape) {
   const std::vector<const Shape*> leaves = shape.Leaves();
   const auto has_size = [](const Shape* leaf, const Instruction* operand) {
     return leaf->is_array() && leaf->dims() == operand->shape().dims();
   };
   const size_t count =
-      step.operands.size() - (step.instruction.get<CollectiveConfig>().has_dynamic_root ? 1 : 0);
-  if (!absl::c_equal(leaves, absl::MakeSpan(step.instruction.operands()).first(count), has_size))
-    return RefuseOtherDevices(step);
-  return Literal::FromLeaves(shape, step.operands.first(count));
+      call.operands.size() - (call.instruction.get<CollectiveConfig>().has_dynamic_root ? 1 : 0);
+  if (!absl::c_equal(leaves, absl::MakeSpan(call.instruction.operands()).first(count), has_size))
+    return RefuseOtherDevices(call);
+  return Literal::FromLeaves(shape, call.operands.first(count));
 }
 
-Result Permute(const Step& step, const Shape& shape) {
-  Result own = OwnOperands(step, shape);
-  const bool receives = !step.instruction.get<CollectiveConfig>().source_target_pairs.empty();
+Result Permute(const Invocation& call, const Shape& shape) {
+  Result own = OwnOperands(call, shape);
+  const bool receives = !call.instruction.get<CollectiveConfig>().source_target_pairs.empty();
   return !own.ok() || receives ? own : Literal(own->shape());
 }
 
 // Whether the leaves of `shape` are the operands, one for one.
-bool HoldsTheOperands(const Shape& shape, const Step& step) {
+bool HoldsTheOperands(const Shape& shape, const Invocation& call) {
   const auto is_like = [](const Shape* leaf, const Instruction* operand) {
     return SameBounds(*leaf, operand->shape());
   };
-  return absl::c_equal(shape.Leaves(), step.instruction.operands(), is_like);
+  return absl::c_equal(shape.Leaves(), call.instruction.operands(), is_like);
 }
 
 // The value is (operands, result, context...). The verifier believes how those are written.
-Result Start(const Step& step, Result (*finish)(const Step&, const Shape&)) {
-  const std::vector<Shape>& shapes = step.instruction.shape().elements();
-  Result result = finish(step, shapes[1]);
+Result Start(const Invocation& call, Result (*finish)(const Invocation&, const Shape&)) {
+  const std::vector<Shape>& shapes = call.instruction.shape().elements();
+  Result result = finish(call, shapes[1]);
   if (!result.ok()) return result;
-  if (!HoldsTheOperands(shapes[0], step) || !HoldsTheOperands(shapes[1], step)) {
-    return step.Invalid("its shape does not suit its operands",
+  if (!HoldsTheOperands(shapes[0], call) || !HoldsTheOperands(shapes[1], call)) {
+    return call.Invalid("its shape does not suit its operands",
                         "write it as (operands, result, context...)");
   }
-  std::vector<Literal> parts = {Literal::FromLeaves(shapes[0], step.operands), *std::move(result)};
+  std::vector<Literal> parts = {Literal::FromLeaves(shapes[0], call.operands), *std::move(result)};
   while (parts.size() < shapes.size()) parts.emplace_back(shapes[parts.size()]);
   return Literal::Tuple(std::move(parts));
 }
 
 // The operands are the input, the output, input offsets, send sizes and output offsets.
-Result RaggedAllToAll(const Step& step) {
-  const Literal& input = step.operands[0];
-  Literal output = std::move(step.operands[1]).Unshared();
+Result RaggedAllToAll(const Invocation& call) {
+  const Literal& input = call.operands[0];
+  Literal output = std::move(call.operands[1]).Unshared();
   const Dims strides = RowMajorStrides(output.shape().dims());
-  for (int64_t i = 0; i < step.operand_shape(2).element_count(); ++i) {
+  for (int64_t i = 0; i < call.operand_shape(2).element_count(); ++i) {
     Dims sizes = input.shape().dims();
-    const int64_t from = IndexValue(step.operands[2], i);
-    const int64_t rows = sizes[0] = IndexValue(step.operands[3], i);
-    const int64_t to = IndexValue(step.operands[4], i);
+    const int64_t from = IndexValue(call.operands[2], i);
+    const int64_t rows = sizes[0] = IndexValue(call.operands[3], i);
+    const int64_t to = IndexValue(call.operands[4], i);
     if (std::min({from, rows, to}) < 0 || rows > input.shape().dim(0) - from ||
         rows > output.shape().dim(0) - to) {
-      return step.Invalid(absl::StrCat("transfer ", i, " reaches outside its arrays"),
+      return call.Invalid(absl::StrCat("transfer ", i, " reaches outside its arrays"),
                           "keep each offset plus its size within the first dimension");
     }
     Overwrite(output, strides, to * strides[0],
-              Restride(input, sizes, strides, from * strides[0], step.threads), step.threads);
+              Restride(input, sizes, strides, from * strides[0], call.threads), call.threads);
   }
   return output;
 }
 
 }  // namespace
 
-Result EvaluateCollective(const Step& step) {
-  if (NeedsOtherDevices(step.instruction)) return RefuseOtherDevices(step);
-  const Shape& shape = step.instruction.shape();
-  switch (step.instruction.opcode()) {
+Result EvaluateCollective(const Invocation& call) {
+  if (NeedsOtherDevices(call.instruction)) return RefuseOtherDevices(call);
+  const Shape& shape = call.instruction.shape();
+  switch (call.instruction.opcode()) {
     case Opcode::kReplicaId:
     case Opcode::kPartitionId:
       return Literal(shape);
     case Opcode::kAllGatherStart:
-      return Start(step, OwnOperands);
+      return Start(call, OwnOperands);
     case Opcode::kCollectivePermute:
-      return Permute(step, shape);
+      return Permute(call, shape);
     case Opcode::kCollectivePermuteStart:
-      return Start(step, Permute);
+      return Start(call, Permute);
     case Opcode::kRaggedAllToAll:
-      return RaggedAllToAll(step);
+      return RaggedAllToAll(call);
     default:
-      return OwnOperands(step, shape);
+      return OwnOperands(call, shape);
   }
 }
 

@@ -78,21 +78,21 @@ Literal WindowRows(const Literal& input, const Window& window, DimSpan output_si
 
 }  // namespace
 
-Result EvaluateConvolution(const Step& step) {
-  const auto& config = step.instruction.get<ConvolutionConfig>();
+Result EvaluateConvolution(const Invocation& call) {
+  const auto& config = call.instruction.get<ConvolutionConfig>();
   const ConvolutionLabels& labels = config.labels;
   const int64_t groups = config.feature_group_count * config.batch_group_count;
   // Zeros in the place of missing features or taps add nothing.
-  Dims input_dims = step.operand_shape(0).dims();
+  Dims input_dims = call.operand_shape(0).dims();
   for (int64_t d : {labels.input_feature, labels.input_batch}) {
     const bool may_be_dynamic = d == labels.input_batch && config.batch_group_count == 1;
-    if (!may_be_dynamic) input_dims[d] = step.instruction.operand(0).shape().dim(d);
+    if (!may_be_dynamic) input_dims[d] = call.instruction.operand(0).shape().dim(d);
   }
   const Literal input =
-      CanonicalInput(Resize(step.operands[0], input_dims, step.threads), config, step.threads);
+      CanonicalInput(Resize(call.operands[0], input_dims, call.threads), config, call.threads);
   const Literal kernel = CanonicalKernel(
-      Resize(step.operands[1], step.instruction.operand(1).shape().dims(), step.threads), config,
-      groups, step.threads);
+      Resize(call.operands[1], call.instruction.operand(1).shape().dims(), call.threads), config,
+      groups, call.threads);
 
   Window window = config.window;
   window.dims.insert(window.dims.begin(), WindowDimension());  // For the batch.
@@ -101,16 +101,16 @@ Result EvaluateConvolution(const Step& step) {
   const int64_t group_features = kernel.shape().dim(2);
   const int64_t features = groups * group_features;
   Literal result =
-      Literal::Uninitialized(Shape(step.instruction.type(), Join(output_sizes, {features})));
+      Literal::Uninitialized(Shape(call.instruction.type(), Join(output_sizes, {features})));
   const int64_t batch = kElementsInABatch / (groups * kernel.shape().dim(1) + features + 1) + 1;
   for (int64_t first = 0; first < outputs && features > 0; first += batch) {
     const Literal rows = WindowRows(input, window, output_sizes, groups, first,
-                                    std::min(batch, outputs - first), step.threads);
+                                    std::min(batch, outputs - first), call.threads);
     Overwrite(result, {group_features, features, 1}, first * features,
-              BatchMatmul(step, rows, kernel, result.shape().type()), step.threads);
+              BatchMatmul(call, rows, kernel, result.shape().type()), call.threads);
   }
   const Dims places = Join({labels.output_batch}, labels.output_spatial, {labels.output_feature});
-  return Transpose(result, InversePermutation(places), step.threads);
+  return Transpose(result, InversePermutation(places), call.threads);
 }
 
 }  // namespace tilewright::evaluator

@@ -11,54 +11,54 @@
 namespace tilewright::evaluator {
 namespace {
 
-absl::Status Misfit(const Step& step) {
-  return step.Invalid(absl::StrCat("the operands or the result do not fit the custom call \"",
-                                   step.instruction.get<CustomCallConfig>().target, "\""),
+absl::Status Misfit(const Invocation& call) {
+  return call.Invalid(absl::StrCat("the operands or the result do not fit the custom call \"",
+                                   call.instruction.get<CustomCallConfig>().target, "\""),
                       "write the call as JAX prints it");
 }
 
-Result Identity(const Step& step) {
-  const Shape& shape = step.instruction.shape();
-  if (step.operands.size() == 1 && !shape.is_tuple()) return step.operands[0];
-  if (step.operands.size() == 1 && step.operand_shape(0).is_tuple()) return step.operands[0];
-  return Literal::Tuple({step.operands.begin(), step.operands.end()});
+Result Identity(const Invocation& call) {
+  const Shape& shape = call.instruction.shape();
+  if (call.operands.size() == 1 && !shape.is_tuple()) return call.operands[0];
+  if (call.operands.size() == 1 && call.operand_shape(0).is_tuple()) return call.operands[0];
+  return Literal::Tuple({call.operands.begin(), call.operands.end()});
 }
 
-bool HasOneArray(const Step& step) {
-  return step.operands.size() == 1 && step.operand_shape(0).is_array();
+bool HasOneArray(const Invocation& call) {
+  return call.operands.size() == 1 && call.operand_shape(0).is_array();
 }
 
-Result CallTopK(const Step& step) {
-  const Shape& values = *step.instruction.shape().Leaves().front();
-  if (!HasOneArray(step) || step.operand_shape(0).rank() == 0 || values.rank() == 0) {
-    return Misfit(step);
+Result CallTopK(const Invocation& call) {
+  const Shape& values = *call.instruction.shape().Leaves().front();
+  if (!HasOneArray(call) || call.operand_shape(0).rank() == 0 || values.rank() == 0) {
+    return Misfit(call);
   }
-  return TopK(step, values.dims().back(), true);
+  return TopK(call, values.dims().back(), true);
 }
 
-Result SliceToDynamic(const Step& step) {
-  const int64_t rank = step.instruction.shape().rank();
+Result SliceToDynamic(const Invocation& call) {
+  const int64_t rank = call.instruction.shape().rank();
   const auto is_scalar = [](const Literal& size) { return size.shape().is_scalar(); };
-  if (std::ssize(step.operands) != rank + 1 || !step.operand_shape(0).is_array() ||
-      step.operand_shape(0).rank() != rank ||
-      !absl::c_all_of(step.operands.subspan(1), is_scalar)) {
-    return Misfit(step);
+  if (std::ssize(call.operands) != rank + 1 || !call.operand_shape(0).is_array() ||
+      call.operand_shape(0).rank() != rank ||
+      !absl::c_all_of(call.operands.subspan(1), is_scalar)) {
+    return Misfit(call);
   }
-  return EvaluateSliceToDynamic(step);
+  return EvaluateSliceToDynamic(call);
 }
 
-Result Call(const Step& step, const std::string& target) {
-  const Shape& shape = step.instruction.shape();
-  if (IsIdentityCall(target)) return Identity(step);
+Result Call(const Invocation& call, const std::string& target) {
+  const Shape& shape = call.instruction.shape();
+  if (IsIdentityCall(target)) return Identity(call);
   if (target == "AllocateBuffer" || target == "xla.sdy.ShardingGroup") return Literal(shape);
-  if (target == "TopK" && !shape.Leaves().empty()) return CallTopK(step);
-  if (target == "SliceToDynamic") return SliceToDynamic(step);
-  if (target == "PadToStatic") return HasOneArray(step) ? EvaluatePadToStatic(step) : Misfit(step);
+  if (target == "TopK" && !shape.Leaves().empty()) return CallTopK(call);
+  if (target == "SliceToDynamic") return SliceToDynamic(call);
+  if (target == "PadToStatic") return HasOneArray(call) ? EvaluatePadToStatic(call) : Misfit(call);
   if (const LapackRoutine routine = FindLapackRoutine(target)) {
-    const std::optional<Literal> result = routine(step);
-    return result ? Result(*result) : Misfit(step);
+    const std::optional<Literal> result = routine(call);
+    return result ? Result(*result) : Misfit(call);
   }
-  return step.Unsupported(
+  return call.Unsupported(
       absl::StrCat("the custom call \"", target, "\" is code outside the module"),
       absl::StrContains(target, "callback")
           ? "remove jax.debug.print and other callbacks from the program"
@@ -67,9 +67,9 @@ Result Call(const Step& step, const std::string& target) {
 
 }  // namespace
 
-Result EvaluateCustomCall(const Step& step) {
-  Result result = Call(step, step.instruction.get<CustomCallConfig>().target);
-  if (result.ok() && !IsInstanceOf(result->shape(), step.instruction.shape())) return Misfit(step);
+Result EvaluateCustomCall(const Invocation& call) {
+  Result result = Call(call, call.instruction.get<CustomCallConfig>().target);
+  if (result.ok() && !IsInstanceOf(result->shape(), call.instruction.shape())) return Misfit(call);
   return result;
 }
 

@@ -15,7 +15,7 @@ Literal Regroup(const Literal& array, DimSpan first, DimSpan second, DimSpan thi
                  {size(first), size(second), size(third)});
 }
 
-Literal Dot(const Step& step, Literal lhs, Literal rhs, const DotDimensions& dims,
+Literal Dot(const Invocation& call, Literal lhs, Literal rhs, const DotDimensions& dims,
             ElementType type) {
   const Dims lhs_paired = Join(dims.lhs_batch, dims.lhs_contracting);
   const Dims rhs_paired = Join(dims.rhs_batch, dims.rhs_contracting);
@@ -23,8 +23,8 @@ Literal Dot(const Step& step, Literal lhs, Literal rhs, const DotDimensions& dim
   const Dims lhs_free = OtherDims(lhs.shape().rank(), lhs_paired);
   const Dims rhs_free = OtherDims(rhs.shape().rank(), rhs_paired);
   const Literal product =
-      BatchMatmul(step, Regroup(lhs, dims.lhs_batch, lhs_free, dims.lhs_contracting, step.threads),
-                  Regroup(rhs, dims.rhs_batch, dims.rhs_contracting, rhs_free, step.threads), type);
+      BatchMatmul(call, Regroup(lhs, dims.lhs_batch, lhs_free, dims.lhs_contracting, call.threads),
+                  Regroup(rhs, dims.rhs_batch, dims.rhs_contracting, rhs_free, call.threads), type);
   return Reshape(product, Join(Pick(lhs.shape().dims(), Join(dims.lhs_batch, lhs_free)),
                                Pick(rhs.shape().dims(), rhs_free)));
 }
@@ -71,23 +71,23 @@ void CopyGroup(const Literal& numbers, int64_t group, const Literal& from, Liter
 }
 
 // Each group sums its own stretch of the contracted dimension, and has a result of its own.
-Literal RaggedInContraction(const Step& step, const DotDimensions& dot, DimSpan grouped) {
-  const Literal& lhs = step.operands[0];
-  const Literal numbers = GroupNumbers(step.operands[2], lhs.shape().dims(), grouped);
+Literal RaggedInContraction(const Invocation& call, const DotDimensions& dot, DimSpan grouped) {
+  const Literal& lhs = call.operands[0];
+  const Literal numbers = GroupNumbers(call.operands[2], lhs.shape().dims(), grouped);
   std::vector<Literal> products;
-  for (int64_t group = 0; group < step.instruction.shape().dim(0); ++group) {
+  for (int64_t group = 0; group < call.instruction.shape().dim(0); ++group) {
     Literal masked(lhs.shape());
     CopyGroup(numbers, group, lhs, masked);
-    const Literal product = Dot(step, masked, step.operands[1], dot, step.instruction.type());
+    const Literal product = Dot(call, masked, call.operands[1], dot, call.instruction.type());
     products.push_back(Reshape(product, Join({1}, product.shape().dims())));
   }
-  return Concatenate(products, 0, step.threads);
+  return Concatenate(products, 0, call.threads);
 }
 
 // Each group of rows has a matrix of its own.
-Literal RaggedInRows(const Step& step, const RaggedDotDimensions& dims, DimSpan grouped) {
-  const Literal& lhs = step.operands[0];
-  const Literal& rhs = step.operands[1];
+Literal RaggedInRows(const Invocation& call, const RaggedDotDimensions& dims, DimSpan grouped) {
+  const Literal& lhs = call.operands[0];
+  const Literal& rhs = call.operands[1];
   const Dims lhs_in_result =
       Join(dims.dot.lhs_batch,
            OtherDims(lhs.shape().rank(), Join(dims.dot.lhs_batch, dims.dot.lhs_contracting)));
@@ -95,15 +95,15 @@ Literal RaggedInRows(const Step& step, const RaggedDotDimensions& dims, DimSpan 
   for (int64_t d : grouped) {
     grouped_in_result.push_back(std::ranges::find(lhs_in_result, d) - lhs_in_result.begin());
   }
-  Literal result(step.instruction.shape());
-  const Literal numbers = GroupNumbers(step.operands[2], result.shape().dims(), grouped_in_result);
+  Literal result(call.instruction.shape());
+  const Literal numbers = GroupNumbers(call.operands[2], result.shape().dims(), grouped_in_result);
   const int64_t group_dim = dims.rhs_group[0];
   Dims starts(rhs.shape().rank(), 0);
   Dims sizes = rhs.shape().dims();
   sizes[group_dim] = 1;
   for (int64_t& group = starts[group_dim]; group < rhs.shape().dim(group_dim); ++group) {
-    const Literal matrix = Slice(rhs, starts, sizes, step.threads);
-    CopyGroup(numbers, group, Dot(step, lhs, matrix, dims.dot, result.shape().type()), result);
+    const Literal matrix = Slice(rhs, starts, sizes, call.threads);
+    CopyGroup(numbers, group, Dot(call, lhs, matrix, dims.dot, result.shape().type()), result);
   }
   return result;
 }
@@ -127,35 +127,35 @@ Literal Scaled(const Literal& array, const Literal& scales, int threads) {
 
 }  // namespace
 
-Result EvaluateDot(const Step& step) {
-  return Dot(step, std::move(step.operands[0]), std::move(step.operands[1]),
-             step.instruction.get<DotDimensions>(), step.instruction.type());
+Result EvaluateDot(const Invocation& call) {
+  return Dot(call, std::move(call.operands[0]), std::move(call.operands[1]),
+             call.instruction.get<DotDimensions>(), call.instruction.type());
 }
 
-Result EvaluateRaggedDot(const Step& step) {
-  const auto& dims = step.instruction.get<RaggedDotDimensions>();
+Result EvaluateRaggedDot(const Invocation& call) {
+  const auto& dims = call.instruction.get<RaggedDotDimensions>();
   const int64_t ragged = dims.lhs_ragged[0];
-  if (step.instruction.shape().element_count() == 0) return Literal(step.instruction.shape());
+  if (call.instruction.shape().element_count() == 0) return Literal(call.instruction.shape());
   if (std::ranges::count(dims.dot.lhs_batch, ragged) > 0) {
-    return Dot(step, step.operands[0], step.operands[1], dims.dot, step.instruction.type());
+    return Dot(call, call.operands[0], call.operands[1], dims.dot, call.instruction.type());
   }
-  const Shape& lhs = step.operand_shape(0);
-  const Dims& group_dims = step.operand_shape(2).dims();
+  const Shape& lhs = call.operand_shape(0);
+  const Dims& group_dims = call.operand_shape(2).dims();
   const Dims grouped = GroupedDims(dims, lhs.rank(), std::ssize(group_dims));
   Dims expected = Pick(lhs.dims(), grouped);
   if (!group_dims.empty()) expected.back() = group_dims.back();
   if (expected != group_dims) {
-    return step.Invalid("the group sizes do not match the dimensions before the ragged one",
+    return call.Invalid("the group sizes do not match the dimensions before the ragged one",
                         "give one list of sizes, or one for each index of those dimensions");
   }
-  if (dims.rhs_group.empty()) return RaggedInContraction(step, dims.dot, grouped);
-  return RaggedInRows(step, dims, grouped);
+  if (dims.rhs_group.empty()) return RaggedInContraction(call, dims.dot, grouped);
+  return RaggedInRows(call, dims, grouped);
 }
 
-Result EvaluateScaledDot(const Step& step) {
-  return Dot(step, Scaled(step.operands[0], step.operands[2], step.threads),
-             Scaled(step.operands[1], step.operands[3], step.threads),
-             step.instruction.get<DotDimensions>(), step.instruction.type());
+Result EvaluateScaledDot(const Invocation& call) {
+  return Dot(call, Scaled(call.operands[0], call.operands[2], call.threads),
+             Scaled(call.operands[1], call.operands[3], call.threads),
+             call.instruction.get<DotDimensions>(), call.instruction.type());
 }
 
 }  // namespace tilewright::evaluator

@@ -101,41 +101,41 @@ void ElementwiseKernel::Select(const Inputs& inputs, std::byte* output, int64_t 
   }
 }
 
-Result EvaluateElementwise(const Step& step) {
-  const Instruction& instruction = step.instruction;
+Result EvaluateElementwise(const Invocation& call) {
+  const Instruction& instruction = call.instruction;
   const std::optional<ElementwiseKernel> kernel = ElementwiseKernel::For(instruction);
   if (!kernel) {
-    return step.Unsupported(absl::StrCat(Name(instruction.opcode()), " has no meaning for ",
+    return call.Unsupported(absl::StrCat(Name(instruction.opcode()), " has no meaning for ",
                                          instruction.shape().ToString()),
                             "convert the operands to a type for which it has one");
   }
-  RepeatOrCutToCommonSize(step);
-  Literal result = Literal::Uninitialized(Shape(instruction.type(), step.operand_shape(0).dims()));
+  RepeatOrCutToCommonSize(call);
+  Literal result = Literal::Uninitialized(Shape(instruction.type(), call.operand_shape(0).dims()));
   const auto run = [&](int64_t begin, int64_t end) {
-    if (begin > 0) step.Poll();
+    if (begin > 0) call.Poll();
     for (int64_t position = begin; position < end; position += kLanes) {
       ElementwiseKernel::Inputs inputs = {};
-      for (size_t i = 0; i < step.operands.size(); ++i) {
-        inputs[i] = ElementAddress(step.operands[i], position);
+      for (size_t i = 0; i < call.operands.size(); ++i) {
+        inputs[i] = ElementAddress(call.operands[i], position);
       }
       kernel->Run(inputs, MutableElementAddress(result, position),
                   std::min(kLanes, end - position));
     }
   };
-  ParallelForRanges(result.shape().element_count(), kElementsForAThread, step.threads, run);
+  ParallelForRanges(result.shape().element_count(), kElementsForAThread, call.threads, run);
   return result;
 }
 
-Result EvaluateMap(const Step& step) {
-  RepeatOrCutToCommonSize(step);
+Result EvaluateMap(const Invocation& call) {
+  RepeatOrCutToCommonSize(call);
   Literal result =
-      Literal::Uninitialized(Shape(step.instruction.type(), step.operand_shape(0).dims()));
-  ScalarFunction function(step.instruction.callee(), step.machine);
+      Literal::Uninitialized(Shape(call.instruction.type(), call.operand_shape(0).dims()));
+  ScalarFunction function(call.instruction.callee(), call.machine);
   const int64_t total = result.shape().element_count();
   for (int64_t position = 0; position < total; position += kLanes) {
     const int64_t count = std::min(kLanes, total - position);
-    for (size_t i = 0; i < step.operands.size(); ++i) {
-      function.SetArgument(i, step.operands[i], position, 1, count);
+    for (size_t i = 0; i < call.operands.size(); ++i) {
+      function.SetArgument(i, call.operands[i], position, 1, count);
     }
     function.Run(count);
     function.GetResult(0, result, position, 1, count);

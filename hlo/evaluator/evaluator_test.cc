@@ -93,7 +93,7 @@ TEST(Evaluator, AVastWindowTakesNoLongerThanItsElements) {
       "f32[4]", "{1, 12, 123, 1234}");
 }
 
-TEST(Evaluator, WindowsFoldInOrderAndSkipPadding) {
+TEST(Evaluator, WindowsReduceInOrderAndSkipPadding) {
   Expect("r = reduce(m, zero), dimensions={0,1}, to_apply=digits", "f32[]", "123456");
   Expect("r = reduce-window(m, zero), window={size=2x2 pad=0_0x1_0}, to_apply=digits", "f32[1,3]",
          "{{14, 1245, 2356}}");

@@ -65,7 +65,7 @@ class Transform {
 
 // Transforms a c128 array along one dimension, to `length` points of which the first `kept` stay.
 // Points that the array lacks follow from the symmetry of a real signal's spectrum.
-Literal TransformDimension(const Step& step, const Literal& array, int64_t dimension,
+Literal TransformDimension(const Invocation& call, const Literal& array, int64_t dimension,
                            int64_t length, int64_t kept, bool inverse) {
   Dims dims = array.shape().dims();
   const int64_t given = std::exchange(dims[dimension], kept);
@@ -80,7 +80,7 @@ Literal TransformDimension(const Step& step, const Literal& array, int64_t dimen
       line[k] = k < given ? from[k * stride] : std::conj(from[(length - k) * stride]);
       if (inverse) line[k] = std::conj(line[k]);
     }
-    step.Poll();
+    call.Poll();
     transform.Run(line);
     for (int64_t k = 0; k < kept; ++k) {
       to[k * stride] = inverse ? std::conj(line[k]) / static_cast<double>(length) : line[k];
@@ -91,20 +91,20 @@ Literal TransformDimension(const Step& step, const Literal& array, int64_t dimen
 
 }  // namespace
 
-Result EvaluateFft(const Step& step) {
+Result EvaluateFft(const Invocation& call) {
   using Type = FftConfig::Type;
-  const auto& [type, lengths] = step.instruction.get<FftConfig>();
-  const Shape& shape = step.instruction.shape();
-  if (shape.element_count() == 0 || step.operands[0].bytes().empty()) return Literal(shape);
+  const auto& [type, lengths] = call.instruction.get<FftConfig>();
+  const Shape& shape = call.instruction.shape();
+  if (shape.element_count() == 0 || call.operands[0].bytes().empty()) return Literal(shape);
   const bool inverse = type == Type::kIfft || type == Type::kIrfft;
   const int64_t first = shape.rank() - std::ssize(lengths);
   // The last dimension goes last, when its symmetry is no longer mixed with the others'.
-  Literal array = Convert(step.operands[0], ElementType::kC128, step.threads);
+  Literal array = Convert(call.operands[0], ElementType::kC128, call.threads);
   for (int64_t d = first; d < shape.rank(); ++d) {
     const int64_t length = type == Type::kIrfft ? shape.dim(d) : array.shape().dim(d);
-    array = TransformDimension(step, array, d, length, shape.dim(d), inverse);
+    array = TransformDimension(call, array, d, length, shape.dim(d), inverse);
   }
-  return Convert(array, shape.type(), step.threads);
+  return Convert(array, shape.type(), call.threads);
 }
 
 }  // namespace tilewright::evaluator

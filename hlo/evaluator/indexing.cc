@@ -71,12 +71,12 @@ void ScatterWindow(ScalarFunction& combine, absl::Span<Literal> results,
 
 }  // namespace
 
-Result EvaluateGather(const Step& step) {
-  const auto& config = step.instruction.get<GatherDimensions>();
-  Literal& operand = step.operands[0];
-  CutToCommonSize(operand, config.operand_batching_dims, step.operands[1],
+Result EvaluateGather(const Invocation& call) {
+  const auto& config = call.instruction.get<GatherDimensions>();
+  Literal& operand = call.operands[0];
+  CutToCommonSize(operand, config.operand_batching_dims, call.operands[1],
                   config.start_indices_batching_dims);
-  const StartIndices starts = {step.operands[1], config.index_vector_dim, config.start_index_map,
+  const StartIndices starts = {call.operands[1], config.index_vector_dim, config.start_index_map,
                                config.start_indices_batching_dims, config.operand_batching_dims};
   const Shape& shape = operand.shape();
   Dims slice = config.slice_sizes;
@@ -90,7 +90,7 @@ Result EvaluateGather(const Step& step) {
   const StridedCopy copy(slice, RowMajorStrides(slice), strides, ByteWidth(shape.type()));
   if (const int64_t slice_elements = Product(slice); slice_elements > 0) {
     starts.ForEach(shape.rank(), [&](int64_t n, Dims& start) {
-      if (n % kLanes == kLanes - 1) step.Poll();
+      if (n % kLanes == kLanes - 1) call.Poll();
       for (int64_t d = 0; d < shape.rank(); ++d) {
         start[d] = std::clamp<int64_t>(start[d], 0, shape.dim(d) - slice[d]);
       }
@@ -100,22 +100,22 @@ Result EvaluateGather(const Step& step) {
   }
   const Dims places =
       Join(OtherDims(slices.shape().rank(), config.offset_dims), config.offset_dims);
-  return FillStaticDimensions(step, Transpose(slices, InversePermutation(places), step.threads));
+  return FillStaticDimensions(call, Transpose(slices, InversePermutation(places), call.threads));
 }
 
-Result EvaluateScatter(const Step& step) {
-  const auto& config = step.instruction.get<ScatterDimensions>();
-  const size_t count = step.operands.size() / 2;
-  const absl::Span<Literal> results = step.operands.subspan(0, count);
-  const absl::Span<Literal> updates = step.operands.subspan(count + 1);
-  const StartIndices starts = {step.operands[count], config.index_vector_dim,
+Result EvaluateScatter(const Invocation& call) {
+  const auto& config = call.instruction.get<ScatterDimensions>();
+  const size_t count = call.operands.size() / 2;
+  const absl::Span<Literal> results = call.operands.subspan(0, count);
+  const absl::Span<Literal> updates = call.operands.subspan(count + 1);
+  const StartIndices starts = {call.operands[count], config.index_vector_dim,
                                config.scatter_dims_to_operand_dims,
                                config.scatter_indices_batching_dims, config.input_batching_dims};
   const Dims batch_dims = OtherDims(updates[0].shape().rank(), config.update_window_dims);
   CutToCommonSize(results);
   CutToCommonSize(updates);
   for (Literal& update : updates) {
-    CutToCommonSize(step.operands[count], starts.BatchDims(), update, batch_dims);
+    CutToCommonSize(call.operands[count], starts.BatchDims(), update, batch_dims);
   }
   for (Literal& result : results) result = std::move(result).Unshared();
 
@@ -128,13 +128,13 @@ Result EvaluateScatter(const Step& step) {
     extent[window_dims[i]] = sizes[i] = std::min(sizes[i], shape.dim(window_dims[i]));
   }
   for (Literal& update : updates) {
-    update = Transpose(update, Join(batch_dims, config.update_window_dims), step.threads);
-    update = Resize(update, Join(starts.BatchSizes(), sizes), step.threads);
+    update = Transpose(update, Join(batch_dims, config.update_window_dims), call.threads);
+    update = Resize(update, Join(starts.BatchSizes(), sizes), call.threads);
   }
 
   const Dims strides = RowMajorStrides(shape.dims());
   const Dims window_strides = Pick(strides, window_dims);
-  ScalarFunction combine(step.instruction.callee(), step.machine);
+  ScalarFunction combine(call.instruction.callee(), call.machine);
   if (const int64_t window_elements = Product(sizes); window_elements > 0) {
     starts.ForEach(shape.rank(), [&](int64_t n, Dims& start) {
       // A window that is partly outside is skipped as a whole.
@@ -146,7 +146,7 @@ Result EvaluateScatter(const Step& step) {
     });
   }
   RETURN_IF_ERROR(combine.status());
-  return ArrayOrTuple(step.instruction.shape(), {results.begin(), results.end()});
+  return ArrayOrTuple(call.instruction.shape(), {results.begin(), results.end()});
 }
 
 }  // namespace tilewright::evaluator

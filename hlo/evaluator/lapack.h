@@ -11,7 +11,7 @@
 namespace tilewright::evaluator {
 
 // Gives nothing if the operands do not fit the routine.
-using LapackRoutine = std::optional<Literal> (*)(const Step& step);
+using LapackRoutine = std::optional<Literal> (*)(const Invocation& call);
 
 // For a target such as "lapack_sgetrf_ffi". Null if there is none.
 LapackRoutine FindLapackRoutine(absl::string_view target);

@@ -4,14 +4,14 @@
 #include "hlo/attributes.h"
 #include "hlo/evaluator/operations.h"
 
-// Each works on the matrices in the last two dimensions of the step's operands, in f64 or c128.
+// Each works on the matrices in the last two dimensions of the call's operands, in f64 or c128.
 
 namespace tilewright::evaluator {
 
 // The other triangle is zero. A matrix that is not positive definite gives all NaN.
-Literal Cholesky(const Step& step, bool lower);
+Literal Cholesky(const Invocation& call, bool lower);
 
-Literal TriangularSolve(const Step& step, const TriangularSolveConfig& config);
+Literal TriangularSolve(const Invocation& call, const TriangularSolveConfig& config);
 
 }  // namespace tilewright::evaluator
 

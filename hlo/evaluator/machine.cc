@@ -267,6 +267,6 @@ bool Machine::IsDynamic(const Instruction& value, int64_t dim) {
   return dynamic_dimensions_->Of(value).is_dynamic(dim);
 }
 
-void Step::Poll() const { machine.Poll(); }
+void Invocation::Poll() const { machine.Poll(); }
 
 }  // namespace tilewright::evaluator

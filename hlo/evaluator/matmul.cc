@@ -63,12 +63,12 @@ class BlockMultiplier {
         b_(std::min(k_, kBlockDepth) * stride_),
         sums_(padded_rows_ * stride_) {}
 
-  void Compute(const Step& step, int64_t batch, int64_t row, int64_t column) {
+  void Compute(const Invocation& call, int64_t batch, int64_t row, int64_t column) {
     const int64_t rows = std::min(kBlockRows, m_ - row);
     const int64_t columns = std::min(kBlockColumns, n_ - column);
     std::fill_n(sums_.data(), padded_rows_ * stride_, Sum{});
     for (int64_t k = 0; k < k_; k += kBlockDepth) {
-      step.Poll();
+      call.Poll();
       const int64_t depth = std::min(kBlockDepth, k_ - k);
       Load(lhs_, (batch * m_ + row) * k_ + k, rows, depth, a_.data(), depth);
       Load(rhs_, (batch * k_ + k) * n_ + column, depth, columns, b_.data(), stride_);
@@ -103,44 +103,44 @@ class BlockMultiplier {
 };
 
 template <typename Factor, typename Sum>
-void Multiply(const Step& step, const Literal& lhs, const Literal& rhs, Literal& result) {
+void Multiply(const Invocation& call, const Literal& lhs, const Literal& rhs, Literal& result) {
   const Shape& shape = result.shape();
   const Dims blocks = {shape.dim(0), (shape.dim(1) - 1) / kBlockRows + 1,
                        (shape.dim(2) - 1) / kBlockColumns + 1};
   const int64_t products_in_a_block = std::min(shape.dim(1), kBlockRows) *
                                       RoundUp(std::min(shape.dim(2), kBlockColumns), 32) *
                                       std::max(lhs.shape().dim(2), kBlockDepth / 2);
-  ParallelForRanges(Product(blocks), kProductsForAThread / products_in_a_block, step.threads,
+  ParallelForRanges(Product(blocks), kProductsForAThread / products_in_a_block, call.threads,
                     [&](int64_t begin, int64_t end) {
                       BlockMultiplier<Factor, Sum> multiplier(lhs, rhs, result);
                       for (int64_t block = begin; block < end; ++block) {
                         const Dims at = IndexAt(block, blocks);
-                        multiplier.Compute(step, at[0], at[1] * kBlockRows, at[2] * kBlockColumns);
+                        multiplier.Compute(call, at[0], at[1] * kBlockRows, at[2] * kBlockColumns);
                       }
                     });
 }
 
 }  // namespace
 
-Literal BatchMatmul(const Step& step, Literal lhs, Literal rhs, ElementType type) {
+Literal BatchMatmul(const Invocation& call, Literal lhs, Literal rhs, ElementType type) {
   Literal result = Literal::Uninitialized(
       Shape(type, {lhs.shape().dim(0), lhs.shape().dim(1), rhs.shape().dim(2)}));
   if (result.bytes().empty()) return result;
   if (IsComplex(type)) {
-    Multiply<Complex, Complex>(step, lhs, rhs, result);
+    Multiply<Complex, Complex>(call, lhs, rhs, result);
   } else if (IsFloat(type)) {
     const auto fits_f32 = [](ElementType each) { return HoldsEveryValue(ElementType::kF32, each); };
     if (fits_f32(lhs.shape().type()) && fits_f32(rhs.shape().type()) && fits_f32(type)) {
-      Multiply<float, double>(step, lhs, rhs, result);
+      Multiply<float, double>(call, lhs, rhs, result);
     } else {
-      Multiply<double, double>(step, lhs, rhs, result);
+      Multiply<double, double>(call, lhs, rhs, result);
     }
   } else {
     for (Literal* factor : {&lhs, &rhs}) {
-      if (!IsInteger(factor->shape().type())) *factor = Convert(*factor, type, step.threads);
+      if (!IsInteger(factor->shape().type())) *factor = Convert(*factor, type, call.threads);
     }
     // Wrapping arithmetic is the same with and without a sign.
-    Multiply<uint64_t, uint64_t>(step, lhs, rhs, result);
+    Multiply<uint64_t, uint64_t>(call, lhs, rhs, result);
   }
   return result;
 }

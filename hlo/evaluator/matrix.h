@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <eigen3/Eigen/Core>
 #include <vector>
 
 #include "hlo/evaluator/operations.h"
@@ -10,34 +11,22 @@
 
 namespace tilewright::evaluator {
 
-inline double Conjugate(double x) { return x; }
-inline Complex Conjugate(Complex z) { return std::conj(z); }
-
 // A view of a matrix of double or Complex.
 template <typename T>
-struct Matrix {
-  T& operator()(int64_t i, int64_t j) const { return data[i * row_stride + j * column_stride]; }
-  Matrix Transposed() const { return {data, columns, rows, column_stride, row_stride, step}; }
-  void Fill(T value) const {
-    for (int64_t i = 0; i < rows; ++i) {
-      for (int64_t j = 0; j < columns; ++j) (*this)(i, j) = value;
-    }
-  }
+using Matrix = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>, Eigen::Unaligned,
+                          Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
 
-  T* data;
-  int64_t rows;
-  int64_t columns;
-  int64_t row_stride;
-  int64_t column_stride;
-  const Step& step;  // Work on it is cubic, and so has to poll.
-};
+template <typename T>
+Matrix<T> Transposed(Matrix<T> a) {
+  return {a.data(), a.cols(), a.rows(), {a.innerStride(), a.outerStride()}};
+}
 
 // A wide copy of the matrices in the last two dimensions of an array.
 template <typename T>
 class MatrixBatch {
  public:
-  MatrixBatch(const Step& step, const Literal& array)
-      : step_(step), shape_(array.shape()), elements_(ToLanes<T>(array)) {}
+  explicit MatrixBatch(const Literal& array)
+      : shape_(array.shape()), elements_(ToLanes<T>(array)) {}
 
   int64_t rows() const { return shape_.dim(shape_.rank() - 2); }
   int64_t columns() const { return shape_.dim(shape_.rank() - 1); }
@@ -46,12 +35,11 @@ class MatrixBatch {
   }
   std::vector<T>& elements() { return elements_; }
   Matrix<T> operator[](int64_t n) {
-    return {elements_.data() + n * rows() * columns(), rows(), columns(), columns(), 1, step_};
+    return {elements_.data() + n * rows() * columns(), rows(), columns(), {1, columns()}};
   }
   Literal ToLiteral() const { return FromLanes(shape_, elements_); }
 
  private:
-  const Step& step_;
   Shape shape_;
   std::vector<T> elements_;
 };

@@ -11,11 +11,11 @@ namespace tilewright::evaluator {
 namespace {
 
 // The starts that the operands from `first` on give, moved so that a box of `sizes` fits.
-Dims ClampedStarts(const Step& step, int64_t first, DimSpan sizes) {
-  const Shape& shape = step.operand_shape(0);
+Dims ClampedStarts(const Invocation& call, int64_t first, DimSpan sizes) {
+  const Shape& shape = call.operand_shape(0);
   Dims starts;
   for (int64_t d = 0; d < shape.rank(); ++d) {
-    const int64_t start = IndexValue(step.operands[first + d], 0);
+    const int64_t start = IndexValue(call.operands[first + d], 0);
     starts.push_back(std::clamp<int64_t>(start, 0, shape.dim(d) - sizes[d]));
   }
   return starts;
@@ -28,10 +28,10 @@ Dims SizesWithin(Dims sizes, const Shape& shape) {
 
 }  // namespace
 
-Result EvaluateIota(const Step& step) {
-  const Shape& shape = step.instruction.shape();
+Result EvaluateIota(const Invocation& call) {
+  const Shape& shape = call.instruction.shape();
   if (shape.element_count() == 0) return Literal(shape);
-  const int64_t dimension = step.instruction.dimensions()[0];
+  const int64_t dimension = call.instruction.dimensions()[0];
   const int64_t size = shape.dim(dimension);
   Literal line = Literal::Uninitialized(Shape(shape.type(), {size}));
   LaneBuffer<int64_t> lanes;
@@ -40,23 +40,23 @@ Result EvaluateIota(const Step& step) {
     std::iota(lanes.data(), lanes.data() + count, start);
     StoreLanes(shape.type(), lanes.data(), count, MutableElementAddress(line, start));
   }
-  return Broadcast(line, shape.dims(), {dimension}, step.threads);
+  return Broadcast(line, shape.dims(), {dimension}, call.threads);
 }
 
-Result EvaluateBroadcast(const Step& step) {
-  const Dims& positions = step.instruction.dimensions();
-  Dims dims = step.instruction.shape().dims();
+Result EvaluateBroadcast(const Invocation& call) {
+  const Dims& positions = call.instruction.dimensions();
+  Dims dims = call.instruction.shape().dims();
   for (size_t d = 0; d < positions.size(); ++d) {
-    const int64_t size = step.operand_shape(0).dim(d);
-    if (size != step.instruction.operand(0).shape().dim(d)) dims[positions[d]] = size;
+    const int64_t size = call.operand_shape(0).dim(d);
+    if (size != call.instruction.operand(0).shape().dim(d)) dims[positions[d]] = size;
   }
-  return Broadcast(step.operands[0], dims, positions, step.threads);
+  return Broadcast(call.operands[0], dims, positions, call.threads);
 }
 
-Result EvaluateSlice(const Step& step) {
-  const auto& bounds = step.instruction.get<SliceBounds>();
-  const Dims limits = SizesWithin(bounds.limits, step.operand_shape(0));
-  Dims strides = RowMajorStrides(step.operand_shape(0).dims());
+Result EvaluateSlice(const Invocation& call) {
+  const auto& bounds = call.instruction.get<SliceBounds>();
+  const Dims limits = SizesWithin(bounds.limits, call.operand_shape(0));
+  Dims strides = RowMajorStrides(call.operand_shape(0).dims());
   const int64_t offset = OffsetOf(bounds.starts, strides);
   Dims sizes;
   for (size_t d = 0; d < limits.size(); ++d) {
@@ -64,30 +64,30 @@ Result EvaluateSlice(const Step& step) {
     sizes.push_back(extent <= 0 ? 0 : (extent - 1) / bounds.strides[d] + 1);
     if (sizes[d] > 1) strides[d] *= bounds.strides[d];
   }
-  return FillStaticDimensions(step,
-                              Restride(step.operands[0], sizes, strides, offset, step.threads));
+  return FillStaticDimensions(call,
+                              Restride(call.operands[0], sizes, strides, offset, call.threads));
 }
 
-Result EvaluateDynamicSlice(const Step& step) {
-  const Dims sizes = SizesWithin(step.instruction.get<SliceSizes>().sizes, step.operand_shape(0));
+Result EvaluateDynamicSlice(const Invocation& call) {
+  const Dims sizes = SizesWithin(call.instruction.get<SliceSizes>().sizes, call.operand_shape(0));
   return FillStaticDimensions(
-      step, Slice(step.operands[0], ClampedStarts(step, 1, sizes), sizes, step.threads));
+      call, Slice(call.operands[0], ClampedStarts(call, 1, sizes), sizes, call.threads));
 }
 
-Result EvaluateDynamicUpdateSlice(const Step& step) {
-  const Shape& shape = step.operand_shape(0);
-  const Dims sizes = SizesWithin(step.operand_shape(1).dims(), shape);
-  const Literal update = Resize(step.operands[1], sizes, step.threads);
+Result EvaluateDynamicUpdateSlice(const Invocation& call) {
+  const Shape& shape = call.operand_shape(0);
+  const Dims sizes = SizesWithin(call.operand_shape(1).dims(), shape);
+  const Literal update = Resize(call.operands[1], sizes, call.threads);
   const Dims strides = RowMajorStrides(shape.dims());
-  const int64_t offset = OffsetOf(ClampedStarts(step, 2, sizes), strides);
-  Literal result = std::move(step.operands[0]).Unshared();
-  Overwrite(result, strides, offset, update, step.threads);
+  const int64_t offset = OffsetOf(ClampedStarts(call, 2, sizes), strides);
+  Literal result = std::move(call.operands[0]).Unshared();
+  Overwrite(result, strides, offset, update, call.threads);
   return result;
 }
 
-Result EvaluatePad(const Step& step) {
-  const Shape& shape = step.operand_shape(0);
-  const auto& padding = step.instruction.get<Padding>().dims;
+Result EvaluatePad(const Invocation& call) {
+  const Shape& shape = call.operand_shape(0);
+  const auto& padding = call.instruction.get<Padding>().dims;
   Dims dims;
   for (int64_t d = 0; d < shape.rank(); ++d) {
     const auto [low, high, interior] = padding[d];
@@ -107,15 +107,15 @@ Result EvaluatePad(const Step& step) {
     offset += hits.first_element * strides[d];
     strides[d] *= hits.element_step;
   }
-  Literal result = Broadcast(step.operands[1], dims, {}, step.threads).Unshared();
-  Overwrite(result, strides, offset, Slice(step.operands[0], first_kept, kept, step.threads),
-            step.threads);
+  Literal result = Broadcast(call.operands[1], dims, {}, call.threads).Unshared();
+  Overwrite(result, strides, offset, Slice(call.operands[0], first_kept, kept, call.threads),
+            call.threads);
   return result;
 }
 
-Result EvaluateShuffle(const Step& step) {
-  const auto& [dimensions, mode, shifts, indices] = step.instruction.get<ShuffleConfig>();
-  const Literal& array = step.operands[0];
+Result EvaluateShuffle(const Invocation& call) {
+  const auto& [dimensions, mode, shifts, indices] = call.instruction.get<ShuffleConfig>();
+  const Literal& array = call.operands[0];
   const Dims& sizes = array.shape().dims();
   const Dims strides = RowMajorStrides(sizes);
   const bool rotates = mode == ShuffleConfig::Mode::kRotate;

@@ -17,26 +17,26 @@ namespace {
 
 using enum Opcode;
 
-Result EvaluateConstant(const Step& step) {
-  const auto& constant = step.instruction.get<ConstantValue>();
+Result EvaluateConstant(const Invocation& call) {
+  const auto& constant = call.instruction.get<ConstantValue>();
   if (!constant.elided) return constant.literal;
-  return step.Invalid("the constant's values were left out of the text as {...}",
+  return call.Invalid("the constant's values were left out of the text as {...}",
                       "dump the module again with --xla_dump_large_constants, or as a proto");
 }
 
-Result EvaluateCholesky(const Step& step) {
-  return Cholesky(step, step.instruction.get<CholeskyConfig>().lower);
+Result EvaluateCholesky(const Invocation& call) {
+  return Cholesky(call, call.instruction.get<CholeskyConfig>().lower);
 }
 
-Result EvaluateTriangularSolve(const Step& step) {
-  return TriangularSolve(step, step.instruction.get<TriangularSolveConfig>());
+Result EvaluateTriangularSolve(const Invocation& call) {
+  return TriangularSolve(call, call.instruction.get<TriangularSolveConfig>());
 }
 
 // The start has done all the work, unless operands or the result come only with later steps.
-Result FinishedPart(const Step& step, const Literal& part) {
-  if (step.operands.size() == 1 && part.Leaves().size() == step.instruction.shape().Leaves().size())
+Result FinishedPart(const Invocation& call, const Literal& part) {
+  if (call.operands.size() == 1 && part.Leaves().size() == call.instruction.shape().Leaves().size())
     return part;
-  return step.Unsupported("an asynchronous operation is bound to its operands or result late",
+  return call.Unsupported("an asynchronous operation is bound to its operands or result late",
                           "give all of them to its start");
 }
 
@@ -45,109 +45,109 @@ Literal TupleOf(absl::Span<Literal> values) {
 }
 
 // For the operations whose operands must agree in ways that no cutting can restore.
-Result AtFullSize(Result (*evaluate)(const Step&), const Step& step) {
-  for (size_t i = 0; i < step.operands.size(); ++i) {
-    if (step.operand_shape(i).dims() == step.instruction.operand(i).shape().dims()) continue;
-    return step.Unsupported(
-        absl::StrCat(Name(step.instruction.opcode()), " does not take dynamic sizes, and operand ",
-                     i, " is ", step.operand_shape(i).ToString()),
+Result AtFullSize(Result (*evaluate)(const Invocation&), const Invocation& call) {
+  for (size_t i = 0; i < call.operands.size(); ++i) {
+    if (call.operand_shape(i).dims() == call.instruction.operand(i).shape().dims()) continue;
+    return call.Unsupported(
+        absl::StrCat(Name(call.instruction.opcode()), " does not take dynamic sizes, and operand ",
+                     i, " is ", call.operand_shape(i).ToString()),
         "pad the operand to its bound with set-dimension-size");
   }
-  return evaluate(step);
+  return evaluate(call);
 }
 
-Result Dispatch(const Step& step) {
-  const Instruction& instruction = step.instruction;
-  const absl::Span<Literal> operands = step.operands;
+Result Dispatch(const Invocation& call) {
+  const Instruction& instruction = call.instruction;
+  const absl::Span<Literal> operands = call.operands;
   // clang-format off
   switch (instruction.opcode()) {
-    case kConstant: return EvaluateConstant(step);
-    case kIota: return EvaluateIota(step);
-    case kMap: return EvaluateMap(step);
-    case kBitcast: return EvaluateBitcast(step);
-    case kBitcastConvert: return EvaluateBitcastConvert(step);
-    case kBroadcast: return EvaluateBroadcast(step);
-    case kReshape: return EvaluateReshape(step);
-    case kDynamicReshape: return EvaluateDynamicReshape(step);
-    case kTranspose: return Transpose(operands[0], instruction.dimensions(), step.threads);
-    case kReverse: return Reverse(operands[0], instruction.dimensions(), step.threads);
-    case kConcatenate: return Concatenate(operands, instruction.dimensions()[0], step.threads);
-    case kSlice: return EvaluateSlice(step);
-    case kDynamicSlice: return EvaluateDynamicSlice(step);
-    case kDynamicUpdateSlice: return EvaluateDynamicUpdateSlice(step);
-    case kPad: return EvaluatePad(step);
-    case kShuffle: return AtFullSize(EvaluateShuffle, step);
-    case kGather: return EvaluateGather(step);
-    case kScatter: return EvaluateScatter(step);
-    case kDot: return EvaluateDot(step);
-    case kRaggedDot: return AtFullSize(EvaluateRaggedDot, step);
-    case kScaledDot: return AtFullSize(EvaluateScaledDot, step);
-    case kConvolution: return EvaluateConvolution(step);
-    case kReduce: return EvaluateReduce(step);
-    case kReduceWindow: return EvaluateReduceWindow(step);
-    case kSelectAndScatter: return EvaluateSelectAndScatter(step);
-    case kSort: return EvaluateSort(step);
-    case kScan: return AtFullSize(EvaluateScan, step);
-    case kFft: return AtFullSize(EvaluateFft, step);
-    case kCholesky: return AtFullSize(EvaluateCholesky, step);
-    case kTriangularSolve: return AtFullSize(EvaluateTriangularSolve, step);
+    case kConstant: return EvaluateConstant(call);
+    case kIota: return EvaluateIota(call);
+    case kMap: return EvaluateMap(call);
+    case kBitcast: return EvaluateBitcast(call);
+    case kBitcastConvert: return EvaluateBitcastConvert(call);
+    case kBroadcast: return EvaluateBroadcast(call);
+    case kReshape: return EvaluateReshape(call);
+    case kDynamicReshape: return EvaluateDynamicReshape(call);
+    case kTranspose: return Transpose(operands[0], instruction.dimensions(), call.threads);
+    case kReverse: return Reverse(operands[0], instruction.dimensions(), call.threads);
+    case kConcatenate: return Concatenate(operands, instruction.dimensions()[0], call.threads);
+    case kSlice: return EvaluateSlice(call);
+    case kDynamicSlice: return EvaluateDynamicSlice(call);
+    case kDynamicUpdateSlice: return EvaluateDynamicUpdateSlice(call);
+    case kPad: return EvaluatePad(call);
+    case kShuffle: return AtFullSize(EvaluateShuffle, call);
+    case kGather: return EvaluateGather(call);
+    case kScatter: return EvaluateScatter(call);
+    case kDot: return EvaluateDot(call);
+    case kRaggedDot: return AtFullSize(EvaluateRaggedDot, call);
+    case kScaledDot: return AtFullSize(EvaluateScaledDot, call);
+    case kConvolution: return EvaluateConvolution(call);
+    case kReduce: return EvaluateReduce(call);
+    case kReduceWindow: return EvaluateReduceWindow(call);
+    case kSelectAndScatter: return EvaluateSelectAndScatter(call);
+    case kSort: return EvaluateSort(call);
+    case kScan: return AtFullSize(EvaluateScan, call);
+    case kFft: return AtFullSize(EvaluateFft, call);
+    case kCholesky: return AtFullSize(EvaluateCholesky, call);
+    case kTriangularSolve: return AtFullSize(EvaluateTriangularSolve, call);
     case kBatchNormTraining: case kBatchNormInference: case kBatchNormGrad:
-      return AtFullSize(EvaluateBatchNorm, step);
-    case kRng: return EvaluateRng(step);
-    case kRngBitGenerator: return AtFullSize(EvaluateRngBitGenerator, step);
-    case kRngGetAndUpdateState: return EvaluateRngGetAndUpdateState(step);
+      return AtFullSize(EvaluateBatchNorm, call);
+    case kRng: return EvaluateRng(call);
+    case kRngBitGenerator: return AtFullSize(EvaluateRngBitGenerator, call);
+    case kRngGetAndUpdateState: return EvaluateRngGetAndUpdateState(call);
     case kTuple: return TupleOf(operands);
     case kGetTupleElement: return operands[0].elements()[instruction.get<TupleIndex>().index];
-    case kCall: case kFusion: return EvaluateCall(step);
-    case kWhile: return EvaluateWhile(step);
-    case kConditional: return EvaluateConditional(step);
-    case kCustomCall: return EvaluateCustomCall(step);
-    case kSetDimensionSize: return EvaluateSetDimensionSize(step);
+    case kCall: case kFusion: return EvaluateCall(call);
+    case kWhile: return EvaluateWhile(call);
+    case kConditional: return EvaluateConditional(call);
+    case kCustomCall: return EvaluateCustomCall(call);
+    case kSetDimensionSize: return EvaluateSetDimensionSize(call);
     case kAfterAll: return Literal(Shape::Token());
-    case kAsyncStart: return EvaluateAsyncStart(step);
+    case kAsyncStart: return EvaluateAsyncStart(call);
     case kCopyStart:
       return Literal::Tuple({operands[0], operands[0], Literal::FromInteger(ElementType::kU32, 0)});
     case kCopyDone: return operands[0].elements()[0];
-    case kAsyncUpdate: return FinishedPart(step, operands[0]);
-    case kAsyncDone: return FinishedPart(step, operands[0].elements()[1]);
+    case kAsyncUpdate: return FinishedPart(call, operands[0]);
+    case kAsyncDone: return FinishedPart(call, operands[0].elements()[1]);
     case kAllGatherDone: case kCollectivePermuteDone: return operands[0].elements()[1];
     case kCopy: case kOptBarrier: case kAddDependency: case kDomain: case kAllReduceDone:
       return std::move(operands[0]);
     case kReplicaId: case kPartitionId: case kAllReduce: case kAllReduceStart: case kReduceScatter:
     case kAllGather: case kAllGatherStart: case kAllToAll: case kCollectiveBroadcast:
     case kCollectiveReduce: case kCollectivePermute: case kCollectivePermuteStart:
-      return EvaluateCollective(step);
-    case kRaggedAllToAll: return AtFullSize(EvaluateCollective, step);
+      return EvaluateCollective(call);
+    case kRaggedAllToAll: return AtFullSize(EvaluateCollective, call);
     case kParameter: case kSend: case kSendDone: case kRecv: case kRecvDone: case kInfeed:
     case kOutfeed:
       // clang-format on
-      return step.Unsupported(
+      return call.Unsupported(
           absl::StrCat(Name(instruction.opcode()), " needs a partner outside the module"),
           "pass the data as an argument or a result of the module");
     case kTopk: {
       const auto& config = instruction.get<TopkConfig>();
-      return TopK(step, config.k, config.largest);
+      return TopK(call, config.k, config.largest);
     }
     case kGetDimensionSize:
       return Literal::FromInteger(instruction.type(),
-                                  step.operand_shape(0).dim(instruction.dimensions()[0]));
+                                  call.operand_shape(0).dim(instruction.dimensions()[0]));
     default:
-      return EvaluateElementwise(step);
+      return EvaluateElementwise(call);
   }
 }
 
 }  // namespace
 
-Result Execute(const Step& step) {
-  const Shape& shape = step.instruction.shape();
+Result Execute(const Invocation& call) {
+  const Shape& shape = call.instruction.shape();
   if (IsUnbounded(shape)) {
-    return step.Unsupported(absl::StrCat(shape.ToString(), " has a dimension without a bound"),
+    return call.Unsupported(absl::StrCat(shape.ToString(), " has a dimension without a bound"),
                             "give it a size, or a bound such as <=128");
   }
-  Result result = Dispatch(step);
+  Result result = Dispatch(call);
   // In a copy of a module whose shapes were widened, a value may still have its old type.
   if (result.ok() && shape.is_array() && result->shape().type() != shape.type()) {
-    return Convert(*result, shape.type(), step.threads);
+    return Convert(*result, shape.type(), call.threads);
   }
   return result;
 }
@@ -174,35 +174,35 @@ void CutToCommonSize(Literal& a, DimSpan a_dims, Literal& b, DimSpan b_dims) {
   b = Resize(b, b_sizes, 1);
 }
 
-void RepeatOrCutToCommonSize(const Step& step) {
+void RepeatOrCutToCommonSize(const Invocation& call) {
   const auto differs = [&](const Literal& array) {
-    return array.shape().dims() != step.operand_shape(0).dims();
+    return array.shape().dims() != call.operand_shape(0).dims();
   };
-  if (absl::c_none_of(step.operands, differs)) return;
-  for (int64_t d = 0; d < step.operand_shape(0).rank(); ++d) {
+  if (absl::c_none_of(call.operands, differs)) return;
+  for (int64_t d = 0; d < call.operand_shape(0).rank(); ++d) {
     int64_t longest = 0;
-    for (int64_t i = 0; i < std::ssize(step.operands); ++i) {
-      if (step.machine.IsDynamic(step.instruction.operand(i), d))
-        longest = std::max(longest, step.operand_shape(i).dim(d));
+    for (int64_t i = 0; i < std::ssize(call.operands); ++i) {
+      if (call.machine.IsDynamic(call.instruction.operand(i), d))
+        longest = std::max(longest, call.operand_shape(i).dim(d));
     }
-    for (Literal& array : step.operands) {
+    for (Literal& array : call.operands) {
       if (longest <= 1 || array.shape().dim(d) != 1) continue;
       Dims sizes = array.shape().dims();
       Dims strides = RowMajorStrides(sizes);
       sizes[d] = longest;
       strides[d] = 0;
-      array = Restride(array, sizes, strides, 0, step.threads);
+      array = Restride(array, sizes, strides, 0, call.threads);
     }
   }
-  CutToCommonSize(step.operands);
+  CutToCommonSize(call.operands);
 }
 
-Literal FillStaticDimensions(const Step& step, const Literal& result) {
-  Dims sizes = step.instruction.shape().dims();
+Literal FillStaticDimensions(const Invocation& call, const Literal& result) {
+  Dims sizes = call.instruction.shape().dims();
   if (sizes == result.shape().dims()) return result;
-  for (const SizeRule& rule : SizeRulesOf(step.instruction).value_or(std::vector<SizeRule>()))
+  for (const SizeRule& rule : SizeRulesOf(call.instruction).value_or(std::vector<SizeRule>()))
     sizes[rule.result_dim] = result.shape().dim(rule.result_dim);
-  return Resize(result, sizes, step.threads);
+  return Resize(result, sizes, call.threads);
 }
 
 int64_t IndexValue(const Literal& indices, int64_t position) {

@@ -18,7 +18,7 @@ namespace tilewright::evaluator {
 class Machine;
 
 // One execution of an instruction.
-struct Step {
+struct Invocation {
   const Shape& operand_shape(int64_t i) const { return operands[i].shape(); }
   absl::Status Invalid(absl::string_view cause, absl::string_view remedy) const {
     return instruction.Error(absl::StatusCode::kInvalidArgument, cause, remedy);
@@ -29,7 +29,7 @@ struct Step {
   void Poll() const;  // As Machine::Poll().
 
   const Instruction& instruction;
-  absl::Span<Literal> operands;  // The step's own: it may change them or move from them.
+  absl::Span<Literal> operands;  // The call's own: it may change them or move from them.
   Machine& machine;
   int threads;
 };
@@ -37,81 +37,81 @@ struct Step {
 using Result = absl::StatusOr<Literal>;
 
 // operations.cc
-Result Execute(const Step& step);
+Result Execute(const Invocation& call);
 // Cuts arrays of one rank to the smallest size in each dimension. An operand that is static, or
 // that was broadcast to the bound, so takes on the dynamic size of the others.
 void CutToCommonSize(absl::Span<Literal> arrays);
 // The same, for the paired dimensions of two arrays.
 void CutToCommonSize(Literal& a, DimSpan a_dims, Literal& b, DimSpan b_dims);
-// Makes the operands of an elementwise step agree, as SizeRule::Kind::kLeastOrRepeated says.
-void RepeatOrCutToCommonSize(const Step& step);
-// Fills `result` out with zeros in each dimension to which the step's size rules give no size.
-Literal FillStaticDimensions(const Step& step, const Literal& result);
+// Makes the operands of an elementwise call agree, as SizeRule::Kind::kLeastOrRepeated says.
+void RepeatOrCutToCommonSize(const Invocation& call);
+// Fills `result` out with zeros in each dimension to which the call's size rules give no size.
+Literal FillStaticDimensions(const Invocation& call, const Literal& result);
 // An integer as an index: a u64 beyond s64 is as out of range as the largest s64.
 int64_t IndexValue(const Literal& indices, int64_t position);
 // The only one of `values` if `shape` is an array, or else their tuple.
 Literal ArrayOrTuple(const Shape& shape, std::vector<Literal> values);
 
 // elementwise.cc
-Result EvaluateElementwise(const Step& step);
-Result EvaluateMap(const Step& step);
+Result EvaluateElementwise(const Invocation& call);
+Result EvaluateMap(const Invocation& call);
 
 // movement.cc
-Result EvaluateIota(const Step& step);
-Result EvaluateBroadcast(const Step& step);
-Result EvaluateSlice(const Step& step);
-Result EvaluateDynamicSlice(const Step& step);
-Result EvaluateDynamicUpdateSlice(const Step& step);
-Result EvaluatePad(const Step& step);
-Result EvaluateShuffle(const Step& step);
+Result EvaluateIota(const Invocation& call);
+Result EvaluateBroadcast(const Invocation& call);
+Result EvaluateSlice(const Invocation& call);
+Result EvaluateDynamicSlice(const Invocation& call);
+Result EvaluateDynamicUpdateSlice(const Invocation& call);
+Result EvaluatePad(const Invocation& call);
+Result EvaluateShuffle(const Invocation& call);
 
 // reshape.cc
-Result EvaluateReshape(const Step& step);
-Result EvaluateDynamicReshape(const Step& step);
-Result EvaluateBitcast(const Step& step);
-Result EvaluateBitcastConvert(const Step& step);
-Result EvaluateSetDimensionSize(const Step& step);
-Result EvaluateSliceToDynamic(const Step& step);
-Result EvaluatePadToStatic(const Step& step);
+Result EvaluateReshape(const Invocation& call);
+Result EvaluateDynamicReshape(const Invocation& call);
+Result EvaluateBitcast(const Invocation& call);
+Result EvaluateBitcastConvert(const Invocation& call);
+Result EvaluateSetDimensionSize(const Invocation& call);
+Result EvaluateSliceToDynamic(const Invocation& call);
+Result EvaluatePadToStatic(const Invocation& call);
 
 // indexing.cc
-Result EvaluateGather(const Step& step);
-Result EvaluateScatter(const Step& step);
+Result EvaluateGather(const Invocation& call);
+Result EvaluateScatter(const Invocation& call);
 
 // reduction.cc
-Result EvaluateReduce(const Step& step);
-Result EvaluateReduceWindow(const Step& step);
-Result EvaluateSelectAndScatter(const Step& step);
+Result EvaluateReduce(const Invocation& call);
+Result EvaluateReduceWindow(const Invocation& call);
+Result EvaluateSelectAndScatter(const Invocation& call);
 
 // sort.cc
-Result EvaluateSort(const Step& step);
-Literal TopK(const Step& step, int64_t k, bool largest);
+Result EvaluateSort(const Invocation& call);
+Literal TopK(const Invocation& call, int64_t k, bool largest);
 
 // dot.cc and convolution.cc
-Result EvaluateDot(const Step& step);
-Result EvaluateRaggedDot(const Step& step);
-Result EvaluateScaledDot(const Step& step);
-Result EvaluateConvolution(const Step& step);
+Result EvaluateDot(const Invocation& call);
+Result EvaluateRaggedDot(const Invocation& call);
+Result EvaluateScaledDot(const Invocation& call);
+Result EvaluateConvolution(const Invocation& call);
 
 // fft.cc and batch_norm.cc
-Result EvaluateFft(const Step& step);
-Result EvaluateBatchNorm(const Step& step);
+Result EvaluateFft(const Invocation& call);
+Result EvaluateBatchNorm(const Invocation& call);
 
 // random.cc
-Result EvaluateRng(const Step& step);
-Result EvaluateRngBitGenerator(const Step& step);
-Result EvaluateRngGetAndUpdateState(const Step& step);
+Result EvaluateRng(const Invocation& call);
+Result EvaluateRngBitGenerator(const Invocation& call);
+Result EvaluateRngGetAndUpdateState(const Invocation& call);
 
 // control_flow.cc
-Result EvaluateCall(const Step& step);
-Result EvaluateWhile(const Step& step);
-Result EvaluateConditional(const Step& step);
-Result EvaluateScan(const Step& step);
-Result EvaluateAsyncStart(const Step& step);
+Result EvaluateCall(const Invocation& call);
+Result EvaluateWhile(const Invocation& call);
+Result EvaluateConditional(const Invocation& call);
+Result EvaluateScan(const Invocation& call);
+Result EvaluateAsyncStart(const Invocation& call);
 
 // collectives.cc and custom_call.cc
-Result EvaluateCollective(const Step& step);
-Result EvaluateCustomCall(const Step& step);
+Result EvaluateCollective(const Invocation& call);
+Result EvaluateCustomCall(const Invocation& call);
 
 }  // namespace tilewright::evaluator
 

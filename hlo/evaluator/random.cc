@@ -146,17 +146,17 @@ void KeepBelow(Literal& values, double limit) {
 
 }  // namespace
 
-Result EvaluateRngBitGenerator(const Step& step) {
-  const Shape& state_shape = step.operand_shape(0);
-  const bool is_threefry = step.instruction.get<RngAlgorithm>() == RngAlgorithm::kThreeFry;
+Result EvaluateRngBitGenerator(const Invocation& call) {
+  const Shape& state_shape = call.operand_shape(0);
+  const bool is_threefry = call.instruction.get<RngAlgorithm>() == RngAlgorithm::kThreeFry;
   // JAX holds the state as u32[4] in some programs.
   Words state(state_shape.byte_size() / sizeof(uint64_t));
   if (state_shape.byte_size() != 16 && state_shape.byte_size() != 24) {
-    return step.Invalid(absl::StrCat("the state is ", state_shape.ToString()),
+    return call.Invalid(absl::StrCat("the state is ", state_shape.ToString()),
                         "give a state of u64[2] or u64[3]");
   }
-  std::ranges::copy(step.operands[0].data<uint64_t>(), state.begin());
-  const Shape& whole = step.instruction.shape();
+  std::ranges::copy(call.operands[0].data<uint64_t>(), state.begin());
+  const Shape& whole = call.instruction.shape();
   const Shape& shape = whole.is_tuple() ? whole.elements()[1] : whole;
   const bool wide = BitWidth(shape.type()) == 64;
   Words words;
@@ -175,34 +175,34 @@ Result EvaluateRngBitGenerator(const Step& step) {
   return Literal::Tuple({next.WithShape(state_shape), bits});
 }
 
-Result EvaluateRngGetAndUpdateState(const Step& step) {
+Result EvaluateRngGetAndUpdateState(const Invocation& call) {
   const absl::uint128 state =
-      step.machine.AdvanceRandomState(step.instruction.get<RngDelta>().delta);
+      call.machine.AdvanceRandomState(call.instruction.get<RngDelta>().delta);
   Words words = {absl::Uint128Low64(state), absl::Uint128High64(state)};
-  words.resize(step.instruction.shape().element_count());
-  return FromLanes(step.instruction.shape(), words);
+  words.resize(call.instruction.shape().element_count());
+  return FromLanes(call.instruction.shape(), words);
 }
 
-Result EvaluateRng(const Step& step) {
+Result EvaluateRng(const Invocation& call) {
   // XLA draws a new key for each `rng` that a process compiles. This is its first.
   constexpr uint64_t kKey = 0xbaa1723ebde0c74f;
-  const Shape& shape = step.instruction.shape();
+  const Shape& shape = call.instruction.shape();
   const bool wide = BitWidth(shape.type()) == 64;
-  const bool is_normal = step.instruction.get<RngDistribution>() == RngDistribution::kNormal;
-  absl::uint128 counter = step.machine.AdvanceRandomState(shape.element_count() * (wide ? 2 : 1));
+  const bool is_normal = call.instruction.get<RngDistribution>() == RngDistribution::kNormal;
+  absl::uint128 counter = call.machine.AdvanceRandomState(shape.element_count() * (wide ? 2 : 1));
   const int64_t count = is_normal ? 2 * ElementPairs(shape.dims()).count() : shape.element_count();
   Words words = PhiloxWords(kKey, counter, count, wide);
 
   if (!IsFloat(shape.type())) {
-    const uint64_t low = step.operands[0].GetInteger(0);
-    const uint64_t range = step.operands[1].GetInteger(0) - low;
+    const uint64_t low = call.operands[0].GetInteger(0);
+    const uint64_t range = call.operands[1].GetInteger(0) - low;
     words.resize(shape.element_count());
     for (uint64_t& word : words) word = low + (range == 0 ? 0 : word % range);
     return FromLanes(shape, words);
   }
   const ElementType type = wide ? ElementType::kF64 : ElementType::kF32;
-  const double a = step.operands[0].GetDouble(0);
-  const double b = step.operands[1].GetDouble(0);
+  const double a = call.operands[0].GetDouble(0);
+  const double b = call.operands[1].GetDouble(0);
   std::vector<double> values;
   if (is_normal) {
     values = StandardNormals(words, shape.dims(), type);

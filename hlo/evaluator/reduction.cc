@@ -13,7 +13,7 @@
 #include "xla/status.h"
 #include "xla/strided_copy.h"
 
-// A reduce is a reduce-window whose window covers the reduced dimensions. Each output folds its
+// A reduce is a reduce-window whose window covers the reduced dimensions. Each output combines its
 // elements in row-major order, and a run of outputs along one dimension does so side by side.
 
 namespace tilewright::evaluator {
@@ -35,7 +35,7 @@ class Accumulator {
  public:
   virtual ~Accumulator() = default;
   virtual void Reset(int64_t count) = 0;
-  // Folds elements of the inputs into the lanes from `first_lane` on.
+  // Combines elements of the inputs into the lanes from `first_lane` on.
   virtual void Add(int64_t first_lane, const Run& elements) = 0;
   virtual void Store(absl::Span<Literal> results, const Run& outputs) = 0;
 };
@@ -135,11 +135,11 @@ std::optional<LaneOperation> AsAssociativeOperation(const Computation& reducer) 
   return LaneOperation{.opcode = root.opcode(), .type = root.type()};
 }
 
-// Cuts the outputs into runs, and folds the elements of one run.
-class WindowFolder {
+// Cuts the outputs into runs, and combines the elements of one run.
+class WindowReducer {
  public:
   // The window has at least one dimension, and there is at least one output.
-  WindowFolder(Window window, DimSpan input_sizes)
+  WindowReducer(Window window, DimSpan input_sizes)
       : others_(std::move(window)),
         input_sizes_(input_sizes),
         input_strides_(RowMajorStrides(input_sizes)),
@@ -155,8 +155,8 @@ class WindowFolder {
 
   int64_t run_count() const { return Product(run_counts_); }
 
-  void Fold(const Step& step, int64_t run, Accumulator& accumulator, absl::Span<Literal> results,
-            uint8_t& additions) const {
+  void ReduceRun(const Invocation& call, int64_t run, Accumulator& accumulator,
+                 absl::Span<Literal> results, uint8_t& additions) const {
     Dims output = IndexAt(run, run_counts_);
     const int64_t first = output[lane_dim_] *= run_length_;
     const int64_t count = std::min(run_length_, output_sizes_[lane_dim_] - first);
@@ -172,7 +172,7 @@ class WindowFolder {
       do {
         const int64_t offset = box.offset + OffsetOf(index, box.strides);
         for (const Hits& hits : places) {
-          if (++additions == 0) step.Poll();
+          if (++additions == 0) call.Poll();
           accumulator.Add(hits.first, {offset + hits.first_element * stride,
                                        hits.element_step * stride, hits.count});
         }
@@ -238,49 +238,50 @@ class WindowFolder {
 };
 
 // Sees the inputs as arrays of `input_sizes`, and gives results of `result_sizes`.
-Result FoldWindows(const Step& step, Window window, Dims input_sizes, DimSpan result_sizes) {
-  const absl::Span<const Literal> inputs = step.operands.subspan(0, step.operands.size() / 2);
-  const absl::Span<const Literal> initials = step.operands.subspan(inputs.size());
+Result ReduceWindows(const Invocation& call, Window window, Dims input_sizes,
+                     DimSpan result_sizes) {
+  const absl::Span<const Literal> inputs = call.operands.subspan(0, call.operands.size() / 2);
+  const absl::Span<const Literal> initials = call.operands.subspan(inputs.size());
   std::vector<Literal> results;
-  for (const Shape* leaf : step.instruction.shape().Leaves()) {
+  for (const Shape* leaf : call.instruction.shape().Leaves()) {
     results.push_back(Literal::Uninitialized(Shape(leaf->type(), result_sizes)));
   }
-  if (Product(result_sizes) == 0) return ArrayOrTuple(step.instruction.shape(), std::move(results));
+  if (Product(result_sizes) == 0) return ArrayOrTuple(call.instruction.shape(), std::move(results));
 
   // A last dimension of one element is always fit to be that of the lanes.
   window.dims.emplace_back();
   input_sizes.push_back(1);
-  const WindowFolder folder(std::move(window), input_sizes);
-  const auto fold = [&](Accumulator&& accumulator, int64_t begin, int64_t end) {
+  const WindowReducer windows(std::move(window), input_sizes);
+  const auto reduce_runs = [&](Accumulator&& accumulator, int64_t begin, int64_t end) {
     uint8_t additions = UINT8_MAX;
     for (int64_t run = begin; run < end; ++run) {
-      folder.Fold(step, run, accumulator, absl::MakeSpan(results), additions);
+      windows.ReduceRun(call, run, accumulator, absl::MakeSpan(results), additions);
     }
   };
   if (const std::optional<LaneOperation> operation =
-          AsAssociativeOperation(step.instruction.callee())) {
-    const int64_t elements_in_a_run = Product(input_sizes) / folder.run_count() + 1;
-    ParallelForRanges(folder.run_count(), kElementsForAThread / elements_in_a_run, step.threads,
+          AsAssociativeOperation(call.instruction.callee())) {
+    const int64_t elements_in_a_run = Product(input_sizes) / windows.run_count() + 1;
+    ParallelForRanges(windows.run_count(), kElementsForAThread / elements_in_a_run, call.threads,
                       [&](int64_t begin, int64_t end) {
                         WithLaneType(operation->type, [&]<typename Lane>(Lane) {
-                          fold(WideAccumulator<Lane>(*operation, inputs[0], initials[0]), begin,
-                               end);
+                          reduce_runs(WideAccumulator<Lane>(*operation, inputs[0], initials[0]),
+                                      begin, end);
                         });
                       });
   } else {
-    ScalarFunction reducer(step.instruction.callee(), step.machine);
-    fold(GeneralAccumulator(reducer, inputs, initials), 0, folder.run_count());
+    ScalarFunction reducer(call.instruction.callee(), call.machine);
+    reduce_runs(GeneralAccumulator(reducer, inputs, initials), 0, windows.run_count());
     RETURN_IF_ERROR(reducer.status());
   }
-  return ArrayOrTuple(step.instruction.shape(), std::move(results));
+  return ArrayOrTuple(call.instruction.shape(), std::move(results));
 }
 
 }  // namespace
 
-Result EvaluateReduce(const Step& step) {
-  CutToCommonSize(step.operands.subspan(0, step.operands.size() / 2));
-  const Shape& shape = step.operand_shape(0);
-  const Dims& reduced = step.instruction.dimensions();
+Result EvaluateReduce(const Invocation& call) {
+  CutToCommonSize(call.operands.subspan(0, call.operands.size() / 2));
+  const Shape& shape = call.operand_shape(0);
+  const Dims& reduced = call.instruction.dimensions();
   // Neighbours that are both reduced or both kept merge into one longer dimension.
   Window window;
   Dims sizes;
@@ -295,30 +296,30 @@ Result EvaluateReduce(const Step& step) {
     if (is_reduced) window.dims.back().size = sizes.back();
     previous_is_reduced = is_reduced;
   }
-  return FoldWindows(step, std::move(window), sizes,
-                     Pick(shape.dims(), OtherDims(shape.rank(), reduced)));
+  return ReduceWindows(call, std::move(window), sizes,
+                       Pick(shape.dims(), OtherDims(shape.rank(), reduced)));
 }
 
-Result EvaluateReduceWindow(const Step& step) {
-  CutToCommonSize(step.operands.subspan(0, step.operands.size() / 2));
-  const auto& window = step.instruction.get<Window>();
-  const Dims& sizes = step.operand_shape(0).dims();
-  return FoldWindows(step, window, sizes, WindowedSizes(window, sizes));
+Result EvaluateReduceWindow(const Invocation& call) {
+  CutToCommonSize(call.operands.subspan(0, call.operands.size() / 2));
+  const auto& window = call.instruction.get<Window>();
+  const Dims& sizes = call.operand_shape(0).dims();
+  return ReduceWindows(call, window, sizes, WindowedSizes(window, sizes));
 }
 
-Result EvaluateSelectAndScatter(const Step& step) {
-  const auto& window = step.instruction.get<Window>();
-  const Literal& operand = step.operands[0];
+Result EvaluateSelectAndScatter(const Invocation& call) {
+  const auto& window = call.instruction.get<Window>();
+  const Literal& operand = call.operands[0];
   const Dims& sizes = operand.shape().dims();
   // Only the windows that fit in the operand count.
   Dims positions = WindowedSizes(window, sizes);
   for (size_t d = 0; d < sizes.size(); ++d)
-    positions[d] = std::min(positions[d], step.operand_shape(1).dim(d));
-  const Literal source = Resize(step.operands[1], positions, step.threads);
+    positions[d] = std::min(positions[d], call.operand_shape(1).dim(d));
+  const Literal source = Resize(call.operands[1], positions, call.threads);
   const Dims strides = RowMajorStrides(sizes);
-  Literal result = Broadcast(step.operands[2], sizes, {}, step.threads).Unshared();
-  ScalarFunction select(step.instruction.callee(0), step.machine);
-  ScalarFunction scatter(step.instruction.callee(1), step.machine);
+  Literal result = Broadcast(call.operands[2], sizes, {}, call.threads).Unshared();
+  ScalarFunction select(call.instruction.callee(0), call.machine);
+  ScalarFunction scatter(call.instruction.callee(1), call.machine);
 
   Dims output(sizes.size(), 0);
   for (int64_t n = 0; n < source.shape().element_count();

@@ -27,9 +27,9 @@ std::optional<Dims> ReshapedSizes(DimSpan bounds, DimSpan sizes, const Shape& re
   return Product(dims) == Product(sizes) ? std::optional(dims) : std::nullopt;
 }
 
-absl::Status CannotReshape(const Step& step) {
-  return step.Invalid(absl::StrCat("the operand's actual size ", step.operand_shape(0).ToString(),
-                                   " does not divide into ", step.instruction.shape().ToString()),
+absl::Status CannotReshape(const Invocation& call) {
+  return call.Invalid(absl::StrCat("the operand's actual size ", call.operand_shape(0).ToString(),
+                                   " does not divide into ", call.instruction.shape().ToString()),
                       "give the dynamic dimensions sizes that the result can take");
 }
 
@@ -70,92 +70,92 @@ Literal Reinterpret(const Literal& array, const Shape& shape) {
 }
 
 // The size that operand `number` gives to dimension `d` of the result.
-absl::StatusOr<int64_t> GivenSize(const Step& step, int64_t number, int64_t d) {
-  const int64_t size = IndexValue(step.operands[number], 0);
-  const int64_t bound = step.instruction.shape().dim(d);
+absl::StatusOr<int64_t> GivenSize(const Invocation& call, int64_t number, int64_t d) {
+  const int64_t size = IndexValue(call.operands[number], 0);
+  const int64_t bound = call.instruction.shape().dim(d);
   if (size >= 0 && size <= bound) return size;
-  return step.Invalid(absl::StrCat("dimension ", d, " is given the size ", size),
+  return call.Invalid(absl::StrCat("dimension ", d, " is given the size ", size),
                       absl::StrCat("keep it between 0 and the bound, ", bound));
 }
 
-absl::StatusOr<Dims> GivenSizes(const Step& step) {
+absl::StatusOr<Dims> GivenSizes(const Invocation& call) {
   Dims sizes;
-  for (int64_t d = 0; d < step.instruction.shape().rank(); ++d) {
-    ASSIGN_OR_RETURN(sizes.emplace_back(), GivenSize(step, d + 1, d));
+  for (int64_t d = 0; d < call.instruction.shape().rank(); ++d) {
+    ASSIGN_OR_RETURN(sizes.emplace_back(), GivenSize(call, d + 1, d));
   }
   return sizes;
 }
 
 }  // namespace
 
-Result EvaluateReshape(const Step& step) {
+Result EvaluateReshape(const Invocation& call) {
   // A scalar has no dimension that could be empty.
-  if (step.instruction.shape().is_scalar())
-    step.operands[0] = Resize(step.operands[0], step.instruction.operand(0).shape().dims(), 1);
-  const auto* inferred = step.instruction.attributes_if<InferredDimension>();
+  if (call.instruction.shape().is_scalar())
+    call.operands[0] = Resize(call.operands[0], call.instruction.operand(0).shape().dims(), 1);
+  const auto* inferred = call.instruction.attributes_if<InferredDimension>();
   const std::optional<Dims> dims =
-      ReshapedSizes(step.instruction.operand(0).shape().dims(), step.operand_shape(0).dims(),
-                    step.instruction.shape(), inferred != nullptr ? inferred->dimension : -1);
-  if (!dims) return CannotReshape(step);
-  return Reshape(step.operands[0], *dims);
+      ReshapedSizes(call.instruction.operand(0).shape().dims(), call.operand_shape(0).dims(),
+                    call.instruction.shape(), inferred != nullptr ? inferred->dimension : -1);
+  if (!dims) return CannotReshape(call);
+  return Reshape(call.operands[0], *dims);
 }
 
-Result EvaluateDynamicReshape(const Step& step) {
-  ASSIGN_OR_RETURN(const Dims sizes, GivenSizes(step));
-  if (Product(sizes) > step.operand_shape(0).element_count()) return CannotReshape(step);
-  return Restride(step.operands[0], sizes, RowMajorStrides(sizes), 0, step.threads);
+Result EvaluateDynamicReshape(const Invocation& call) {
+  ASSIGN_OR_RETURN(const Dims sizes, GivenSizes(call));
+  if (Product(sizes) > call.operand_shape(0).element_count()) return CannotReshape(call);
+  return Restride(call.operands[0], sizes, RowMajorStrides(sizes), 0, call.threads);
 }
 
-Result EvaluateBitcast(const Step& step) {
-  const Shape& from = step.instruction.operand(0).shape();
-  const Shape& to = step.instruction.shape();
+Result EvaluateBitcast(const Invocation& call) {
+  const Shape& from = call.instruction.operand(0).shape();
+  const Shape& to = call.instruction.shape();
   if (!from.is_array() || !to.is_array() || from.byte_size() != to.byte_size()) {
-    return step.Unsupported(
+    return call.Unsupported(
         absl::StrCat(from.ToString(), " and ", to.ToString(), " are not arrays of one size"),
         "use reshape, transpose or bitcast-convert, whose meaning does not depend on padding");
   }
-  const Literal memory = Transpose(step.operands[0], PhysicalOrder(from), step.threads);
+  const Literal memory = Transpose(call.operands[0], PhysicalOrder(from), call.threads);
   const std::optional<Dims> dims = ReshapedSizes(Pick(from.dims(), PhysicalOrder(from)),
                                                  memory.shape().dims(), PhysicalShape(to), -1);
-  if (!dims) return CannotReshape(step);
+  if (!dims) return CannotReshape(call);
   const Shape physical(to.type(), *dims);
-  if (physical.byte_size() != memory.shape().byte_size()) return CannotReshape(step);
+  if (physical.byte_size() != memory.shape().byte_size()) return CannotReshape(call);
   const bool keeps_width = from.type() != to.type() && BitWidth(from.type()) == BitWidth(to.type());
   return Transpose(keeps_width ? Reinterpret(memory, physical) : memory.WithShape(physical),
-                   InversePermutation(PhysicalOrder(to)), step.threads);
+                   InversePermutation(PhysicalOrder(to)), call.threads);
 }
 
-Result EvaluateBitcastConvert(const Step& step) {
+Result EvaluateBitcastConvert(const Invocation& call) {
   // The narrower type has one more dimension, which is static.
-  const Shape& from = step.operand_shape(0);
-  Dims dims = step.instruction.shape().dims();
+  const Shape& from = call.operand_shape(0);
+  Dims dims = call.instruction.shape().dims();
   std::copy_n(from.dims().begin(), std::min(from.rank(), std::ssize(dims)), dims.begin());
   if (from.rank() > std::ssize(dims) &&
-      from.dims().back() != step.instruction.operand(0).shape().dims().back()) {
-    return CannotReshape(step);
+      from.dims().back() != call.instruction.operand(0).shape().dims().back()) {
+    return CannotReshape(call);
   }
-  return Reinterpret(step.operands[0], Shape(step.instruction.type(), dims));
+  return Reinterpret(call.operands[0], Shape(call.instruction.type(), dims));
 }
 
-Result EvaluateSetDimensionSize(const Step& step) {
-  const int64_t d = step.instruction.dimensions()[0];
-  Dims dims = step.operand_shape(0).dims();
-  dims[d] = step.instruction.shape().dim(d);
-  if (step.instruction.shape().is_dynamic(d)) {
-    ASSIGN_OR_RETURN(dims[d], GivenSize(step, 1, d));
+Result EvaluateSetDimensionSize(const Invocation& call) {
+  const int64_t d = call.instruction.dimensions()[0];
+  Dims dims = call.operand_shape(0).dims();
+  dims[d] = call.instruction.shape().dim(d);
+  if (call.instruction.shape().is_dynamic(d)) {
+    ASSIGN_OR_RETURN(dims[d], GivenSize(call, 1, d));
   }
-  return Resize(step.operands[0], dims, step.threads);
+  return Resize(call.operands[0], dims, call.threads);
 }
 
-Result EvaluateSliceToDynamic(const Step& step) {
-  ASSIGN_OR_RETURN(const Dims sizes, GivenSizes(step));
-  return Resize(step.operands[0], sizes, step.threads);
+Result EvaluateSliceToDynamic(const Invocation& call) {
+  ASSIGN_OR_RETURN(const Dims sizes, GivenSizes(call));
+  return Resize(call.operands[0], sizes, call.threads);
 }
 
-Result EvaluatePadToStatic(const Step& step) {
+Result EvaluatePadToStatic(const Invocation& call) {
   std::vector<Literal> results = {
-      Resize(step.operands[0], step.instruction.operand(0).shape().dims(), step.threads)};
-  for (int64_t size : step.operand_shape(0).dims()) {
+      Resize(call.operands[0], call.instruction.operand(0).shape().dims(), call.threads)};
+  for (int64_t size : call.operand_shape(0).dims()) {
     results.push_back(Literal::FromInteger(ElementType::kS32, size));
   }
   return Literal::Tuple(std::move(results));

@@ -56,19 +56,19 @@ std::vector<int64_t> OrderKeys(const Literal& array, int64_t first, int64_t coun
 
 }  // namespace
 
-Result EvaluateSort(const Step& step) {
-  CutToCommonSize(step.operands);
-  const Shape& shape = step.operand_shape(0);
-  const int64_t dimension = step.instruction.get<SortConfig>().dimension;
+Result EvaluateSort(const Invocation& call) {
+  CutToCommonSize(call.operands);
+  const Shape& shape = call.operand_shape(0);
+  const int64_t dimension = call.instruction.get<SortConfig>().dimension;
   std::vector<Literal> results;
-  for (const Literal& operand : step.operands) {
+  for (const Literal& operand : call.operands) {
     results.push_back(Literal::Uninitialized(operand.shape()));
   }
-  ScalarFunction comparator(step.instruction.callee(), step.machine);
+  ScalarFunction comparator(call.instruction.callee(), call.machine);
   const auto precedes = [&](int64_t a, int64_t b) {
-    for (size_t i = 0; i < step.operands.size(); ++i) {
-      comparator.SetArgument(2 * i, step.operands[i], a, 1, 1);
-      comparator.SetArgument(2 * i + 1, step.operands[i], b, 1, 1);
+    for (size_t i = 0; i < call.operands.size(); ++i) {
+      comparator.SetArgument(2 * i, call.operands[i], a, 1, 1);
+      comparator.SetArgument(2 * i + 1, call.operands[i], b, 1, 1);
     }
     return comparator.Test();
   };
@@ -81,22 +81,22 @@ Result EvaluateSort(const Step& step) {
     for (int64_t i = 0; i < length; ++i) order[i] = first + i * stride;
     MergeSort(order, precedes);
     for (size_t i = 0; i < results.size(); ++i) {
-      Permute(step.operands[i], order, results[i], first, stride);
+      Permute(call.operands[i], order, results[i], first, stride);
     }
   }
   RETURN_IF_ERROR(comparator.status());
-  return ArrayOrTuple(step.instruction.shape(), std::move(results));
+  return ArrayOrTuple(call.instruction.shape(), std::move(results));
 }
 
-Literal TopK(const Step& step, int64_t k, bool largest) {
-  const Literal& array = step.operands[0];
+Literal TopK(const Invocation& call, int64_t k, bool largest) {
+  const Literal& array = call.operands[0];
   Dims dims = array.shape().dims();
   const int64_t length = dims.back();
   dims.back() = k = std::min(k, length);
   Literal values = Literal::Uninitialized(Shape(array.shape().type(), dims));
   Literal indices = Literal::Uninitialized(Shape(ElementType::kS32, dims));
   const auto select_rows = [&](int64_t begin, int64_t end) {
-    step.Poll();
+    call.Poll();
     std::vector<int64_t> order(length);
     for (int64_t row = begin; row < end; ++row) {
       const std::vector<int64_t> keys = OrderKeys(array, row * length, length);
@@ -112,7 +112,7 @@ Literal TopK(const Step& step, int64_t k, bool largest) {
     }
   };
   if (k > 0)
-    ParallelForRanges(Product(dims) / k, kElementsForAThread / length, step.threads, select_rows);
+    ParallelForRanges(Product(dims) / k, kElementsForAThread / length, call.threads, select_rows);
   return Literal::Tuple({values, indices});
 }
 

@@ -21,6 +21,7 @@ cc_library(
     deps = [
         "//hlo",
         "//xla",
+        "//xla:decoding",
         "//xla:status",
         "@system//:absl",
     ],

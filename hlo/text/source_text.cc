@@ -5,39 +5,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
+#include "xla/decoding.h"
 
 namespace tilewright {
 namespace {
 
 constexpr size_t kNotFound = absl::string_view::npos;
-
-void AppendUtf8(uint32_t code, std::string& text) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  const int tail = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  text.push_back(static_cast<char>(0xff80 >> tail | code >> 6 * tail));
-  for (int i = tail - 1; i >= 0; --i)
-    text.push_back(static_cast<char>(0x80 | (code >> 6 * i & 0x3f)));
-}
-
-std::string FromUtf16(absl::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t i) -> uint32_t {
-    const auto first = static_cast<uint8_t>(bytes[i]);
-    const auto second = static_cast<uint8_t>(bytes[i + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    uint32_t code = unit(i);
-    if ((code & 0xfc00) == 0xd800 && i + 3 < bytes.size()) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(i) & 0x3ff));
-    }
-    AppendUtf8(code, text);
-  }
-  return text;
-}
 
 // In `pattern`, a 9 stands for any digit.
 bool StartsLike(absl::string_view text, absl::string_view pattern) {
@@ -81,16 +54,7 @@ absl::string_view BlankNoise(absl::string_view text, std::string& storage) {
 }  // namespace
 
 absl::string_view CleanText(absl::string_view text, std::string& storage) {
-  const bool marked = absl::StartsWith(text, "\xff\xfe") || absl::StartsWith(text, "\xfe\xff");
-  const auto is_wide = [&](size_t zero) {
-    return text.size() >= 4 && text[zero] == 0 && text[zero + 2] == 0 && text[1 - zero] != 0;
-  };
-  if (marked || is_wide(0) || is_wide(1))
-    text = storage = FromUtf16(text, text[0] == '\xfe' || text[0] == 0);
-  absl::ConsumePrefix(&text, "\xef\xbb\xbf");
-  if (text.find('\r') != kNotFound)
-    text = storage = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
-  return BlankNoise(text, storage);
+  return BlankNoise(DecodeText(text, storage), storage);
 }
 
 bool LooksLikeMlir(absl::string_view text) {

@@ -90,8 +90,8 @@ int64_t TermCount(const Match& m) {
 }
 
 // An operand of a dot with one term, in the result's shape. Its free dimensions start at `first`.
-Instruction& Spread(Builder& b, Instruction& operand, const Dims& batch, const Dims& contracting,
-                    int64_t first, DimSpan sizes) {
+Instruction& Broadcasted(Builder& b, Instruction& operand, const Dims& batch,
+                         const Dims& contracting, int64_t first, DimSpan sizes) {
   Dims order = batch;
   Dims targets = Sequence(std::ssize(batch));
   for (const int64_t free : FreeDims(operand, batch, contracting)) {
@@ -110,10 +110,10 @@ Instruction* OuterProduct(const Match& m, Builder& b) {
   const auto& dot = m.root().get<DotDimensions>();
   const ElementType type = m.root().type();
   const int64_t lhs_end = m[x].shape().rank() - std::ssize(dot.lhs_contracting);
-  Instruction& lhs = Spread(b, b.Convert(m[x], type), dot.lhs_batch, dot.lhs_contracting,
-                            std::ssize(dot.lhs_batch), Sizes(m));
+  Instruction& lhs = Broadcasted(b, b.Convert(m[x], type), dot.lhs_batch, dot.lhs_contracting,
+                                 std::ssize(dot.lhs_batch), Sizes(m));
   Instruction& rhs =
-      Spread(b, b.Convert(m[y], type), dot.rhs_batch, dot.rhs_contracting, lhs_end, Sizes(m));
+      Broadcasted(b, b.Convert(m[y], type), dot.rhs_batch, dot.rhs_contracting, lhs_end, Sizes(m));
   return &b.Binary(type == ElementType::kPred ? Opcode::kAnd : Opcode::kMultiply, lhs, rhs);
 }
 

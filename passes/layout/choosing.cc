@@ -31,14 +31,14 @@ class Chooser {
   void ChooseOrders() {
     SetRequiredOrders();
     SetOrdersOfConvolutionsAndHeads();
-    Spread(&Slot::order);
+    Propagate(&Slot::order);
     ForEachWish([&](int slot, const Matrices& matrices) {
       SetOrder(slot, matrices.PreferredOrder());
-      Spread(&Slot::order);
+      Propagate(&Slot::order);
     });
     for (int slot = graph_.slot_count(); slot-- > 0;) {
       SetOrder(slot, Sequence(std::ssize(graph_.slot(slot).sizes)));
-      Spread(&Slot::order);
+      Propagate(&Slot::order);
     }
     AlignUnitDimsOfResult();
   }
@@ -47,7 +47,7 @@ class Chooser {
     const auto choose = [&](int number, std::optional<Tiling> tiling) {
       Slot& slot = graph_.slot(number);
       Set(&Slot::tiling, number, slot.may_tile ? std::move(tiling) : slot.order);
-      Spread(&Slot::tiling);
+      Propagate(&Slot::tiling);
     };
     ForEachWish([&](int number, const Matrices& matrices) {
       const Slot& slot = graph_.slot(number);
@@ -78,7 +78,7 @@ class Chooser {
 
   void SetOrder(int slot, const Dims& order) { Set(&Slot::order, slot, Tiling{order}); }
 
-  void Spread(Field field) {
+  void Propagate(Field field) {
     while (!frontier_.empty()) {
       const auto [bytes, negated_tie, known] = frontier_.top();
       frontier_.pop();
@@ -119,7 +119,7 @@ class Chooser {
     for (const Shape* leaf : required.Leaves()) SetOrder(*slot++, Tiling::Of(*leaf).order);
   }
 
-  // An order that suits none of these must not spread from the entry through a whole network.
+  // An order that suits none of these must not propagate from the entry through a whole network.
   void SetOrdersOfConvolutionsAndHeads() {
     for (const Instruction* product : graph_.products()) {
       if (product->opcode() != Opcode::kConvolution) continue;

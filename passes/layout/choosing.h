@@ -6,8 +6,8 @@
 
 namespace tilewright::layout {
 
-// Gives every slot an order and then a tiling, each by spreading from where they are required.
-// Spreading follows the largest tensors first, so that conflicts fall on the smallest.
+// Gives every slot an order and then a tiling, each by propagating from where they are required.
+// Propagation follows the largest tensors first, so that conflicts fall on the smallest.
 void ChooseLayouts(const Module& module, SlotGraph& graph);
 
 }  // namespace tilewright::layout

@@ -169,12 +169,12 @@ Instruction* ScatterAsSelect(Builder& b, Instruction& scatter) {
       scatter.operand(2).shape().element_count() != Product(sizes)) {
     return nullptr;
   }
-  auto spread = [&](int64_t operand) -> Instruction& {
+  auto broadcast = [&](int64_t operand) -> Instruction& {
     return b.Broadcast(b.Reshape(scatter.operand(operand), sizes), shape.dims(), batch);
   };
   Instruction& is_hit = b.Compare(Comparison::Direction::kEq,
-                                  b.Iota(shape.WithType(ElementType::kS32), along), spread(1));
-  return &b.Select(is_hit, *ApplyToArrays(b, scatter.callee(), {&rows, &spread(2)})[0], rows);
+                                  b.Iota(shape.WithType(ElementType::kS32), along), broadcast(1));
+  return &b.Select(is_hit, *ApplyToArrays(b, scatter.callee(), {&rows, &broadcast(2)})[0], rows);
 }
 
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate) {

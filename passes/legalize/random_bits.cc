@@ -21,13 +21,13 @@ Instruction& Pair(Builder& b, Instruction& low, Instruction& high) {
   return b.Binary(kOr, b.Convert(low, ElementType::kU64),
                   With(b, kShiftLeft, b.Convert(high, ElementType::kU64), 32));
 }
-Instruction& Spread(Builder& b, Instruction& scalar, int64_t count) {
+Instruction& Broadcasted(Builder& b, Instruction& scalar, int64_t count) {
   return b.Broadcast(scalar, {count}, {});
 }
 
 Values Threefry(Builder& b, Instruction& key, Instruction& counters) {
   constexpr std::array kRotations = {13, 15, 26, 6, 17, 29, 16, 24};
-  Instruction& keys = Spread(b, key, counters.shape().dim(0));
+  Instruction& keys = Broadcasted(b, key, counters.shape().dim(0));
   Values schedule = {&Low(b, keys), &High(b, keys)};
   schedule.push_back(&With(b, kXor, b.Binary(kXor, *schedule[0], *schedule[1]), 0x1BD11BDA));
   Instruction* x = &b.Binary(kAdd, Low(b, counters), *schedule[0]);
@@ -48,7 +48,7 @@ Values Threefry(Builder& b, Instruction& key, Instruction& counters) {
 }
 
 Values Philox(Builder& b, Instruction& key, Instruction& low_counters, Instruction& high_counters) {
-  Instruction& keys = Spread(b, key, low_counters.shape().dim(0));
+  Instruction& keys = Broadcasted(b, key, low_counters.shape().dim(0));
   Values x = {&Low(b, low_counters), &High(b, low_counters), &Low(b, high_counters),
               &High(b, high_counters)};
   for (uint32_t round = 0; round < 10; ++round) {
@@ -122,12 +122,13 @@ Instruction* ExpandRandomBits(Builder& b, Instruction& generator) {
   const int64_t length = std::exchange(*along, CeilDivide(*along, per_counter));
   const int64_t count = Product(dims);
 
-  Instruction& first = Spread(b, *state[1], count);
+  Instruction& first = Broadcasted(b, *state[1], count);
   Instruction& counters = b.Binary(kAdd, first, b.Iota(first.shape(), 0));
   Values words =
-      is_threefry ? Threefry(b, *state[0], counters)
-                  : Philox(b, *state[0], counters,
-                           Carried(b, Spread(b, *state[2 % state_words], count), counters, first));
+      is_threefry
+          ? Threefry(b, *state[0], counters)
+          : Philox(b, *state[0], counters,
+                   Carried(b, Broadcasted(b, *state[2 % state_words], count), counters, first));
   if (wide) {
     for (size_t i = 0; i < words.size() / 2; ++i)
       words[i] = &Pair(b, *words[2 * i], *words[2 * i + 1]);

@@ -23,7 +23,7 @@ Instruction& Truth(Builder& b, DimSpan dims, bool value) {
 // value for each window back at its place in the input.
 struct Tap {
   SliceBounds slice;
-  Padding spread;
+  Padding padding;
 };
 
 Tap TapOf(const Window& window, DimSpan tap, DimSpan input, DimSpan windows) {
@@ -35,7 +35,7 @@ Tap TapOf(const Window& window, DimSpan tap, DimSpan input, DimSpan windows) {
     result.slice.starts.push_back(start);
     result.slice.limits.push_back(start + span);
     result.slice.strides.push_back(w.stride);
-    result.spread.dims.push_back(
+    result.padding.dims.push_back(
         {start - w.padding_low, input[d] - (start - w.padding_low) - span, w.stride - 1});
   }
   return result;
@@ -93,8 +93,8 @@ Instruction* SelectAndScatterOf(Builder& b, Instruction& instruction, Partial in
   // An earlier window reaches an element with a later tap.
   for (int64_t t = std::ssize(taps); t-- > 0;) {
     Instruction& choice =
-        b.Pad(*chosen, b.FullInteger(Shape(ElementType::kS32, {}), -1), taps[t].spread);
-    Instruction& value = b.Pad(source.values, zero, taps[t].spread);
+        b.Pad(*chosen, b.FullInteger(Shape(ElementType::kS32, {}), -1), taps[t].padding);
+    Instruction& value = b.Pad(source.values, zero, taps[t].padding);
     result = &b.Select(CompareWith(b, Comparison::Direction::kEq, choice, t),
                        *ApplyToArrays(b, instruction.callee(1), {result, &value})[0], *result);
   }

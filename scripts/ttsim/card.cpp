@@ -103,15 +103,15 @@ class TtsimCard final : public Card {
   }
 
   void launch(const Kernel& kernel, const Arguments& arguments) override {
+    const CoreGroup& first = kernel.groups[0];
     const std::filesystem::path sources =
-        std::filesystem::path(std::max({kernel.reader, kernel.compute, kernel.writer}))
-            .parent_path();
+        std::filesystem::path(std::max({first.reader, first.compute, first.writer})).parent_path();
     std::cout << "in " << sources.string() << std::endl;
     run_only_cores_of(kernel);
     size_t position = 0;
     for (size_t group = 0; group < kernel.groups.size(); ++group) {
       for (const Core core : kernel.groups[group].cores) {
-        std::vector<uint32_t> words = tables_of(kernel);
+        std::vector<uint32_t> words = tables_of(kernel, arguments);
         for (const auto& values : arguments)
           words.push_back(values[values.size() == 1 ? 0 : position]);
         ++position;
@@ -184,11 +184,12 @@ class TtsimCard final : public Card {
   }
 
   // The semaphores, and then the circular buffers.
-  static std::vector<uint32_t> tables_of(const Kernel& kernel) {
+  static std::vector<uint32_t> tables_of(const Kernel& kernel, const Arguments& arguments) {
     std::vector<uint32_t> words(kBuffersOffset / 4);
     for (const CircularBuffer& buffer : kernel.buffers) {
       const uint32_t page = tile_bytes(buffer.format);
-      words.insert(words.end(), {buffer.address, buffer.pages * page, buffer.pages, page});
+      words.insert(words.end(),
+                   {buffer.address_at(arguments), buffer.pages * page, buffer.pages, page});
     }
     words.resize(kArgumentsOffset / 4);
     return words;

@@ -25,7 +25,7 @@ TEST(PropertyTest, AnyKernelFitsAnyGridAndIsRight) {
     if (!program.ok()) continue;
     EXPECT_LE(program->peak_l1_bytes, *options.tensix_l1_bytes);
     for (const NamedKernel& kernel : KernelsOf(*program)) {
-      for (const Core core : kernel.step->kernel->emitted.kernel.cores)
+      for (const auto& [core, duty] : kernel.step->kernel->emitted.kernel.workers)
         EXPECT_TRUE(core.x < options.tensix_grid->first && core.y < options.tensix_grid->second);
     }
     ExpectRight(*program, text);

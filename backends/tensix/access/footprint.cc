@@ -54,7 +54,7 @@ class Splitter {
 
   std::string ToString(const IndexExpr& expr) const {
     return expr.ToString([&](int32_t id) {
-      return id < kFirstOuterLoop ? VariableName(id) : outer_[id - kFirstOuterLoop].name;
+      return id < kFirstOuterLoop ? LoopName(id) : outer_[id - kFirstOuterLoop].name;
     });
   }
 
@@ -150,7 +150,7 @@ LoopStack LoopsAround(const Schedule& schedule, const StageAccess& access) {
   add(plan.split, "member", plan.members(), schedule.split_share(), true);
   for (const int v : schedule.unit_loops()) add_passes(v, "unit", Level::kUnit);
   add_passes(plan.split, "pass", Level::kSplitBlock);
-  add_passes(schedule.graph().carried, "pass", Level::kCarriedBlock);
+  add_passes(schedule.graph().carried.variable, "pass", Level::kCarriedBlock);
   size_t depth = stage.order.size();
   if (access.value >= 0) {
     depth = is_promoted

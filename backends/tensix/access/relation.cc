@@ -34,7 +34,8 @@ std::vector<StageAccess> AccessesOf(const Nest& nest) {
       if (nest.values[read].source == Value::Source::kInput)
         accesses.push_back({s, read, &nest.graph.access(nest.values[read].node)});
     }
-    if (stage.store >= 0) accesses.push_back({s, -1, &nest.graph.stores[stage.store].access});
+    if (stage.output() != nullptr)
+      accesses.push_back({s, -1, &nest.graph.stores[stage.output()->store].access});
   }
   return accesses;
 }
@@ -45,11 +46,6 @@ VarList LookupsOf(const Graph& graph, const Access& access) {
   for (size_t i = 0; i < lookups.size(); ++i)
     AddDirectLookups(graph.lookups[lookups[i]].access, lookups);
   return lookups;
-}
-
-std::string VariableName(int variable) {
-  return variable < kMaxVariables ? LoopName(variable)
-                                  : absl::StrCat("lookup", variable - kMaxVariables);
 }
 
 std::string RelationOf(const Graph& graph, const Access& access, VarSet loops) {
@@ -69,11 +65,11 @@ std::string RelationOf(const Graph& graph, const Access& access, VarSet loops) {
   AddDirectLookups(access, lookups);
   std::vector<std::string> unknowns;
   for (const int lookup : lookups) {
-    unknowns.push_back(VariableName(kMaxVariables + lookup));
+    unknowns.push_back(LoopName(kMaxVariables + lookup));
     conditions.push_back(Below(unknowns.back(), graph.lookups[lookup].size));
   }
   for (const IndexExpr& expr : access.index) {
-    std::string text = expr.ToString(VariableName);
+    std::string text = expr.ToString(LoopName);
     if (!lookups.empty()) {
       // What `exists` binds is not in scope in the tuple.
       const std::string name = absl::StrCat("e", range.size());
@@ -83,7 +79,7 @@ std::string RelationOf(const Graph& graph, const Access& access, VarSet loops) {
     range.push_back(std::move(text));
   }
   for (const Constraint& constraint : access.constraints)
-    conditions.push_back(Below(constraint.value.ToString(VariableName), constraint.size));
+    conditions.push_back(Below(constraint.value.ToString(LoopName), constraint.size));
 
   return absl::StrCat(
       parameters.empty() ? "" : absl::StrCat("[", absl::StrJoin(parameters, ", "), "] -> "), "{ [",

@@ -21,7 +21,6 @@ std::vector<StageAccess> AccessesOf(const Nest& nest);
 VarList LookupsOf(const Graph& graph, const Access& access);
 
 // A loop, or for a lookup its value less the lowest that it may have.
-std::string VariableName(int variable);
 
 // From the elements of `loops` to those of the tensor, in isl's notation:
 //

@@ -18,12 +18,12 @@ Tile Filled(float value) {
   return tile;
 }
 
-// bf16 values whose exponents lie up to `spread` on either side of 0.
-Tile Random(int seed, int spread) {
+// bf16 values whose exponents lie up to `broadcast` on either side of 0.
+Tile Random(int seed, int broadcast) {
   std::mt19937 random(seed);
   Tile tile;
   for (uint32_t& word : tile.words) {
-    const uint32_t exponent = 127 - spread + random() % (2 * spread + 1);
+    const uint32_t exponent = 127 - broadcast + random() % (2 * broadcast + 1);
     word = random() % 16 == 0 ? 0 : (random() & 0x807f0000) | exponent << 23;
   }
   return tile;
@@ -79,11 +79,11 @@ double Instruction(const uint32_t* row, const uint32_t* column, int phase, doubl
 }
 
 TEST_P(MatrixUnitTest, ProductsFollowThePublishedSteps) {
-  for (const int spread : {0, 1, 3, 8, 20, 45, 60}) {
+  for (const int broadcast : {0, 1, 3, 8, 20, 45, 60}) {
     for (int phases = 1; phases <= 4; ++phases) {
-      const Tile left = Random(phases, spread);
-      const Tile right = Random(10 + phases, spread);
-      const Tile start = Random(20 + phases, spread);
+      const Tile left = Random(phases, broadcast);
+      const Tile right = Random(10 + phases, broadcast);
+      const Tile start = Random(20 + phases, broadcast);
       Tile sum = start;
       Multiply({}, left, right, static_cast<Fidelity>(phases), sum);
       for (int i = 0; i < kTileElements; ++i) {
@@ -94,7 +94,7 @@ TEST_P(MatrixUnitTest, ProductsFollowThePublishedSteps) {
                                    right.words + k * kTileSide + i % kTileSide, phase, expected);
           }
         }
-        ASSERT_EQ(Value(sum.words[i]), expected) << spread << " " << phases << " " << i;
+        ASSERT_EQ(Value(sum.words[i]), expected) << broadcast << " " << phases << " " << i;
       }
     }
   }

@@ -168,12 +168,13 @@ void PackTile(const Tile& tile, DataFormat format, Packing packing, std::byte* b
   }
 }
 
-void SpreadTile(Spread spread, Tile& tile) {
+void BroadcastTile(Broadcast broadcast, Tile& tile) {
   for (int64_t row = 0; row < kTileSide; ++row) {
-    const Words first = Word(tile.words[spread == Spread::kFirstColumn ? row * kTileSide : 0]);
+    const Words first =
+        Word(tile.words[broadcast == Broadcast::kFirstColumn ? row * kTileSide : 0]);
     for (int64_t column = 0; column < kTileSide; column += kLanes) {
-      hn::Store(spread == Spread::kFirstRow ? hn::Load(kWords, tile.words + column) : first, kWords,
-                tile.words + row * kTileSide + column);
+      hn::Store(broadcast == Broadcast::kFirstRow ? hn::Load(kWords, tile.words + column) : first,
+                kWords, tile.words + row * kTileSide + column);
     }
   }
 }
@@ -222,7 +223,7 @@ inline Block TransposedBlock(Tile& tile, int row, int column) {
 
 HWY_EXPORT(UnpackTile);
 HWY_EXPORT(PackTile);
-HWY_EXPORT(SpreadTile);
+HWY_EXPORT(BroadcastTile);
 HWY_EXPORT(UnpackRawTile);
 HWY_EXPORT(HasMagnitudeAbove);
 
@@ -238,8 +239,8 @@ void Pack(const Tile& tile, DataFormat format, Packing packing, std::byte* bytes
   HWY_DYNAMIC_DISPATCH(PackTile)(tile, format, packing, bytes);
 }
 
-void ApplySpread(Spread spread, Tile& tile) {
-  if (spread != Spread::kNone) HWY_DYNAMIC_DISPATCH(SpreadTile)(spread, tile);
+void ApplyBroadcast(Broadcast broadcast, Tile& tile) {
+  if (broadcast != Broadcast::kNone) HWY_DYNAMIC_DISPATCH(BroadcastTile)(broadcast, tile);
 }
 
 void Transpose(Tile& tile) {

@@ -36,7 +36,7 @@ void UnpackRaw(const std::byte* bytes, Tile& tile);
 // To bytes it saturates a sign and a magnitude. Only f32 and bf16 can be added to.
 void Pack(const Tile& tile, DataFormat format, Packing packing, std::byte* bytes);
 
-void ApplySpread(Spread spread, Tile& tile);
+void ApplyBroadcast(Broadcast broadcast, Tile& tile);
 void Transpose(Tile& tile);
 
 bool HasNan(const Tile& tile, Extent extent);

@@ -21,12 +21,14 @@ cc_library(
         "experiment.h",
         "matmul_kernels.h",
     ],
+    linkopts = ["-lcsv"],  # pkg-config does not know it.
     deps = [
         "//backends/tensix/device",
         "//backends/tensix/kernel",
         "//backends/tensix/sim",
         "//backends/tensix/vector",
         "//xla",
+        "//xla:decoding",
         "//xla:file",
         "//xla:parallel",
         "//xla:status",

@@ -1,5 +1,7 @@
 #include "backends/tensix/calibration/csv.h"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,8 +13,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "re2/re2.h"
+#include "xla/decoding.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -23,18 +25,6 @@ constexpr size_t kFewestColumns = 5;
 absl::Status Malformed(absl::string_view place, int64_t line, absl::string_view cause,
                        absl::string_view remedy) {
   return Error(absl::StatusCode::kInvalidArgument, absl::StrCat(place, ":", line), cause, remedy);
-}
-
-// The cells that matter are ASCII, so the rest of UTF-16 need not survive.
-std::string WithoutByteOrderMark(absl::string_view text) {
-  const bool is_little_endian = absl::StartsWith(text, "\xff\xfe");
-  if (!is_little_endian && !absl::StartsWith(text, "\xfe\xff"))
-    return std::string(absl::StripPrefix(text, "\xef\xbb\xbf"));
-  std::string narrow;
-  for (size_t i = 2; i + 1 < text.size(); i += 2) {
-    narrow += text[is_little_endian ? i + 1 : i] == 0 ? text[is_little_endian ? i : i + 1] : '?';
-  }
-  return narrow;
 }
 
 // The commonest in the header, before which there may be a title.
@@ -68,45 +58,55 @@ std::string PlainNumber(absl::string_view cell, bool has_decimal_comma) {
   return text;
 }
 
-// Takes one record from `text`, or returns false if a quote is not closed.
-bool TakeRecord(absl::string_view& text, char separator, int64_t& line,
-                std::vector<std::string>& cells) {
-  cells.emplace_back();
-  bool is_quoted = false;
-  while (!text.empty()) {
-    const char c = text.front();
-    text.remove_prefix(1);
-    if (c == '\n') ++line;
-    if (c == '\n' && !is_quoted) break;
-    if (c == separator && !is_quoted) {
-      cells.emplace_back();
-    } else if (c == '"' && (is_quoted ? !absl::ConsumePrefix(&text, "\"")
-                                      : absl::StripAsciiWhitespace(cells.back()).empty())) {
-      is_quoted = !is_quoted;
-    } else {
-      cells.back() += absl::ascii_tolower(c);
-    }
+// Gathers what libcsv finds, which it is given line by line so that records know where they start.
+class RecordReader {
+ public:
+  explicit RecordReader(char separator) {
+    csv_init(&parser_, 0);
+    csv_set_delim(&parser_, separator);
   }
-  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
-  return !is_quoted;
-}
+  ~RecordReader() { csv_free(&parser_); }
+  RecordReader(const RecordReader&) = delete;
+  RecordReader& operator=(const RecordReader&) = delete;
+
+  absl::StatusOr<std::vector<Table::Record>> Read(absl::string_view text,
+                                                  absl::string_view place) && {
+    for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+      ++line_;
+      if (open_.line == 0 && !absl::StripAsciiWhitespace(line).empty()) open_.line = line_;
+      const std::string ended = absl::StrCat(line, "\n");
+      csv_parse(&parser_, ended.data(), ended.size(), EndCell, EndRecord, this);
+    }
+    if (open_.line == 0) return std::move(records_);
+    return Malformed(place, open_.line, "a quoted cell is never closed", "add the closing quote");
+  }
+
+ private:
+  static void EndCell(void* bytes, size_t size, void* self) {
+    static_cast<RecordReader*>(self)->open_.cells.push_back(absl::AsciiStrToLower(
+        absl::StripAsciiWhitespace(absl::string_view(static_cast<const char*>(bytes), size))));
+  }
+  static void EndRecord(int /*terminator*/, void* self) {
+    auto& reader = *static_cast<RecordReader*>(self);
+    reader.records_.push_back(std::exchange(reader.open_, {}));
+  }
+
+  csv_parser parser_ = {};
+  int64_t line_ = 0;
+  Table::Record open_;  // Its line is 0 until it has begun.
+  std::vector<Table::Record> records_;
+};
 
 }  // namespace
 
 absl::StatusOr<Table> Table::Parse(absl::string_view text, absl::string_view place) {
-  const std::string plain =
-      absl::StrReplaceAll(WithoutByteOrderMark(text), {{"\r\n", "\n"}, {"\r", "\n"}});
-  absl::string_view rest = plain;
+  const std::string plain = DecodeText(text);
   Table table;
   table.place = std::string(place);
-  table.separator = Separator(rest);
-  for (int64_t line = 1; !rest.empty();) {
-    Record record{line, {}};
+  table.separator = Separator(plain);
+  ASSIGN_OR_RETURN(std::vector<Record> records, RecordReader(table.separator).Read(plain, place));
+  for (Record& record : records) {
     std::vector<std::string>& cells = record.cells;
-    if (!TakeRecord(rest, table.separator, line, cells)) {
-      return Malformed(place, record.line, "a quoted cell is never closed",
-                       "add the closing quote");
-    }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.empty()) continue;
     // What is narrower than any measurement file was a title.

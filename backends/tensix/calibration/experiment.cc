@@ -16,8 +16,8 @@ int64_t Experiment::AddBuffer(const Device& device, const std::string& name, Dat
   return std::ssize(kernel.buffers) - 1;
 }
 
-void Experiment::AddCore(Core core, std::vector<int64_t> its_arguments) {
-  kernel.cores.push_back(core);
+void Experiment::AddCore(Core core, std::vector<int64_t> its_arguments, Duty duty) {
+  kernel.workers.push_back({core, duty});
   arguments.push_back(std::move(its_arguments));
 }
 

@@ -45,7 +45,7 @@ bool IsLaunchOrTransfer(const Row& row);
 struct Experiment {
   int64_t AddBuffer(const Device& device, const std::string& name, DataFormat format,
                     int64_t pages);
-  void AddCore(Core core, std::vector<int64_t> its_arguments);
+  void AddCore(Core core, std::vector<int64_t> its_arguments, Duty duty = {});
 
   // With the launch, and from the first statement on.
   absl::StatusOr<double> Cycles(const Device& device) const;

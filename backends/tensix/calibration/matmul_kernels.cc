@@ -43,13 +43,11 @@ class MatmulWriter {
   Experiment Multicast() && {
     for (int32_t y = 0; y < m_.cores; ++y) {
       for (int32_t x = 0; x < n_.cores; ++x) {
-        experiment_.AddCore({x, y}, {x, y});
-        // Receivers in the right half write on the other NoC, to spread the result over both.
-        if (y > 0 && x > n_.cores / 2) experiment_.kernel.cores_on_other_nocs.push_back({x, y});
+        // Receivers in the right half write on the other NoC, so that the result uses both.
+        const Duty duty = {.reader_noc = 1, .writer_noc = 0};
+        experiment_.AddCore({x, y}, {x, y}, y > 0 && x > n_.cores / 2 ? duty.OnOtherNocs() : duty);
       }
     }
-    experiment_.kernel.reader_noc = 1;
-    experiment_.kernel.writer_noc = 0;
     ForBlocks(reader_, [&](Int row, Int /*column*/) {
       reader_.For(steps_, [&](Int step) { ShareLeft(row, step); });
     });
@@ -230,8 +228,13 @@ class MatmulWriter {
       compute_.Emit(kAcquireDst);
       if (!adds_in_l1) compute_.If(Int(0) < step, [&] { ReloadPartialSums(); });
       compute_.For(plan_.k_block, [&](Int k) {
-        compute_.Emit(kMatmulBlock, {kLeft, kRight, row * plan_.k_block + k, k * n_.block + column,
-                                     0, m_.subblock, n_.subblock, plan_.k_block, 0});
+        compute_.Emit(MatmulCall{.a_buffer = kLeft,
+                                 .b_buffer = kRight,
+                                 .a_tile = row * plan_.k_block + k,
+                                 .b_tile = k * n_.block + column,
+                                 .rows = m_.subblock,
+                                 .columns = n_.subblock,
+                                 .a_row_stride = plan_.k_block});
       });
       compute_.Emit(kCommitDst);
       if (adds_in_l1) {
@@ -254,9 +257,9 @@ class MatmulWriter {
       if (adds_in_l1) compute_.Emit(kPushBack, {kPartial, Tiles(kOut)});
       ComputeStep(steps_ - 1, true);
     });
-    experiment_.kernel.reader = std::move(reader_).Finish();
-    experiment_.kernel.compute = std::move(compute_).Finish();
-    experiment_.kernel.writer = std::move(writer_).Finish();
+    experiment_.kernel.jobs[0].reader = std::move(reader_).Finish();
+    experiment_.kernel.jobs[0].compute = std::move(compute_).Finish();
+    experiment_.kernel.jobs[0].writer = std::move(writer_).Finish();
     return std::move(experiment_);
   }
 

@@ -100,8 +100,8 @@ absl::StatusOr<Outcome> RunCoreEltwiseRow(Row& row, Bench& bench) {
   experiment.AddCore({}, {});
   const int64_t in = experiment.AddBuffer(bench.device, "in", format, 2 * group);
   const int64_t out = experiment.AddBuffer(bench.device, "out", format, 2 * group);
-  kernel.reader = Cycle(groups, Op::kReserveBack, Op::kPushBack, in, group);
-  kernel.writer = Cycle(groups, Op::kWaitFront, Op::kPopFront, out, group);
+  kernel.jobs[0].reader = Cycle(groups, Op::kReserveBack, Op::kPushBack, in, group);
+  kernel.jobs[0].writer = Cycle(groups, Op::kWaitFront, Op::kPopFront, out, group);
   ProgramBuilder code;
   code.For(groups, [&](Int /*i*/) {
     code.Emit(Op::kWaitFront, {in, group});
@@ -114,7 +114,7 @@ absl::StatusOr<Outcome> RunCoreEltwiseRow(Row& row, Bench& bench) {
     code.Emit(Op::kPushBack, {out, group});
     code.Emit(Op::kReleaseDst);
   });
-  kernel.compute = std::move(code).Finish();
+  kernel.jobs[0].compute = std::move(code).Finish();
   ASSIGN_OR_RETURN(const double cycles, experiment.CyclesWithoutLaunch(bench.device));
   return Outcome{measured, cycles};
 }

@@ -22,7 +22,7 @@ using enum Op;
 constexpr int64_t kMaxSteps = 1 << 16;
 constexpr int64_t kTickPages = 256;
 
-struct Step {
+struct TraceStep {
   Node source;
   double time = 0;
   bool then_barrier = false;
@@ -30,16 +30,16 @@ struct Step {
 
 struct Issuer {
   int64_t bytes = 0;
-  std::vector<Step> steps;
+  std::vector<TraceStep> steps;
 };
 
 // By the core's y and x, and then by NoC.
 using Issuers = std::map<std::pair<int32_t, int32_t>, std::array<Issuer, 2>>;
 
 // Words such as "5-11", "1-1*4" and "barrier".
-std::vector<Step> ReadSequence(Row& row, const NocConstants& noc) {
+std::vector<TraceStep> ReadSequence(Row& row, const NocConstants& noc) {
   using Halves = std::pair<absl::string_view, absl::string_view>;
-  std::vector<Step> steps;
+  std::vector<TraceStep> steps;
   for (const absl::string_view word :
        absl::StrSplit(row.Text("sequence"), ' ', absl::SkipEmpty())) {
     const auto [what, times] = Halves(absl::StrSplit(word, absl::MaxSplits('*', 1)));
@@ -93,7 +93,7 @@ void FitGrid(const Issuers& issuers, Device& device) {
     rows.insert(position.first);
     columns.insert(position.second);
     for (const Issuer& issuer : pair) {
-      for (const Step& step : issuer.steps) {
+      for (const TraceStep& step : issuer.steps) {
         if (IndexOf(device.dram.nodes, step.source) < device.dram_banks) continue;
         columns.insert(step.source.x);
         rows.insert(step.source.y);
@@ -205,13 +205,13 @@ absl::StatusOr<Outcome> RunTraceRow(Row& row, Bench& bench) {
   Kernel& kernel = experiment.kernel;
   for (const char* name : {"reader_ticks", "writer_ticks"})
     experiment.AddBuffer(device, name, DataFormat::kBfp4, kTickPages);
-  kernel.reader = IssuerProgram(device, kernel.reader_noc);
-  kernel.writer = IssuerProgram(device, kernel.writer_noc);
-  kernel.compute = ClockProgram();
+  kernel.jobs[0].reader = IssuerProgram(device, Duty().reader_noc);
+  kernel.jobs[0].writer = IssuerProgram(device, Duty().writer_noc);
+  kernel.jobs[0].compute = ClockProgram();
   for (const auto& [position, pair] : issuers) {
     experiment.AddCore(
         {IndexOf(device.columns, position.second), IndexOf(device.rows, position.first)},
-        Arguments(device, kernel.compute, pair));
+        Arguments(device, kernel.jobs[0].compute, pair));
   }
   ASSIGN_OR_RETURN(const double cycles, experiment.CyclesWithoutLaunch(device));
   return Outcome{measured, cycles};

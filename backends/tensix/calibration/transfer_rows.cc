@@ -51,7 +51,7 @@ int32_t WidthFor(const Device& device, int64_t cores) {
 // Reads go on the reader's NoC and writes on the writer's.
 void SetProgram(Kernel& kernel, bool reads, ProgramBuilder& code) {
   code.Emit(reads ? kReadBarrier : kWriteBarrier);
-  (reads ? kernel.reader : kernel.writer) = std::move(code).Finish();
+  (reads ? kernel.jobs[0].reader : kernel.jobs[0].writer) = std::move(code).Finish();
 }
 
 std::vector<Core> RandomCores(const Device& device, int64_t count, int seed) {
@@ -107,7 +107,8 @@ absl::StatusOr<Outcome> RunNocRow(Row& row, Bench& bench) {
     code.Emit(pattern.op, {other % width, other / width, address, address, bytes});
   });
   // A multicast from (0,0) enters its rectangle at once only on NoC 0.
-  experiment.kernel.writer_noc = pattern.op == kWriteMulticast ? 0 : 1;
+  for (Worker& worker : experiment.kernel.workers)
+    worker.duty.writer_noc = pattern.op == kWriteMulticast ? 0 : 1;
   SetProgram(experiment.kernel, pattern.op == kReadCore || pattern.op == kReadDram, code);
   ASSIGN_OR_RETURN(const double cycles, experiment.CyclesWithoutLaunch(device));
   return Outcome{measured, cycles};
@@ -130,7 +131,6 @@ absl::StatusOr<Outcome> RunDramRow(Row& row, Bench& bench) {
   RETURN_IF_ERROR(row.status());
 
   Kernel kernel;
-  kernel.reader_noc = kernel.writer_noc = noc;
   const int64_t packet = std::min(device.noc.max_packet_bytes, FreeL1Bytes(device));
   ProgramBuilder code;
   code.For(0, bytes, packet, [&](Int offset) {
@@ -149,7 +149,8 @@ absl::StatusOr<Outcome> RunDramRow(Row& row, Bench& bench) {
     int64_t position = 0;
     for (const Core core : is_random ? RandomCores(device, cores, trial)
                                      : CoresBesideBanks(device, banks, cores / banks, noc, reads)) {
-      experiment.AddCore(core, {position++ / (cores / banks)});
+      experiment.AddCore(core, {position++ / (cores / banks)},
+                         {.reader_noc = noc, .writer_noc = noc});
     }
     ASSIGN_OR_RETURN(const double cycles, experiment.CyclesWithoutLaunch(device));
     gb_per_s += static_cast<double>(cores * bytes) / cycles * device.clock_hz / 1e9 / trials;

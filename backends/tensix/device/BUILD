@@ -40,6 +40,7 @@ cc_library(
         ":description_proto",
         "//backends/tensix/kernel",
         "//xla",
+        "//xla:decoding",
         "//xla:file",
         "//xla:status",
         "@system//:absl",

@@ -37,20 +37,20 @@ double UnpackCycles(const Device& device, DataFormat format) {
   return TileBytes(format) / device.compute.unpack_bytes_per_cycle;
 }
 
-UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Spread spread,
+UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Broadcast broadcast,
                              bool transpose) {
   const ComputeConstants& compute = device.compute;
   const double unpack = compute.unpack_tile_cycles + UnpackCycles(device, format);
-  const int shuffles = (spread != Spread::kNone ? 1 : 0) + (transpose ? 1 : 0);
+  const int shuffles = (broadcast != Broadcast::kNone ? 1 : 0) + (transpose ? 1 : 0);
   // The source registers are too narrow for 32 bits, so such a tile goes straight to DST while math
   // waits, and is rearranged there.
   if (IsWide(format)) return {unpack, unpack + shuffles * compute.wide_shuffle_cycles};
-  // The unpacker transposes. A spread goes back to a source register, and from there to DST in
+  // The unpacker transposes. A broadcast goes back to a source register, and from there to DST in
   // eight moves along rows, or sixteen along columns.
-  const int passes = spread == Spread::kNone                      ? 1
-                     : spread == Spread::kFirstElement            ? 3
-                     : (spread == Spread::kFirstRow) != transpose ? 2
-                                                                  : 4;
+  const int passes = broadcast == Broadcast::kNone                      ? 1
+                     : broadcast == Broadcast::kFirstElement            ? 3
+                     : (broadcast == Broadcast::kFirstRow) != transpose ? 2
+                                                                        : 4;
   return {unpack, passes * compute.elementwise_cycles};
 }
 

@@ -20,7 +20,7 @@ struct UnpackAndMath {
 };
 
 double UnpackCycles(const Device& device, DataFormat format);  // A tile's bytes alone.
-UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Spread spread,
+UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Broadcast broadcast,
                              bool transpose);
 UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,
                                 int64_t rows, int64_t columns);

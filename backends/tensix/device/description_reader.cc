@@ -9,6 +9,7 @@
 #include "backends/tensix/device/description.pb.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
+#include "xla/decoding.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -121,7 +122,7 @@ DescriptionReader::~DescriptionReader() = default;
 void DescriptionReader::AddLayer(absl::string_view text, absl::string_view place) {
   Layer& layer = *layers_.emplace_back(std::make_unique<Layer>());
   layer.place = std::string(place);
-  const std::string body(absl::StripPrefix(text, "\xef\xbb\xbf"));
+  const std::string body = DecodeText(text);
   FirstError error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);

@@ -76,32 +76,33 @@ Int IndexCode::RunLength(int variable, absl::Span<const IndexExpr> exprs,
 }
 
 void TensorPort::Transfer(bool is_write, int tensor, Int page, Int offset, Int local, Int bytes) {
-  const Resources& resources = walker_.schedule().placed().resources;
+  const Resources& resources = emitter_.schedule().placed().resources;
   const Placement& placement = resources.tensors[tensor];
-  const Int base = walker_.Argument(absl::StrCat("address", tensor), [&](Seat) {
+  const Int base = emitter_.Argument(absl::StrCat("address", tensor), [&](Seat) {
     return LaunchExpr({LaunchSymbol::Kind::kAddress, tensor}, 0, resources.device->dram_bank_bytes);
   });
   const int64_t page_bytes = TileBytes(placement.format);
   if (!placement.in_l1) {
     const Int slot = page / resources.device->dram_banks;
-    walker_.code().Emit(is_write ? Op::kWriteDram : Op::kReadDram,
-                        {page - slot * resources.device->dram_banks,
-                         base + slot * page_bytes + offset, local, bytes});
+    emitter_.code().Emit(is_write ? Op::kWriteDram : Op::kReadDram,
+                         {page - slot * resources.device->dram_banks,
+                          base + slot * page_bytes + offset, local, bytes});
     return;
   }
-  const int64_t per_core = Storage(walker_.graph().tensors[tensor]).PagesPerCore(resources.cores());
+  const int64_t per_core =
+      Storage(emitter_.graph().tensors[tensor]).PagesPerCore(resources.cores());
   const Int core = page / per_core;
-  walker_.code().Emit(is_write ? Op::kWriteCore : Op::kReadCore,
-                      {core % resources.grid_x, core / resources.grid_x,
-                       base + (page - core * per_core) * page_bytes + offset, local, bytes});
+  emitter_.code().Emit(is_write ? Op::kWriteCore : Op::kReadCore,
+                       {core % resources.grid_x, core / resources.grid_x,
+                        base + (page - core * per_core) * page_bytes + offset, local, bytes});
 }
 
 void TensorPort::CopyLocally(Int from, Int to, Int bytes) {
   const Int x =
-      walker_.Argument("x", [&](Seat seat) { return CoreAt(walker_.schedule(), seat).x; });
+      emitter_.Argument("x", [&](Seat seat) { return CoreAt(emitter_.schedule(), seat).x; });
   const Int y =
-      walker_.Argument("y", [&](Seat seat) { return CoreAt(walker_.schedule(), seat).y; });
-  walker_.code().Emit(Op::kReadCore, {x, y, from, to, bytes});
+      emitter_.Argument("y", [&](Seat seat) { return CoreAt(emitter_.schedule(), seat).y; });
+  emitter_.code().Emit(Op::kReadCore, {x, y, from, to, bytes});
 }
 
 }  // namespace tilewright::tensix

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "backends/tensix/emit/walker.h"
+#include "backends/tensix/emit/loop_emitter.h"
 
 namespace tilewright::tensix {
 
@@ -43,7 +43,7 @@ class IndexCode {
 // Reaches the pages of a kernel's tensors from a reader or a writer.
 class TensorPort {
  public:
-  explicit TensorPort(Walker& walker) : walker_(walker) {}
+  explicit TensorPort(LoopEmitter& emitter) : emitter_(emitter) {}
 
   // Starts a transfer between L1 and `offset` bytes into a page.
   void Transfer(bool is_write, int tensor, Int page, Int offset, Int local, Int bytes);
@@ -51,7 +51,7 @@ class TensorPort {
   void CopyLocally(Int from, Int to, Int bytes);
 
  private:
-  Walker& walker_;
+  LoopEmitter& emitter_;
 };
 
 }  // namespace tilewright::tensix

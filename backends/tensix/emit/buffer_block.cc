@@ -4,8 +4,9 @@
 
 namespace tilewright::tensix {
 
-BufferBlock::BufferBlock(Walker& walker, const Buffer& buffer) : walker_(walker), buffer_(buffer) {
-  const Nest& nest = walker.schedule().nest();
+BufferBlock::BufferBlock(LoopEmitter& emitter, const Buffer& buffer)
+    : emitter_(emitter), buffer_(buffer) {
+  const Nest& nest = emitter.schedule().nest();
   if (buffer.value < 0) {
     order_ = nest.stages[buffer.stage].order;
     return;
@@ -16,23 +17,23 @@ BufferBlock::BufferBlock(Walker& walker, const Buffer& buffer) : walker_(walker)
 }
 
 int64_t BufferBlock::StrideBytes(int v) const {
-  return walker_.schedule().Stride(buffer_, v) * TileBytes(buffer_.format);
+  return emitter_.schedule().Stride(buffer_, v) * TileBytes(buffer_.format);
 }
 
 Span BufferBlock::StepsOf(int v) {
-  const Span span = walker_.BlockOf(v);
+  const Span span = emitter_.BlockOf(v);
   const Slide* slide = std::ranges::find(slides_, v, &Slide::taps);
   if (slide == slides_.end()) return span;
-  const Span along = walker_.BlockOf(slide->along);
+  const Span along = emitter_.BlockOf(slide->along);
   return {
       along.begin * slide->stride + span.begin,
-      walker_.code().Select(along.count * span.count, slide->Extent(along.count, span.count), 0)};
+      emitter_.code().Select(along.count * span.count, slide->Extent(along.count, span.count), 0)};
 }
 
 void BufferBlock::ForSteps(int v, Int local, absl::FunctionRef<void(Int, Int)> body) {
   if (v < 0) return body(0, local);
   const Span span = StepsOf(v);
-  walker_.code().For(span.count, [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
+  emitter_.code().For(span.count, [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
 }
 
 }  // namespace tilewright::tensix

@@ -4,14 +4,14 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
-#include "backends/tensix/emit/walker.h"
+#include "backends/tensix/emit/loop_emitter.h"
 
 namespace tilewright::tensix {
 
 // The tiles of the current block of an input or a store, as they lie in its buffer.
 class BufferBlock {
  public:
-  BufferBlock(Walker& walker, const Buffer& buffer);
+  BufferBlock(LoopEmitter& emitter, const Buffer& buffer);
 
   // The loops, the slowest first. A slide is one of them, named by its taps.
   const VarList& order() const { return order_; }
@@ -24,7 +24,7 @@ class BufferBlock {
  private:
   Span StepsOf(int v);
 
-  Walker& walker_;
+  LoopEmitter& emitter_;
   const Buffer& buffer_;
   Slides slides_;
   VarList order_;

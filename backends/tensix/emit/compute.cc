@@ -14,10 +14,10 @@ namespace {
 using Role = Buffer::Role;
 using Source = Value::Source;
 
-class Compute final : public Walker {
+class Compute final : public LoopEmitter {
  public:
   Compute(const Schedule& schedule, EmittedKernel& emitted)
-      : Walker(schedule, emitted),
+      : LoopEmitter(schedule, emitted),
         routines_(emitted.kernel.routines),
         tiles_(graph().variables.size()) {}
 
@@ -52,7 +52,7 @@ class Compute final : public Walker {
     });
     for (const int result : stage().results) BlockCall(Op::kPushBack, Whole(result));
     if (schedule().Combines(stage()))
-      code().For(schedule().team_rounds(), [&](Int) { CombineWithPartner(); });
+      code().For(schedule().all_reduce_rounds(), [&](Int) { CombineWithPartner(); });
   }
 
   const Stage& stage() const { return nest().stages[stage_]; }
@@ -99,9 +99,9 @@ class Compute final : public Walker {
 
   Int Scalar(NodeId id) {
     const GraphNode& node = graph()[id];
-    const auto payload = static_cast<int>(node.payload);
-    if (node.kind == GraphNode::Kind::kConstant) return payload;
-    if (node.kind == GraphNode::Kind::kRemaining) return Size(payload) - Step(payload) * kTileSide;
+    if (node.kind == GraphNode::Kind::kConstant) return static_cast<int32_t>(node.bits);
+    if (node.kind == GraphNode::Kind::kRemaining)
+      return Size(node.variable) - Step(node.variable) * kTileSide;
     IndexCode index;
     for (const int v : Among(node.free)) index.Bind(v, Step(v));
     return index.Value(graph().expression(id));
@@ -147,37 +147,41 @@ class Compute final : public Walker {
     return copy.is_raw && !IsBlockFloat(buffer(BufferOf(copy)).format);
   }
 
-  Packing PackingOf(const Formula& formula, const Body& body) const {
-    const bool is_unpacked = std::ranges::any_of(
-        body.steps, [&](const Body::Step& step) { return step.copy.is_raw && !IsRaw(step.copy); });
-    return is_unpacked ? Packing::kOverwrite : formula.packing;
+  Packing PackingOf(const TileCode& tile_code, const Body& body) const {
+    const bool is_unpacked =
+        std::ranges::any_of(body.operations, [&](const Body::Operation& operation) {
+          return operation.copy.is_raw && !IsRaw(operation.copy);
+        });
+    return is_unpacked ? Packing::kOverwrite : tile_code.packing;
   }
 
   Packing PackingOf(int value) const { return lanes::PackingFor(nest().values[value].format); }
 
-  void Run(const Formula& formula, const Body& body) {
-    for (const Body::Step& step : body.steps) {
-      if (step.kind == Body::Step::Kind::kRoutine) {
-        RunRoutine(step.routine, step.scalars);
-      } else if (step.kind == Body::Step::Kind::kOnMatrixUnit) {
-        NoteExtent(formula.row, formula.column, std::max(step.copy.tile, step.second.tile));
-        code().Emit(step.op,
-                    {BufferOf(step.copy), BufferOf(step.second), TileOf(step.copy),
-                     TileOf(step.second), step.slot, static_cast<int>(step.second.spread)});
+  void Run(const TileCode& tile_code, const Body& body) {
+    for (const Body::Operation& operation : body.operations) {
+      if (operation.kind == Body::Operation::Kind::kRoutine) {
+        RunRoutine(operation.routine, operation.scalars);
+      } else if (operation.kind == Body::Operation::Kind::kOnMatrixUnit) {
+        NoteExtent(tile_code.row, tile_code.column,
+                   std::max(operation.copy.tile, operation.second.tile));
+        code().Emit(operation.op, {BufferOf(operation.copy), BufferOf(operation.second),
+                                   TileOf(operation.copy), TileOf(operation.second), operation.slot,
+                                   static_cast<int>(operation.second.broadcast)});
       } else {
-        code().Emit(Op::kCopyTile, {BufferOf(step.copy), TileOf(step.copy), step.slot,
-                                    static_cast<int>(step.copy.spread), step.copy.transpose ? 1 : 0,
-                                    IsRaw(step.copy) ? 1 : 0});
+        code().Emit(Op::kCopyTile,
+                    {BufferOf(operation.copy), TileOf(operation.copy), operation.slot,
+                     static_cast<int>(operation.copy.broadcast), operation.copy.transpose ? 1 : 0,
+                     IsRaw(operation.copy) ? 1 : 0});
       }
     }
   }
 
-  Int IsAtEdge(const Formula& formula) {
+  Int IsAtEdge(const TileCode& tile_code) {
     Int at_edge = 0;
     auto also = [&](Int condition) {
       at_edge = at_edge.Is(0) ? condition : Either(at_edge, condition);
     };
-    for (const NodeId id : formula.at_edge ? formula.at_edge->edges : NodeList()) {
+    for (const NodeId id : tile_code.at_edge ? tile_code.at_edge->edges : NodeList()) {
       const GraphNode& edge = graph()[id];
       for (const int v : Members(edge.bound)) also(Size(v) - Step(v) * kTileSide < kTileSide);
       if (edge.operands.size() > 2) also(Scalar(edge.operands[2]) < 0);
@@ -186,20 +190,22 @@ class Compute final : public Walker {
   }
 
   // Covers the block's tiles along `loops` with the formula's bodies.
-  void ForBodies(const Formula& formula, VarSet loops, absl::FunctionRef<void(const Body&)> run) {
+  void ForBodies(const TileCode& tile_code, VarSet loops,
+                 absl::FunctionRef<void(const Body&)> run) {
     auto one = [&] {
-      code().If(IsAtEdge(formula), [&] { run(*formula.at_edge); }, [&] { run(formula.interior); });
+      code().If(
+          IsAtEdge(tile_code), [&] { run(*tile_code.at_edge); }, [&] { run(tile_code.interior); });
     };
-    const int v = paired_along_ = formula.paired_along;
-    if (!formula.pair || schedule().Block(stage_, v) < 2) return ForTiles(Among(loops), one);
+    const int v = paired_along_ = tile_code.paired_along;
+    if (!tile_code.pair || schedule().Block(stage_, v) < 2) return ForTiles(Among(loops), one);
     ForTiles(Among(loops & ~Only(v)), [&] {
       ForPieces(v, 2, [&](Int count) {
         const Int first = tiles_[v];
         Int suits_pair = Equal(count, 2);
         for (const int tile : {0, 1})
-          suits_pair = Both(suits_pair, Not(AtTile(tile, [&] { return IsAtEdge(formula); })));
+          suits_pair = Both(suits_pair, Not(AtTile(tile, [&] { return IsAtEdge(tile_code); })));
         code().If(
-            suits_pair, [&] { run(*formula.pair); },
+            suits_pair, [&] { run(*tile_code.pair); },
             [&] {
               code().For(count, [&](Int tile) {
                 tiles_[v] = first + tile;
@@ -215,20 +221,20 @@ class Compute final : public Walker {
                 {slot, to, AtTile(tile, [&] { return TileIn(to); }), static_cast<int>(packing)});
   }
 
-  void Map(const Formula& formula, VarSet loops, int to) {
+  void Map(const TileCode& tile_code, VarSet loops, int to) {
     const bool is_streamed = buffer(to).stage >= 0;
     if (is_streamed) BlockCall(Op::kReserveBack, to);
-    ForBodies(formula, loops, [&](const Body& body) {
+    ForBodies(tile_code, loops, [&](const Body& body) {
       code().Emit(Op::kAcquireDst);
-      Run(formula, body);
+      Run(tile_code, body);
       code().Emit(Op::kCommitDst);
-      const Packing packing = PackingOf(formula, body);
+      const Packing packing = PackingOf(tile_code, body);
       const bool loses_nans =
           packing == Packing::kRelu ||
           (packing != Packing::kRaw && TileBytes(buffer(to).format) < TileBytes(DataFormat::kF32) &&
            IsFloat(buffer(to).format));
       for (int tile = 0; const int slot : body.result_slots) {
-        if (loses_nans) NoteExtent(formula.row, formula.column, tile);
+        if (loses_nans) NoteExtent(tile_code.row, tile_code.column, tile);
         Pack(slot, to, packing, tile++);
       }
       code().Emit(Op::kReleaseDst);
@@ -237,30 +243,25 @@ class Compute final : public Walker {
   }
 
   void RunBlock() {
-    switch (stage().kind) {
-      case Stage::Kind::kMap:
-        return Map(stage().formula, stage().parallel,
-                   stage().store >= 0 ? schedule().Find(Role::kOutput, -1, stage_)
-                                      : Whole(stage().results[0]));
-      case Stage::Kind::kReduce:
-        return Reduce();
-      case Stage::Kind::kContract:
-        return Contract();
-    }
+    if (const ReductionWork* reduction = stage().reduction()) return Reduce(*reduction);
+    if (const ContractionWork* contraction = stage().contraction()) return Contract(*contraction);
+    Map(stage().map()->tile_code, stage().parallel,
+        stage().output() != nullptr ? schedule().Find(Role::kOutput, -1, stage_)
+                                    : Whole(stage().results[0]));
   }
 
   // Tiles are combined element by element as they come, and their lanes only once, at the end.
-  void Reduce() {
+  void Reduce(const ReductionWork& work) {
     ForTiles(Among(stage().parallel), [&] {
       code().If(IsFirstBlock(stage().reduced), [&] {
         code().Emit(Op::kAcquireDst);
-        Run(stage().formula, stage().initial);
+        Run(work.next_states, work.initial);
       });
-      ForBodies(stage().formula, stage().reduced,
-                [&](const Body& body) { Run(stage().formula, body); });
+      ForBodies(work.next_states, stage().reduced,
+                [&](const Body& body) { Run(work.next_states, body); });
       code().If(IsLastBlock(stage_, stage().reduced), [&] {
-        const std::vector<int>& slots = stage().formula.interior.result_slots;
-        for (const VectorRoutine& routine : stage().finish) RunRoutine(routine);
+        const std::vector<int>& slots = work.next_states.interior.result_slots;
+        for (const VectorRoutine& routine : work.finish) RunRoutine(routine);
         code().Emit(Op::kCommitDst);
         for (size_t i = 0; i < slots.size(); ++i)
           Pack(slots[i], Whole(stage().results[i]), PackingOf(stage().results[i]));
@@ -281,41 +282,46 @@ class Compute final : public Walker {
     tiles_[v] = 0;
   }
 
-  void Contract() {
-    for (const Stage::Prologue& prologue : stage().prologues) {
+  void Contract(const ContractionWork& work) {
+    for (const ContractionWork::Prologue& prologue : work.prologues) {
       const int to = schedule().BufferOf(stage_, prologue.value);
-      Map(prologue.formula, nest().values[prologue.value].loops, to);
+      Map(prologue.tile_code, nest().values[prologue.value].loops, to);
     }
-    for (const Stage::Prologue& prologue : stage().prologues)
+    for (const ContractionWork::Prologue& prologue : work.prologues)
       BlockCall(Op::kWaitFront, schedule().BufferOf(stage_, prologue.value));
     const std::pair<int64_t, int64_t> most = schedule().SubBlock(stage_);
     ForTiles(Among(stage().parallel & ~Only(stage().row) & ~Only(stage().column)), [&] {
       ForPieces(stage().row, most.first, [&](Int rows) {
         ForPieces(stage().column, most.second, [&](Int columns) {
-          const absl::Span<const Stage::Product> products = stage().products;
-          const int lesser = stage().lesser_products;
+          const absl::Span<const ContractionWork::Product> products = work.products;
+          const int lesser = work.lesser_products;
           const Int accumulates = Not(IsFirstBlock(stage().reduced));
           if (lesser > 0) MultiplySubBlock(products.first(lesser), rows, columns, accumulates);
           MultiplySubBlock(products.subspan(lesser), rows, columns, lesser > 0 ? 1 : accumulates);
         });
       });
     });
-    for (const Stage::Prologue& prologue : stage().prologues)
+    for (const ContractionWork::Prologue& prologue : work.prologues)
       BlockCall(Op::kPopFront, schedule().BufferOf(stage_, prologue.value));
   }
 
   // Sums over the block in DST, and has the packer add that to the sums so far in L1.
-  void MultiplySubBlock(absl::Span<const Stage::Product> products, Int rows, Int columns,
+  void MultiplySubBlock(absl::Span<const ContractionWork::Product> products, Int rows, Int columns,
                         Int accumulates) {
     code().Emit(Op::kAcquireDst);
     NoteExtent(stage().row, stage().column);
     ForTiles(Among(stage().reduced), [&] {
-      for (const Stage::Product& product : products) {
+      for (const ContractionWork::Product& product : products) {
         const int a = schedule().BufferOf(stage_, product.a);
         const int b = schedule().BufferOf(stage_, product.b);
-        code().Emit(Op::kMatmulBlock,
-                    {a, b, TileIn(a), TileIn(b), 0, rows, columns,
-                     schedule().Stride(buffer(a), stage().row), product.transpose_b ? 1 : 0});
+        code().Emit(MatmulCall{.a_buffer = a,
+                               .b_buffer = b,
+                               .a_tile = TileIn(a),
+                               .b_tile = TileIn(b),
+                               .rows = rows,
+                               .columns = columns,
+                               .a_row_stride = schedule().Stride(buffer(a), stage().row),
+                               .transposes_b = product.transpose_b});
       }
     });
     code().Emit(Op::kCommitDst);

@@ -10,23 +10,23 @@ namespace {
 
 class EdgeClearer {
  public:
-  EdgeClearer(Walker& walker, Scratch& scratch, const Buffer& buffer)
-      : walker_(walker),
-        code_(walker.code()),
+  EdgeClearer(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer)
+      : emitter_(emitter),
+        code_(emitter.code()),
         scratch_(scratch),
         buffer_(buffer),
-        how_(walker.schedule().placed().accesses[buffer.value]),
-        block_(walker, buffer),
+        how_(emitter.schedule().placed().accesses[buffer.value]),
+        block_(emitter, buffer),
         element_bytes_(TileBytes(buffer.format) / kTileElements) {}
 
   void Clear(Int local) {
     for (bool is_first = true;
-         const int v : Members(walker_.schedule().placed().cleared[buffer_.value])) {
+         const int v : Members(emitter_.schedule().placed().cleared[buffer_.value])) {
       // The two edges meet in a corner, which must not be filled by two reads at once.
       if (!std::exchange(is_first, false)) code_.Emit(Op::kReadBarrier);
-      const Span span = walker_.BlockOf(v);
-      const Int last = walker_.Size(v) / kTileSide - span.begin;
-      const Int valid = walker_.Size(v) % kTileSide;
+      const Span span = emitter_.BlockOf(v);
+      const Int last = emitter_.Size(v) / kTileSide - span.begin;
+      const Int valid = emitter_.Size(v) % kTileSide;
       VarList others = block_.order();
       others.erase(std::ranges::find(others, v));
       code_.If(Both(Int(-1) < last, last < span.count), [&] {
@@ -55,7 +55,7 @@ class EdgeClearer {
       code_.If(cleared, [&] {
         const int other = rows ? how_.column : how_.row;
         const int64_t across =
-            other < 0 ? 1 : std::min(walker_.graph().variables[other].size, kTileSide);
+            other < 0 ? 1 : std::min(emitter_.graph().variables[other].size, kTileSide);
         if (rows)
           return code_.For(0, across, kFaceSide,
                            [&](Int column) { zero(face + kept, column, cleared * kFaceSide); });
@@ -68,7 +68,7 @@ class EdgeClearer {
     });
   }
 
-  Walker& walker_;
+  LoopEmitter& emitter_;
   ProgramBuilder& code_;
   Scratch& scratch_;
   const Buffer& buffer_;
@@ -79,8 +79,8 @@ class EdgeClearer {
 
 }  // namespace
 
-void ClearEdges(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local) {
-  EdgeClearer(walker, scratch, buffer).Clear(local);
+void ClearEdges(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local) {
+  EdgeClearer(emitter, scratch, buffer).Clear(local);
 }
 
 }  // namespace tilewright::tensix

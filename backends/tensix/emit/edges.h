@@ -6,7 +6,7 @@
 namespace tilewright::tensix {
 
 // Emits the zeroing of what lies past the ends of an input's cleared loops, once it has arrived.
-void ClearEdges(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local);
+void ClearEdges(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local);
 
 }  // namespace tilewright::tensix
 

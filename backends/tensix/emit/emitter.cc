@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/emit/loop_emitter.h"
 #include "backends/tensix/emit/programs.h"
-#include "backends/tensix/emit/walker.h"
 #include "backends/tensix/plan/estimate.h"
 
 namespace tilewright::tensix {
@@ -17,7 +17,7 @@ std::string BufferName(const Nest& nest, const Buffer& buffer) {
     case Buffer::Role::kStreamed:
       return absl::StrCat(ValueName(nest, buffer.value), "_for_stage", buffer.stage);
     case Buffer::Role::kOutput:
-      return absl::StrCat("out", nest.stages[buffer.stage].store);
+      return absl::StrCat("out", nest.stages[buffer.stage].output()->store);
     case Buffer::Role::kOutgoing:
       return absl::StrCat(ValueName(nest, buffer.value), "_outgoing");
     case Buffer::Role::kIncoming:
@@ -42,7 +42,7 @@ bool HasGaps(const Schedule& schedule, const Buffer& buffer) {
 }
 
 int SemaphoreCount(const Schedule& schedule) {
-  if (schedule.is_team()) return kFirstRoundSemaphore + schedule.team_rounds();
+  if (schedule.splits_reduction()) return kFirstRoundSemaphore + schedule.all_reduce_rounds();
   if (schedule.placed().is_serial) return kUnitsWrittenSemaphore + 1;
   return schedule.Uses(Multicast::kAcrossGroups) ? kAcrossGroupsSemaphores + kSemaphoresPerMulticast
          : schedule.Uses(Multicast::kInGroup)    ? kInGroupSemaphores + kSemaphoresPerMulticast
@@ -52,13 +52,19 @@ int SemaphoreCount(const Schedule& schedule) {
 // A core's reader and writer each keep to one NoC, and reads far outweigh writes, so some cores
 // swap the two. Between L1s half of them do. DRAM's columns take only a quarter the other way
 // round.
-std::vector<Core> CoresOnOtherNocs(const Schedule& schedule, std::vector<Core> cores) {
+std::vector<Worker> WorkersOf(const Schedule& schedule) {
   constexpr double kMostDramShareForHalf = 0.35;
   const Load load = Estimator(schedule.placed())(schedule).load;
   const bool is_half = load.dram < kMostDramShareForHalf * (load.noc + load.write_noc);
-  std::erase_if(cores,
-                [&](Core core) { return is_half ? (core.x + core.y) % 2 == 0 : core.x % 4 != 3; });
-  return cores;
+  std::vector<Worker> workers;
+  for (int group = 0; group < schedule.groups(); ++group) {
+    for (int member = 0; member < schedule.plan().members(); ++member) {
+      const Core core = CoreAt(schedule, {group, member});
+      const bool swaps = is_half ? (core.x + core.y) % 2 == 1 : core.x % 4 == 3;
+      workers.push_back({core, swaps ? Duty().OnOtherNocs() : Duty()});
+    }
+  }
+  return workers;
 }
 
 }  // namespace
@@ -67,10 +73,7 @@ EmittedKernel Emit(const Schedule& schedule) {
   const Resources& resources = schedule.placed().resources;
   EmittedKernel emitted;
   Kernel& kernel = emitted.kernel;
-  for (int group = 0; group < schedule.groups(); ++group) {
-    for (int member = 0; member < schedule.plan().members(); ++member)
-      kernel.cores.push_back(CoreAt(schedule, {group, member}));
-  }
+  kernel.workers = WorkersOf(schedule);
   int64_t address = FirstFreeL1Address(*resources.device);
   for (const Buffer& buffer : schedule.buffers()) {
     const bool is_scratch =
@@ -80,35 +83,23 @@ EmittedKernel Emit(const Schedule& schedule) {
                               is_scratch});
     address += buffer.bytes();
   }
-  kernel.cores_on_other_nocs = CoresOnOtherNocs(schedule, kernel.cores);
   kernel.semaphore_count = SemaphoreCount(schedule);
   kernel.fidelity = resources.fidelity;
   kernel.wide_dst = schedule.plan().wide_dst;
   kernel.full_sync = schedule.nest().full_sync;
-  kernel.reader = WriteReader(schedule, emitted);
-  kernel.compute = WriteCompute(schedule, emitted);
-  kernel.writer = WriteWriter(schedule, emitted);
+  kernel.jobs = {{WriteReader(schedule, emitted), WriteCompute(schedule, emitted),
+                  WriteWriter(schedule, emitted)}};
   return emitted;
 }
 
 std::vector<std::vector<int64_t>> ArgumentsByCore(
     const EmittedKernel& emitted, absl::FunctionRef<int64_t(const LaunchSymbol&)> value_of) {
-  std::vector<std::vector<int64_t>> arguments(emitted.kernel.cores.size());
+  std::vector<std::vector<int64_t>> arguments(emitted.kernel.workers.size());
   for (size_t core = 0; core < arguments.size(); ++core) {
     for (const RuntimeArgument& argument : emitted.arguments)
       arguments[core].push_back(argument.by_core[core].Evaluate(value_of));
   }
   return arguments;
-}
-
-std::string LoopName(int variable) { return absl::StrCat("i", variable); }
-
-std::string ValueName(const Nest& nest, int value) {
-  const Value::Source source = nest.values[value].source;
-  const auto before = std::count_if(nest.values.begin(), nest.values.begin() + value,
-                                    [&](const Value& v) { return v.source == source; });
-  constexpr const char* kPrefixes[] = {"in", "held", "factor", "state"};
-  return absl::StrCat(kPrefixes[static_cast<int>(source)], before);
 }
 
 LaunchExpr SizeAtLaunch(const Graph& graph, int variable) {

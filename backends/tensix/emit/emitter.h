@@ -26,10 +26,6 @@ EmittedKernel Emit(const Schedule& schedule);
 std::vector<std::vector<int64_t>> ArgumentsByCore(
     const EmittedKernel& emitted, absl::FunctionRef<int64_t(const LaunchSymbol&)> value_of);
 
-// What plans, launch configurations and kernels call a loop or a value.
-std::string LoopName(int variable);
-std::string ValueName(const Nest& nest, int value);
-
 // The size of a variable at launch.
 LaunchExpr SizeAtLaunch(const Graph& graph, int variable);
 

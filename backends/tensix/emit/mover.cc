@@ -19,16 +19,16 @@ constexpr int64_t kShortestNocCopy = 4;
 // Has one method for each mode of TileAccess, which serves both directions.
 class Mover {
  public:
-  Mover(Walker& walker, Scratch& scratch, const Buffer& buffer)
-      : walker_(walker),
-        code_(walker.code()),
-        graph_(walker.graph()),
+  Mover(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer)
+      : emitter_(emitter),
+        code_(emitter.code()),
+        graph_(emitter.graph()),
         scratch_(scratch),
         buffer_(buffer),
         is_write_(buffer.value < 0),
-        how_(is_write_ ? stage().store_access : placed().accesses[buffer.value]),
-        block_(walker, buffer),
-        access_(is_write_ ? graph_.stores[stage().store].access
+        how_(is_write_ ? stage().output()->access : placed().accesses[buffer.value]),
+        block_(emitter, buffer),
+        access_(is_write_ ? graph_.stores[stage().output()->store].access
                           : WithSums(graph_, graph_.access(value().node), value().slides)),
         storage_(graph_.tensors[access_.tensor]),
         element_bytes_(TileBytes(buffer.format) / kTileElements),
@@ -56,7 +56,7 @@ class Mover {
     std::vector<Constraint> constraints;
   };
 
-  const PlacedNest& placed() const { return walker_.schedule().placed(); }
+  const PlacedNest& placed() const { return emitter_.schedule().placed(); }
   const Stage& stage() const { return placed().nest.stages[buffer_.stage]; }
   const Value& value() const { return placed().nest.values[buffer_.value]; }
 
@@ -92,7 +92,7 @@ class Mover {
 
   Int Lanes(int v, Int step) {
     if (v < 0) return 1;
-    return graph_.variables[v].ragged() ? Min(walker_.Size(v) - step * kTileSide, kTileSide)
+    return graph_.variables[v].ragged() ? Min(emitter_.Size(v) - step * kTileSide, kTileSide)
                                         : Int(kTileSide);
   }
 
@@ -101,8 +101,8 @@ class Mover {
   }
 
   void Transfer(const Position& position, Int local, Int bytes) {
-    TensorPort(walker_).Transfer(is_write_, access_.tensor, index_.Value(storage_.Page(position)),
-                                 Offset(position), local, bytes);
+    TensorPort(emitter_).Transfer(is_write_, access_.tensor, index_.Value(storage_.Page(position)),
+                                  Offset(position), local, bytes);
   }
 
   void Fill(Int local, Int bytes) {
@@ -130,9 +130,9 @@ class Mover {
       };
       const auto transfer = [&](int64_t start, int64_t bytes) {
         const IndexExpr offset = place.position.row.FloorDiv(kFaceSide).Mod(2) * bytes + start;
-        TensorPort(walker_).Transfer(is_write_, access_.tensor,
-                                     index_.Value(storage_.Page(place.position)),
-                                     index_.Value(offset), tile + (start + half * bytes), bytes);
+        TensorPort(emitter_).Transfer(is_write_, access_.tensor,
+                                      index_.Value(storage_.Page(place.position)),
+                                      index_.Value(offset), tile + (start + half * bytes), bytes);
       };
       const auto fill = [&](int64_t start, int64_t bytes) {
         for (const int face : {0, 1})
@@ -202,7 +202,7 @@ class Mover {
     };
 
     if (!how_.rows_vary_by_column) {
-      // One walk over the rows serves all the tiles across.
+      // One loop over the rows serves all the tiles across.
       ForRowRuns(faces[0], matrix, [&](Int run, Int bytes, Int holds) {
         either(holds, [&](bool exists) {
           block_.ForSteps(v, run, [&](Int step, Int tile) {
@@ -334,13 +334,13 @@ class Mover {
                                                         Equal((from - to) % alignment, 0))
                                                  : Int(0);
     code_.If(
-        suits_noc, [&] { TensorPort(walker_).CopyLocally(from, to, length * element_bytes_); },
+        suits_noc, [&] { TensorPort(emitter_).CopyLocally(from, to, length * element_bytes_); },
         [&] {
           code_.Emit(Op::kCopyElements, {to, from, length, element_bytes_, element_bytes_, step});
         });
   }
 
-  Walker& walker_;
+  LoopEmitter& emitter_;
   ProgramBuilder& code_;
   const Graph& graph_;
   Scratch& scratch_;
@@ -357,8 +357,8 @@ class Mover {
 
 }  // namespace
 
-void MoveBlock(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local) {
-  Mover(walker, scratch, buffer).Move(local);
+void MoveBlock(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local) {
+  Mover(emitter, scratch, buffer).Move(local);
 }
 
 }  // namespace tilewright::tensix

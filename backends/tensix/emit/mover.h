@@ -7,7 +7,7 @@ namespace tilewright::tensix {
 
 // Emits the transfers between the current block of an access and its place in a buffer, which
 // starts at `local`. They are still in flight when the code ends.
-void MoveBlock(Walker& walker, Scratch& scratch, const Buffer& buffer, Int local);
+void MoveBlock(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local);
 
 }  // namespace tilewright::tensix
 

@@ -10,7 +10,7 @@ inline constexpr int kSemaphoresPerMulticast = 2;
 inline constexpr int kInGroupSemaphores = 0;
 inline constexpr int kAcrossGroupsSemaphores = 2;
 inline constexpr int kUnitsWrittenSemaphore = 4;
-inline constexpr int kFirstRoundSemaphore = 5;  // And one for each further round of a team.
+inline constexpr int kFirstRoundSemaphore = 5;  // And one for each further round of an all-reduce.
 
 // Each adds the runtime arguments and vector routines that it needs to `emitted`.
 Program WriteReader(const Schedule& schedule, EmittedKernel& emitted);

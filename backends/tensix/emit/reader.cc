@@ -10,9 +10,9 @@
 namespace tilewright::tensix {
 namespace {
 
-class Reader final : public Walker {
+class Reader final : public LoopEmitter {
  public:
-  using Walker::Walker;
+  using LoopEmitter::LoopEmitter;
 
  private:
   // The cores that share what one of them reads.

@@ -29,15 +29,15 @@ uint32_t FillWord(uint32_t bits, DataFormat format) {
 
 }  // namespace
 
-Scratch::Scratch(Walker& walker, bool is_writer) : walker_(walker) {
-  const PlacedNest& placed = walker.schedule().placed();
-  const int buffer = walker.schedule().Find(is_writer ? Buffer::Role::kWriterScratch
-                                                      : Buffer::Role::kReaderScratch);
+Scratch::Scratch(LoopEmitter& emitter, bool is_writer) : emitter_(emitter) {
+  const PlacedNest& placed = emitter.schedule().placed();
+  const int buffer = emitter.schedule().Find(is_writer ? Buffer::Role::kWriterScratch
+                                                       : Buffer::Role::kReaderScratch);
   if (buffer < 0) return;
-  ProgramBuilder& code = walker.code();
+  ProgramBuilder& code = emitter.code();
   base_ = code.EmitWithResult(Op::kWritePointer, {buffer});
   int64_t used = 0;
-  for (size_t i = 0; i < walker.graph().lookups.size(); ++i, used += kLookupScratchBytes)
+  for (size_t i = 0; i < emitter.graph().lookups.size(); ++i, used += kLookupScratchBytes)
     cached_lines_.push_back(code.Declare(-1));
   for (const auto& [bits, format] : is_writer ? decltype(placed.fills){} : placed.fills) {
     const int64_t face_bytes = TileBytes(format) / kFacesPerTile;
@@ -55,8 +55,8 @@ VarList Scratch::ResolveLookups(const Access& access, IndexCode& index) {
   auto resolve = [&](const IndexExpr::Term& term) {
     if (term.dividend != nullptr || term.variable < kMaxVariables || index.IsBound(term.variable))
       return;
-    const Access& source = walker_.graph().lookups[term.variable - kMaxVariables].access;
-    for (const int v : Members(walker_.graph().VariablesOf(source))) {
+    const Access& source = emitter_.graph().lookups[term.variable - kMaxVariables].access;
+    for (const int v : Members(emitter_.graph().VariablesOf(source))) {
       if (!index.IsBound(v)) return;
     }
     for (const int inner : ResolveLookups(source, index)) resolved.push_back(inner);
@@ -71,9 +71,9 @@ VarList Scratch::ResolveLookups(const Access& access, IndexCode& index) {
 // Neighbouring indices arrive together, so most lookups find theirs already here.
 Int Scratch::LookUp(int number, const IndexCode& index) {
   constexpr int64_t kWordsInLine = kLookupScratchBytes / kWordBytes;
-  ProgramBuilder& code = walker_.code();
-  const Lookup& lookup = walker_.graph().lookups[number];
-  const Shape& shape = walker_.graph().tensors[lookup.access.tensor];
+  ProgramBuilder& code = emitter_.code();
+  const Lookup& lookup = emitter_.graph().lookups[number];
+  const Shape& shape = emitter_.graph().tensors[lookup.access.tensor];
   const Storage storage(shape);
   const Storage::Position position = storage.Locate(lookup.access.index, 0);
   Int word = index.Value(storage.Page(position) * kTileElements + storage.OffsetInPage(position));
@@ -83,9 +83,9 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
   const Int line = word / kWordsInLine;
   const Int local = base_ + number * kLookupScratchBytes;
   code.If(Not(Equal(code.Read(cached_lines_[number]), line)), [&] {
-    TensorPort(walker_).Transfer(/*is_write=*/false, lookup.access.tensor, word / kTileElements,
-                                 line % (kTileElements / kWordsInLine) * kLookupScratchBytes, local,
-                                 kLookupScratchBytes);
+    TensorPort(emitter_).Transfer(/*is_write=*/false, lookup.access.tensor, word / kTileElements,
+                                  line % (kTileElements / kWordsInLine) * kLookupScratchBytes,
+                                  local, kLookupScratchBytes);
     code.Emit(Op::kReadBarrier);
     code.Assign(cached_lines_[number], line);
   });
@@ -94,7 +94,7 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
   Int assumed = word;
   if (const IndexExpr element = Linearize(lookup.access.index, shape.dims());
       element.is_constant()) {
-    assumed = walker_.Argument(absl::StrCat("assumed", number), [&](Seat) {
+    assumed = emitter_.Argument(absl::StrCat("assumed", number), [&](Seat) {
       return LaunchExpr({LaunchSymbol::Kind::kElement, lookup.access.tensor, element.constant()},
                         INT32_MIN, INT32_MAX);
     });
@@ -105,9 +105,9 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
 }
 
 void Scratch::Fill(uint32_t bits, DataFormat format, Int to, Int bytes) {
-  const int64_t alignment = walker_.schedule().placed().resources.device->l1_alignment;
+  const int64_t alignment = emitter_.schedule().placed().resources.device->l1_alignment;
   // The NoC needs both ends of a copy to be aligned alike.
-  TensorPort(walker_).CopyLocally(fills_.at({bits, format}) + to % alignment, to, bytes);
+  TensorPort(emitter_).CopyLocally(fills_.at({bits, format}) + to % alignment, to, bytes);
 }
 
 }  // namespace tilewright::tensix

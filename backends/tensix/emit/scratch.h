@@ -14,7 +14,7 @@ namespace tilewright::tensix {
 class Scratch {
  public:
   // Emits the set-up, so it is made at the start of the program.
-  Scratch(Walker& walker, bool is_writer);
+  Scratch(LoopEmitter& emitter, bool is_writer);
 
   // Binds each lookup of `access` whose own variables are bound, and returns those that it bound.
   VarList ResolveLookups(const Access& access, IndexCode& index);
@@ -27,7 +27,7 @@ class Scratch {
  private:
   Int LookUp(int lookup, const IndexCode& index);
 
-  Walker& walker_;
+  LoopEmitter& emitter_;
   Int base_;
   Int bounce_;
   std::vector<ProgramBuilder::Variable> cached_lines_;  // By lookup.

@@ -9,9 +9,9 @@ namespace {
 
 using Role = Buffer::Role;
 
-class Writer final : public Walker {
+class Writer final : public LoopEmitter {
  public:
-  using Walker::Walker;
+  using LoopEmitter::LoopEmitter;
 
  private:
   void Begin() override {
@@ -30,7 +30,7 @@ class Writer final : public Walker {
   void RunStage(int s) override {
     const Stage& stage = nest().stages[s];
     if (schedule().Combines(stage)) Exchange(stage);
-    if (stage.store < 0) return;
+    if (stage.output() == nullptr) return;
     const Int writes = schedule().Duplicates(stage)
                            ? Argument("leads", [](Seat seat) { return seat.member == 0 ? 1 : 0; })
                            : Int(1);
@@ -52,7 +52,7 @@ class Writer final : public Walker {
   void Exchange(const Stage& stage) {
     const Int count = code().Read(exchanges_) + 1;
     code().Assign(exchanges_, count);
-    for (int round = 0; round < schedule().team_rounds(); ++round) {
+    for (int round = 0; round < schedule().all_reduce_rounds(); ++round) {
       auto partner = [&](Seat seat) {
         return CoreAt(schedule(), {seat.group, seat.member ^ (1 << round)});
       };

@@ -1,5 +1,7 @@
 #include "backends/tensix/kernel/kernel.h"
 
+#include <algorithm>
+
 #include "backends/tensix/kernel/op_table.h"
 
 namespace tilewright::tensix {
@@ -71,6 +73,16 @@ int Arity(Op op) { return kOps[static_cast<int>(op)].arity; }
 bool HasResult(Op op) {
   return IsArithmetic(op) || op == Op::kFor || op == Op::kWritePointer || op == Op::kReadPointer ||
          op == Op::kLoad;
+}
+
+std::vector<CoreSet> CoreSetsOf(const Kernel& kernel) {
+  std::vector<CoreSet> sets;
+  for (int32_t number = 0; const Worker& worker : kernel.workers) {
+    auto set = std::ranges::lower_bound(sets, worker.duty, {}, &CoreSet::duty);
+    if (set == sets.end() || set->duty != worker.duty) set = sets.insert(set, {worker.duty, {}});
+    set->workers.push_back(number++);
+  }
+  return sets;
 }
 
 }  // namespace tilewright::tensix

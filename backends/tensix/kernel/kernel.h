@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -74,11 +75,13 @@ enum class Op : uint8_t {
   kAcquireDst,  // The slots start as zeros.
   kCommitDst,   // tile_regs_commit, then tile_regs_wait.
   kReleaseDst,
-  // buffer, tile, slot, Spread, transpose (after the spread), raw. It loses no bit. A raw copy of
+  // buffer, tile, slot, Broadcast, transpose (after the broadcast), raw. It loses no bit. A raw
+  // copy of
   // 16-bit elements is only for Packing::kRaw to take.
   kCopyTile,
   kMatmulBlock,  // a, b, tile of a, tile of b, slot, rows, columns, row stride of a, transpose b
-  kAddTiles,  // a, b, tile of a, tile of b, slot, Spread of b. On the matrix unit, as the next two.
+  kAddTiles,  // a, b, tile of a, tile of b, slot, Broadcast of b. On the matrix unit, as the next
+              // two.
   kSubtractTiles,
   kMultiplyTiles,
   // As kAddTiles and kMultiplyTiles, but they add their result to what the slot holds. The product
@@ -132,7 +135,14 @@ struct CircularBuffer {
   bool partly_written = false;
   // One program keeps it for itself, and picks what it wants from the bytes that it reads into it.
   bool is_scratch = false;
+  // If it is a tensor's shard, the runtime argument that takes the place of `address`.
+  std::optional<int32_t> address_argument = {};
 };
+
+// On a core that has these runtime arguments.
+inline int64_t AddressOf(const CircularBuffer& buffer, const std::vector<int64_t>& arguments) {
+  return buffer.address_argument ? arguments[*buffer.address_argument] : buffer.address;
+}
 
 struct Core {
   int32_t x = 0;
@@ -140,22 +150,46 @@ struct Core {
   bool operator==(const Core&) const = default;
 };
 
-// Every core runs the same three programs; its runtime arguments give it its part.
-struct Kernel {
-  std::vector<Core> cores;
-  std::vector<CircularBuffer> buffers;
-  int32_t semaphore_count = 0;  // All start at 0.
+// The three programs of a core. Its runtime arguments give it its part.
+struct Job {
   Program reader;
   Program compute;
   Program writer;
+};
+
+// What one core of a kernel does.
+struct Duty {
+  Duty OnOtherNocs() const { return {job, reader_noc ^ 1, writer_noc ^ 1}; }
+  auto operator<=>(const Duty&) const = default;
+
+  int32_t job = 0;
   int32_t reader_noc = 0;
   int32_t writer_noc = 1;
-  std::vector<Core> cores_on_other_nocs;  // Their reader and writer each use the other NoC.
+};
+
+struct Worker {
+  Core core;
+  Duty duty = {};
+};
+
+// All workers have the same buffers and semaphores, so that each knows the others' addresses.
+struct Kernel {
+  std::vector<Worker> workers;  // In the order in which they start.
+  std::vector<Job> jobs = std::vector<Job>(1);
+  std::vector<CircularBuffer> buffers;
+  int32_t semaphore_count = 0;  // All start at 0.
   std::vector<VectorRoutine> routines;
   Fidelity fidelity = Fidelity::kHiFi4;
   bool wide_dst = true;    // 32-bit slots.
   bool full_sync = false;  // Twice the slots, but math and pack take turns.
 };
+
+// The workers that have one duty. The host sends each such set its own message.
+struct CoreSet {
+  Duty duty;
+  std::vector<int32_t> workers;
+};
+std::vector<CoreSet> CoreSetsOf(const Kernel& kernel);
 
 // The DST slots that a compute program may use at once.
 inline int DstSlots(const Kernel& kernel) {

@@ -46,7 +46,7 @@ bool NamesBuffer(Op op, int position) {
   return (op == Op::kCopyTile && position == 0) || (op == Op::kPackTile && position == 1);
 }
 
-bool NamesSpread(Op op, int position) {
+bool NamesBroadcast(Op op, int position) {
   return (op == Op::kCopyTile && position == 3) ||
          (op >= Op::kAddTiles && op <= Op::kAccumulateProducts && position == 5);
 }
@@ -112,9 +112,9 @@ class ProgramPrinter {
     if (NamesBuffer(op, position) && below(std::ssize(kernel_.buffers))) {
       return {kernel_.buffers[value].name};
     }
-    if (NamesSpread(op, position) && below(4)) {
-      constexpr const char* kSpreads[] = {"whole", "first_row", "first_column", "first_element"};
-      return {kSpreads[value]};
+    if (NamesBroadcast(op, position) && below(4)) {
+      constexpr const char* kBroadcasts[] = {"whole", "first_row", "first_column", "first_element"};
+      return {kBroadcasts[value]};
     }
     if (op == Op::kPackTile && position == 3 && below(4)) {
       constexpr const char* kPackings[] = {"overwrite", "add", "relu", "raw"};
@@ -196,16 +196,19 @@ class ProgramPrinter {
 
 std::string ToString(const Kernel& kernel) {
   std::string text =
-      absl::StrFormat("cores %d, semaphores %d, %s, %d-bit dst, %s sync\n", kernel.cores.size(),
+      absl::StrFormat("cores %d, semaphores %d, %s, %d-bit dst, %s sync\n", kernel.workers.size(),
                       kernel.semaphore_count, Name(kernel.fidelity), kernel.wide_dst ? 32 : 16,
                       kernel.full_sync ? "full" : "half");
-  if (!kernel.cores_on_other_nocs.empty()) {
-    absl::StrAppend(&text, kernel.cores_on_other_nocs.size(), " cores use the other nocs\n");
+  for (const auto& [duty, workers] : CoreSetsOf(kernel)) {
+    absl::StrAppendFormat(&text, "%d of them do job %d, reading on noc %d and writing on noc %d\n",
+                          workers.size(), duty.job, duty.reader_noc, duty.writer_noc);
   }
   for (const CircularBuffer& buffer : kernel.buffers) {
-    absl::StrAppendFormat(&text, "buffer %s: %d x %s at %d%s\n", buffer.name, buffer.pages,
-                          Name(buffer.format), buffer.address,
-                          buffer.partly_written ? ", partly written" : "");
+    absl::StrAppendFormat(
+        &text, "buffer %s: %d x %s at %s%s\n", buffer.name, buffer.pages, Name(buffer.format),
+        buffer.address_argument ? absl::StrCat("argument(", *buffer.address_argument, ")")
+                                : absl::StrCat(buffer.address),
+        buffer.partly_written ? ", partly written" : "");
   }
   for (size_t i = 0; i < kernel.routines.size(); ++i) {
     absl::StrAppend(&text, "routine ", i, ", ", kernel.routines[i].iterations, " times {\n");
@@ -221,9 +224,12 @@ std::string ToString(const Kernel& kernel) {
     if (program.statements.empty()) return;
     absl::StrAppend(&text, head, " {\n", ProgramPrinter(kernel, program).Print(), "}\n");
   };
-  append(absl::StrCat("reader on noc ", kernel.reader_noc), kernel.reader);
-  append("compute", kernel.compute);
-  append(absl::StrCat("writer on noc ", kernel.writer_noc), kernel.writer);
+  for (int number = 0; const Job& job : kernel.jobs) {
+    append(absl::StrCat("reader of job ", number), job.reader);
+    append(absl::StrCat("compute of job ", number), job.compute);
+    append(absl::StrCat("writer of job ", number), job.writer);
+    ++number;
+  }
   return text;
 }
 

@@ -15,7 +15,7 @@ TEST(ListingTest, InlinesWhatIsUsedOnceAndLeavesWhatWasHoisted) {
             [&] { code.Emit(Op::kReadDram, {page % 12, (page + 1) * 2048, 64, 32}); });
   });
   Kernel kernel;
-  kernel.cores.resize(2);
+  kernel.workers.resize(2);
   kernel.buffers = {{"in", DataFormat::kBf16, 2, 1024}};
   using V = VectorOpcode;
   kernel.routines = {{.setup = {{.opcode = V::kLoadBf16, .d = 7, .immediate = 0x4000}},
@@ -23,8 +23,9 @@ TEST(ListingTest, InlinesWhatIsUsedOnceAndLeavesWhatWasHoisted) {
                                {V::kMultiplyAdd, 0, 0, 7, kOneRegister},
                                {V::kNop},
                                {V::kStore}}}};
-  kernel.reader = std::move(code).Finish();
+  kernel.jobs[0].reader = std::move(code).Finish();
   EXPECT_EQ(ToString(kernel), R"(cores 2, semaphores 0, hifi4, 32-bit dst, half sync
+2 of them do job 0, reading on noc 0 and writing on noc 1
 buffer in: 2 x bf16 at 1024
 routine 0, 32 times {
   once L7 = load_bf16(2)
@@ -33,7 +34,7 @@ routine 0, 32 times {
   nop()
   store(L0, slot 0)
 }
-reader on noc 0 {
+reader of job 0 {
   r2 = argument(0) * 4
   for r0 in [0, 4) {
     r3 = r2 + r0

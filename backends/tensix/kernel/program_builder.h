@@ -48,6 +48,19 @@ class Int {
   ProgramBuilder* builder_ = nullptr;
 };
 
+// The arguments of kMatmulBlock, by name. Tiles count from the front of their buffers.
+struct MatmulCall {
+  Int a_buffer;
+  Int b_buffer;
+  Int a_tile = 0;
+  Int b_tile = 0;
+  Int slot = 0;
+  Int rows = 1;
+  Int columns = 1;
+  Int a_row_stride = 1;
+  bool transposes_b = false;
+};
+
 // Writes a program as an optimizing C++ compiler would leave it: arithmetic is folded, computed
 // once, moved out of the loops that it does not depend on, and dropped if unused.
 class ProgramBuilder {
@@ -61,6 +74,10 @@ class ProgramBuilder {
 
   void Emit(Op op, std::initializer_list<Int> arguments = {});
   void Emit(Op op, absl::Span<const Int> arguments);
+  void Emit(const MatmulCall& call) {
+    Emit(Op::kMatmulBlock, {call.a_buffer, call.b_buffer, call.a_tile, call.b_tile, call.slot,
+                            call.rows, call.columns, call.a_row_stride, call.transposes_b ? 1 : 0});
+  }
   // For a statement whose result depends on when it runs.
   Int EmitWithResult(Op op, std::initializer_list<Int> arguments);
 

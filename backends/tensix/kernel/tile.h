@@ -35,7 +35,7 @@ constexpr bool IsBlockFloat(DataFormat format) {
 }
 
 // Which part of a tile is repeated over all of it.
-enum class Spread : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement };
+enum class Broadcast : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement };
 
 // What the packer does with a tile. All but kRaw round to bf16 as kRoundToBf16 does, so they lose a
 // NaN. kRelu writes 0 for what has a minus sign. kRaw copies 16 bits that were stored or copied

@@ -6,6 +6,7 @@ cc_library(
         exclude = ["*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
+    copts = ["-O1"],  # It only joins strings.
     visibility = ["//:backends_and_above"],
     deps = [
         "//backends:report_proto",
@@ -13,5 +14,6 @@ cc_library(
         "//backends/tensix/pins",
         "//backends/tensix/program",
         "//hlo/text",
+        "//xla:json",
     ],
 )

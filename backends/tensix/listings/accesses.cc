@@ -4,6 +4,7 @@
 #include "backends/tensix/access/footprint.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/listings/wording.h"
+#include "backends/tensix/nest/printer.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -35,7 +36,7 @@ class AccessLister {
         isl_(isl) {}
 
   std::string List() && {
-    for (const std::string& loop : DescribeLoops(placed_))
+    for (const std::string& loop : DescribeLoops(placed_.nest))
       absl::StrAppend(&text_, "  loop ", loop, "\n");
     for (int stage = -1; const StageAccess& access : AccessesOf(placed_.nest)) {
       if (std::exchange(stage, access.stage) != access.stage)
@@ -63,7 +64,7 @@ class AccessLister {
                     RelationOf(graph, *use.access, placed_.nest.stages[use.stage].loops()), "\n");
     for (const int number : lookups) {
       const Lookup& lookup = graph.lookups[number];
-      absl::StrAppend(&text_, "      ", VariableName(kMaxVariables + number), " is read from ",
+      absl::StrAppend(&text_, "      ", LoopName(kMaxVariables + number), " is read from ",
                       TensorOf(lookup.access), ", clamped to ", lookup.size, " values from ",
                       lookup.low, "\n        ",
                       RelationOf(graph, lookup.access, graph.VariablesOf(lookup.access)), "\n");

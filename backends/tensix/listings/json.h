@@ -2,21 +2,37 @@
 #define TILEWRIGHT_BACKENDS_TENSIX_LISTINGS_JSON_H_
 
 #include <string>
-#include <vector>
 
 #include "backends/tensix/kernel/kernel.h"
+#include "xla/json.h"
 
-// JSON is written directly, since a core to a line reads far better than a number to a line.
+// What launch configurations and manifests spell alike.
 
 namespace tilewright::tensix {
 
-std::string Json(const std::string& text);
-std::string Json(Core core);
-std::string Json(const CircularBuffer& buffer);
+inline Json JsonOf(Core core) { return {core.x, core.y}; }
 
-// Arrays of items that are JSON already. `indent` is that of the closing bracket.
-std::string OnOneLine(const std::vector<std::string>& items);
-std::string OnLines(const std::vector<std::string>& items, size_t indent);
+inline Json JsonOf(const CircularBuffer& buffer) {
+  Json json = {{"name", buffer.name},
+               {"format", std::string(Name(buffer.format))},
+               {"address", buffer.address},
+               {"pages", buffer.pages},
+               {"page_bytes", TileBytes(buffer.format)}};
+  if (buffer.address_argument) json["address_argument"] = *buffer.address_argument;
+  return json;
+}
+
+template <typename Items, typename Convert>
+Json JsonOfEach(const Items& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
+template <typename Items>
+Json JsonOfEach(const Items& items) {
+  return JsonOfEach(items, [](const auto& item) { return JsonOf(item); });
+}
 
 }  // namespace tilewright::tensix
 

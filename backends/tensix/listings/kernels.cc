@@ -1,8 +1,13 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/listings/wording.h"
+#include "backends/tensix/nest/printer.h"
 
 namespace tilewright::tensix {
+
+absl::StatusOr<std::string> ListNests(const DeviceProgram& program) {
+  return ListEachKernel(program, [](const Step& step) { return ToString(step.kernel->nest()); });
+}
 
 std::string ListKernel(const PlannedKernel& kernel) {
   std::string text = "arguments:";

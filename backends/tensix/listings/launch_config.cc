@@ -149,7 +149,8 @@ class Extractor {
     const Nest& nest = step.kernel->nest();
     LaunchConfig::Launch launch;
     launch.name = name;
-    launch.core_ranges = RangesOf(kernel.cores);
+    for (const Worker& worker : kernel.workers) launch.cores.push_back(worker.core);
+    launch.core_ranges = RangesOf(launch.cores);
     for (const int v : Members(nest.shared | Only(step.kernel->plan().split))) {
       const LaunchExpr size = SizeAtLaunch(nest.graph, v);
       launch.axes.push_back(
@@ -157,14 +158,19 @@ class Extractor {
            NumberOf(step, DivideUp(size, nest.graph.variables[v].tiled ? kTileSide : 1))});
     }
     launch.circular_buffers = kernel.buffers;
-    for (const CircularBuffer& buffer : kernel.buffers)
-      launch.l1_bytes += buffer.pages * TileBytes(buffer.format);
+    for (CircularBuffer& buffer : launch.circular_buffers) {
+      if (buffer.address_argument) {
+        buffer.address =
+            std::get<int64_t>(NumberOf(step, arguments[*buffer.address_argument].by_core[0]));
+      } else {
+        launch.l1_bytes += buffer.pages * TileBytes(buffer.format);
+      }
+    }
     launch.semaphores = kernel.semaphore_count;
-    launch.cores = kernel.cores;
-    launch.arguments.resize(kernel.cores.size());
+    launch.arguments.resize(kernel.workers.size());
     for (const RuntimeArgument& argument : arguments) {
       launch.argument_names.push_back(argument.name);
-      for (size_t core = 0; core < kernel.cores.size(); ++core)
+      for (size_t core = 0; core < kernel.workers.size(); ++core)
         launch.arguments[core].push_back(NumberOf(step, argument.by_core[core]));
     }
     return launch;

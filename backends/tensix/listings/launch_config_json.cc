@@ -1,73 +1,52 @@
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "backends/tensix/listings/json.h"
 #include "backends/tensix/listings/launch_config.h"
 
 namespace tilewright::tensix {
 namespace {
 
-using tensix::Json;
-
-std::string Json(const LaunchConfig::Number& number) {
-  const auto* value = std::get_if<int64_t>(&number);
-  return value != nullptr ? absl::StrCat(*value) : Json(std::get<std::string>(number));
+Json NumberJson(const LaunchConfig::Number& number) {
+  return std::visit([](const auto& value) { return Json(value); }, number);
 }
 
-std::string Json(const LaunchConfig::Size& size) {
-  return absl::StrFormat(R"({"name": %s, "tensor": %s, "dimension": %d, "bound": %d})",
-                         Json(size.name), Json(size.tensor), size.dimension, size.bound);
+Json SizeJson(const LaunchConfig::Size& size) {
+  return {{"name", size.name},
+          {"tensor", size.tensor},
+          {"dimension", size.dimension},
+          {"bound", size.bound}};
 }
 
-std::string Json(const LaunchConfig::CoreRange& range) {
-  return absl::StrFormat(R"({"first": %s, "last": %s})", Json(range.first), Json(range.last));
+Json RangeJson(const LaunchConfig::CoreRange& range) {
+  return {{"first", JsonOf(range.first)}, {"last", JsonOf(range.last)}};
 }
 
-std::string Json(const LaunchConfig::Axis& axis) {
-  return absl::StrFormat(R"({"loop": %s, "elements": %s, "steps": %s})", Json(axis.loop),
-                         Json(axis.elements), Json(axis.steps));
+Json AxisJson(const LaunchConfig::Axis& axis) {
+  return {{"loop", axis.loop},
+          {"elements", NumberJson(axis.elements)},
+          {"steps", NumberJson(axis.steps)}};
 }
 
-template <typename T>
-std::vector<std::string> Each(const std::vector<T>& items) {
-  std::vector<std::string> texts;
-  texts.reserve(items.size());
-  for (const T& item : items) texts.push_back(Json(item));
-  return texts;
-}
-
-std::string KernelJson(const LaunchConfig::Launch& launch) {
-  constexpr size_t kIndent = 6;
-  std::vector<std::string> cores;
-  cores.reserve(launch.cores.size());
+Json KernelJson(const LaunchConfig::Launch& launch) {
+  Json cores = Json::array();
   for (size_t i = 0; i < launch.cores.size(); ++i) {
-    cores.push_back(absl::StrFormat(R"({"core": %s, "arguments": %s})", Json(launch.cores[i]),
-                                    OnOneLine(Each(launch.arguments[i]))));
+    cores.push_back({{"core", JsonOf(launch.cores[i])},
+                     {"arguments", JsonOfEach(launch.arguments[i], NumberJson)}});
   }
-  return absl::StrFormat(
-      R"({
-      "name": %s,
-      "core_ranges": %s,
-      "axes": %s,
-      "circular_buffers": %s,
-      "l1_bytes": %d,
-      "semaphores": %d,
-      "argument_names": %s,
-      "cores": %s
-    })",
-      Json(launch.name), OnOneLine(Each(launch.core_ranges)), OnLines(Each(launch.axes), kIndent),
-      OnLines(Each(launch.circular_buffers), kIndent), launch.l1_bytes, launch.semaphores,
-      OnOneLine(Each(launch.argument_names)), OnLines(cores, kIndent));
+  return {{"name", launch.name},
+          {"core_ranges", JsonOfEach(launch.core_ranges, RangeJson)},
+          {"axes", JsonOfEach(launch.axes, AxisJson)},
+          {"circular_buffers", JsonOfEach(launch.circular_buffers)},
+          {"l1_bytes", launch.l1_bytes},
+          {"semaphores", launch.semaphores},
+          {"argument_names", launch.argument_names},
+          {"cores", std::move(cores)}};
 }
 
 }  // namespace
 
 std::string ToJson(const LaunchConfig& config) {
-  std::vector<std::string> kernels;
-  kernels.reserve(config.kernels.size());
-  for (const LaunchConfig::Launch& launch : config.kernels) kernels.push_back(KernelJson(launch));
-  return absl::StrCat("{\n  \"format_version\": ", kLaunchConfigFormatVersion,
-                      ",\n  \"sizes\": ", OnLines(Each(config.sizes), 2),
-                      ",\n  \"kernels\": ", OnLines(kernels, 2), "\n}\n");
+  return ToText({{"format_version", kLaunchConfigFormatVersion},
+                 {"sizes", JsonOfEach(config.sizes, SizeJson)},
+                 {"kernels", JsonOfEach(config.kernels, KernelJson)}});
 }
 
 }  // namespace tilewright::tensix

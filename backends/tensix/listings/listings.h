@@ -10,6 +10,8 @@
 
 namespace tilewright::tensix {
 
+// Each kernel's loops and stages.
+absl::StatusOr<std::string> ListNests(const DeviceProgram& program);
 // Each kernel's read and write relations, and their footprints at each depth of its loops.
 absl::StatusOr<std::string> ListAccesses(const DeviceProgram& program);
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/listings/wording.h"
+#include "backends/tensix/nest/printer.h"
 #include "backends/tensix/pins/pins.h"
 
 namespace tilewright::tensix {
@@ -92,11 +93,12 @@ class PlanLister {
   }
 
   void ListNest() {
-    for (const std::string& loop : DescribeLoops(placed_)) Comment("Loop " + loop);
+    for (const std::string& loop : DescribeLoops(placed_.nest)) Comment("Loop " + loop);
     for (int s = 0; const Stage& stage : placed_.nest.stages) {
-      Comment(absl::StrCat(
-          "Stage ", s++, ": ", Describe(stage), ": ", ValueNames(stage.reads), " -> ",
-          stage.store < 0 ? ValueNames(stage.results) : absl::StrCat("out", stage.store)));
+      Comment(absl::StrCat("Stage ", s++, ": ", Describe(stage), ": ", ValueNames(stage.reads),
+                           " -> ",
+                           stage.output() == nullptr ? ValueNames(stage.results)
+                                                     : absl::StrCat("out", stage.output()->store)));
     }
   }
 
@@ -125,13 +127,12 @@ class PlanLister {
     const Value& input = placed_.nest.values[value];
     const size_t tensor = placed_.nest.graph.access(input.node).tensor;
     const size_t inputs = named_.step->inputs.size();
-    constexpr absl::string_view kModes[] = {"pages", "half pages", "face rows", "elements"};
     constexpr absl::string_view kLevels[] = {"the kernel", "a unit", "a pass", "a carried block"};
     const bool is_promoted = ValueOf(plan_, {kPromoted, value}) != 0;
     return absl::StrCat(
         tensor < inputs ? absl::StrCat("operand ", tensor)
                         : absl::StrCat("result ", tensor - inputs),
-        ", by ", kModes[static_cast<int>(placed_.accesses[value].mode)], ", ",
+        ", by ", Name(placed_.accesses[value].mode), ", ",
         is_promoted
             ? absl::StrCat("held for ", kLevels[static_cast<int>(schedule_.LevelOfValue(value))])
             : "streamed");
@@ -143,7 +144,7 @@ class PlanLister {
         if (plan_.members() == 1) return "";
         return absl::StrCat("each member takes up to ", schedule_.split_share(), " of ",
                             schedule_.Steps(plan_.split), " steps",
-                            schedule_.is_team() ? ", and they combine their results" : "");
+                            schedule_.splits_reduction() ? ", and they combine their results" : "");
       case kGroups:
         if (schedule_.units() == 1) return "";
         return absl::StrCat("each takes up to ", schedule_.units_per_group(), " of ",

@@ -6,16 +6,6 @@
 #include "backends/tensix/program/pinning.h"
 
 namespace tilewright::tensix {
-namespace {
-
-std::string LoopNames(absl::string_view lead, VarSet loops) {
-  std::string text(loops == 0 ? "" : lead);
-  for (const int v : Members(loops)) absl::StrAppend(&text, " ", LoopName(v));
-  return text;
-}
-
-}  // namespace
-
 std::vector<NamedKernel> KernelsOf(const DeviceProgram& program) {
   const std::vector<std::string> names = KernelNames(program);
   absl::flat_hash_map<const PlannedKernel*, size_t> first_steps;
@@ -45,30 +35,6 @@ std::string Describe(const Tensor& tensor) {
 
 absl::string_view MemoryName(const Tensor& tensor) {
   return tensor.placement.in_l1 ? "L1" : "DRAM";
-}
-
-std::vector<std::string> DescribeLoops(const PlacedNest& placed) {
-  const Graph& graph = placed.nest.graph;
-  std::vector<std::string> lines;
-  for (const int v : Members(LoopsOf(placed))) {
-    const Variable& loop = graph.variables[v];
-    const absl::string_view role = v == graph.carried     ? "carries a state"
-                                   : loop.serial          ? "in order"
-                                   : Has(placed.inner, v) ? "within stages"
-                                                          : "parallel";
-    lines.push_back(absl::StrCat(
-        LoopName(v), ": ", loop.dynamic ? "up to " : "", loop.size,
-        loop.tiled ? absl::StrCat(" in ", loop.steps(), loop.steps() == 1 ? " tile" : " tiles")
-                   : "",
-        ", ", role));
-  }
-  return lines;
-}
-
-std::string Describe(const Stage& stage) {
-  constexpr absl::string_view kKinds[] = {"map", "reduction", "product"};
-  return absl::StrCat(kKinds[static_cast<int>(stage.kind)], LoopNames(" over", stage.reduced),
-                      LoopNames(" for each", stage.parallel));
 }
 
 }  // namespace tilewright::tensix

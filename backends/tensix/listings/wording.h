@@ -26,11 +26,6 @@ std::string ListEachKernel(const DeviceProgram& program,
 std::string Describe(const Tensor& tensor);
 absl::string_view MemoryName(const Tensor& tensor);
 
-// A line for each loop, such as "i0: 100 in 4 tiles, parallel".
-std::vector<std::string> DescribeLoops(const PlacedNest& placed);
-// "product over i2 for each i0 i1".
-std::string Describe(const Stage& stage);
-
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_LISTINGS_WORDING_H_

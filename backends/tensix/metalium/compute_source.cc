@@ -14,24 +14,24 @@ namespace {
 
 std::string RoutineName(int64_t number) { return absl::StrCat("routine", number); }
 
-absl::string_view BroadcastName(Spread spread) {
-  switch (spread) {
-    case Spread::kNone:
+absl::string_view BroadcastName(Broadcast broadcast) {
+  switch (broadcast) {
+    case Broadcast::kNone:
       return "BroadcastType::NONE";
-    case Spread::kFirstRow:
+    case Broadcast::kFirstRow:
       return "BroadcastType::ROW";
-    case Spread::kFirstColumn:
+    case Broadcast::kFirstColumn:
       return "BroadcastType::COL";
-    case Spread::kFirstElement:
+    case Broadcast::kFirstElement:
       return "BroadcastType::SCALAR";
   }
   return {};
 }
 
-// The same spread, if it came after a transposition.
-Spread Transposed(Spread spread) {
-  if (spread == Spread::kFirstRow) return Spread::kFirstColumn;
-  return spread == Spread::kFirstColumn ? Spread::kFirstRow : spread;
+// The same broadcast, if it came after a transposition.
+Broadcast Transposed(Broadcast broadcast) {
+  if (broadcast == Broadcast::kFirstRow) return Broadcast::kFirstColumn;
+  return broadcast == Broadcast::kFirstColumn ? Broadcast::kFirstRow : broadcast;
 }
 
 class ComputePrinter final : public ProgramPrinter {
@@ -85,12 +85,12 @@ class ComputePrinter final : public ProgramPrinter {
   }
 
   void PrintCopy(const Statement& statement) {
-    const auto spread = static_cast<Spread>(Constant(statement, 3));
+    const auto broadcast = static_cast<Broadcast>(Constant(statement, 3));
     const bool transposes = Constant(statement, 4) != 0;
     const bool is_raw = Constant(statement, 5) != 0;
     std::string call = absl::StrCat("tw::copy_tile<", Buffer(statement, 0));
-    if (spread != Spread::kNone || transposes || is_raw)
-      absl::StrAppend(&call, ", ", BroadcastName(transposes ? Transposed(spread) : spread));
+    if (broadcast != Broadcast::kNone || transposes || is_raw)
+      absl::StrAppend(&call, ", ", BroadcastName(transposes ? Transposed(broadcast) : broadcast));
     if (transposes || is_raw)
       absl::StrAppend(&call, ", /*transpose=*/", transposes ? "true" : "false");
     Call(absl::StrCat(call, is_raw ? ", /*raw=*/true>" : ">"), List(statement, {1, 2}));
@@ -120,7 +120,7 @@ class ComputePrinter final : public ProgramPrinter {
     const bool accumulates =
         statement.op == Op::kAccumulateSums || statement.op == Op::kAccumulateProducts;
     Call(absl::StrFormat("tw::combine_tiles<%s, %s, %s, %s%s>", type,
-                         BroadcastName(static_cast<Spread>(Constant(statement, 5))),
+                         BroadcastName(static_cast<Broadcast>(Constant(statement, 5))),
                          Buffer(statement, 0), Buffer(statement, 1),
                          accumulates ? ", /*accumulates=*/true" : ""),
          List(statement, {2, 3, 4}));
@@ -171,9 +171,9 @@ Program ForTheChip(Program program) {
 
 }  // namespace
 
-absl::Status PrintCompute(const Kernel& kernel, absl::Span<const std::string> argument_names,
-                          SourceWriter& out) {
-  const Program program = ForTheChip(kernel.compute);
+absl::Status PrintCompute(const Kernel& kernel, const Program& compute,
+                          absl::Span<const std::string> argument_names, SourceWriter& out) {
+  const Program program = ForTheChip(compute);
   ComputePrinter printer(kernel, program, argument_names, out);
   out.Line(R"(#include "../../tilewright/compute.hpp")");
   out.Line();
@@ -201,9 +201,12 @@ absl::Status PrintCompute(const Kernel& kernel, absl::Span<const std::string> ar
 }
 
 bool UnpacksToDst(const Kernel& kernel, int64_t buffer) {
+  const auto copies = [&](const Statement& statement) {
+    return statement.op == Op::kCopyTile && statement.arguments[0] == Argument{buffer};
+  };
   return kernel.buffers[buffer].format == DataFormat::kF32 &&
-         std::ranges::any_of(kernel.compute.statements, [&](const Statement& statement) {
-           return statement.op == Op::kCopyTile && statement.arguments[0] == Argument{buffer};
+         std::ranges::any_of(kernel.jobs, [&](const Job& job) {
+           return std::ranges::any_of(job.compute.statements, copies);
          });
 }
 

@@ -72,15 +72,16 @@ ExportedKernel Describe(const Step& step, const std::string& name, size_t number
   ExportedKernel exported{name, absl::StrFormat("kernels/%03d_%s", number, Slug(name)), &step};
   for (const RuntimeArgument& argument : arguments)
     exported.arguments.push_back({argument.name, {}});
-  for (const int other : {0, 1}) {
-    CoreGroup group{kernel.reader_noc ^ other, kernel.writer_noc ^ other};
-    for (size_t core = 0; core < kernel.cores.size(); ++core) {
-      if (std::ranges::count(kernel.cores_on_other_nocs, kernel.cores[core]) != other) continue;
-      group.cores.push_back(kernel.cores[core]);
+  for (const auto& [duty, workers] : CoreSetsOf(kernel)) {
+    const Job& job = kernel.jobs[duty.job];
+    CoreGroup& group = exported.groups.emplace_back(
+        CoreGroup{duty, exported.FileOf(duty.job, job.reader),
+                  exported.FileOf(duty.job, job.compute), exported.FileOf(duty.job, job.writer)});
+    for (const int32_t worker : workers) {
+      group.cores.push_back(kernel.workers[worker].core);
       for (size_t i = 0; i < arguments.size(); ++i)
-        exported.arguments[i].values.push_back(Text(arguments[i].by_core[core]));
+        exported.arguments[i].values.push_back(Text(arguments[i].by_core[worker]));
     }
-    if (!group.cores.empty()) exported.groups.push_back(std::move(group));
   }
   for (auto& [unused, values] : exported.arguments) {
     if (std::ranges::count(values, values.front()) == std::ssize(values)) values.resize(1);
@@ -90,11 +91,14 @@ ExportedKernel Describe(const Step& step, const std::string& name, size_t number
 
 }  // namespace
 
-std::string ExportedKernel::FileOf(const Program& program) const {
+std::string ExportedKernel::FileOf(int job, const Program& program) const {
   if (program.statements.empty()) return "";
-  return absl::StrCat(folder, &program == &kernel().reader    ? "/reader.cpp"
-                              : &program == &kernel().compute ? "/compute.cpp"
-                                                              : "/writer.cpp");
+  const Job& programs = kernel().jobs[job];
+  return absl::StrCat(folder,
+                      &program == &programs.reader    ? "/reader"
+                      : &program == &programs.compute ? "/compute"
+                                                      : "/writer",
+                      job == 0 ? "" : absl::StrCat(job), ".cpp");
 }
 
 Contents::Contents(const DeviceProgram& program) : program(program) {

@@ -13,9 +13,12 @@
 
 namespace tilewright::tensix::metalium {
 
+// Cores with one duty, and the files of their job. A file's name is empty if its program is.
 struct CoreGroup {
-  int reader_noc = 0;
-  int writer_noc = 0;
+  Duty duty;
+  std::string reader;
+  std::string compute;
+  std::string writer;
   std::vector<Core> cores = {};
 };
 
@@ -26,8 +29,8 @@ struct ExportedArgument {
 
 struct ExportedKernel {
   const Kernel& kernel() const { return first_step->kernel->emitted.kernel; }
-  // Empty if the program is.
-  std::string FileOf(const Program& program) const;
+  // Of one of that job's programs. Empty if the program is.
+  std::string FileOf(int job, const Program& program) const;
 
   std::string name;
   std::string folder;
@@ -65,7 +68,7 @@ struct Contents {
 // model.cpp.
 std::string HostSource(const Contents& contents);
 
-inline constexpr int kManifestFormatVersion = 1;
+inline constexpr int kManifestFormatVersion = 2;
 std::string Manifest(const Contents& contents);
 
 }  // namespace tilewright::tensix::metalium

@@ -38,18 +38,19 @@ absl::Status CheckPositionsFit(const DeviceProgram& program, const Step& step) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> SourceOf(const ExportedKernel& exported, const Program& program) {
+absl::StatusOr<std::string> SourceOf(const ExportedKernel& exported, int job,
+                                     const Program& program) {
   const Kernel& kernel = exported.kernel();
   std::vector<std::string> argument_names;
   argument_names.reserve(exported.arguments.size());
   for (const auto& argument : exported.arguments) argument_names.push_back(argument.name);
   metalium::SourceWriter out;
-  out.Verbatim(absl::StrCat("// ", exported.FileOf(program), ", for ",
+  out.Verbatim(absl::StrCat("// ", exported.FileOf(job, program), ", for ",
                             metalium::Quoted(exported.name), "."));
   out.Verbatim(absl::StrCat("// ", metalium::kDisclaimer));
   out.Line();
-  const absl::Status status = &program == &kernel.compute
-                                  ? PrintCompute(kernel, argument_names, out)
+  const absl::Status status = &program == &kernel.jobs[job].compute
+                                  ? PrintCompute(kernel, program, argument_names, out)
                                   : PrintDataflow(kernel, program, argument_names, out);
   if (status.ok()) return std::move(out).Finish();
   return exported.first_step->instruction->Error(
@@ -61,11 +62,13 @@ absl::StatusOr<std::vector<FolderFile>> KernelFiles(const Contents& contents) {
   std::vector<FolderFile> files;
   for (const ExportedKernel& exported : contents.kernels) {
     RETURN_IF_ERROR(CheckPositionsFit(contents.program, *exported.first_step));
-    const Kernel& kernel = exported.kernel();
-    for (const Program* program : {&kernel.reader, &kernel.compute, &kernel.writer}) {
-      if (program->statements.empty()) continue;
-      ASSIGN_OR_RETURN(std::string source, SourceOf(exported, *program));
-      files.push_back({exported.FileOf(*program), std::move(source)});
+    for (int number = 0; const Job& job : exported.kernel().jobs) {
+      for (const Program* program : {&job.reader, &job.compute, &job.writer}) {
+        if (program->statements.empty()) continue;
+        ASSIGN_OR_RETURN(std::string source, SourceOf(exported, number, *program));
+        files.push_back({exported.FileOf(number, *program), std::move(source)});
+      }
+      ++number;
     }
   }
   return files;

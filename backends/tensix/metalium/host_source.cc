@@ -36,9 +36,14 @@ void PrintGroups(const ExportedKernel& exported, SourceWriter& out) {
     const auto append = [](std::string* text, Core core) {
       absl::StrAppend(text, "{", core.x, ", ", core.y, "}");
     };
-    out.Line(absl::StrFormat("{.reader_noc = %d, .writer_noc = %d, .cores = {%s}},",
-                             group.reader_noc, group.writer_noc,
-                             absl::StrJoin(group.cores, ", ", append)));
+    out.Open("{");
+    out.Verbatim(absl::StrCat(".reader = ", Quoted(group.reader), ","));
+    out.Verbatim(absl::StrCat(".compute = ", Quoted(group.compute), ","));
+    out.Verbatim(absl::StrCat(".writer = ", Quoted(group.writer), ","));
+    out.Line(absl::StrCat(".reader_noc = ", group.duty.reader_noc, ","));
+    out.Line(absl::StrCat(".writer_noc = ", group.duty.writer_noc, ","));
+    out.Line(absl::StrCat(".cores = {", absl::StrJoin(group.cores, ", ", append), "},"));
+    out.Close("},");
   }
   out.Close("},");
 }
@@ -47,16 +52,15 @@ void PrintKernel(const ExportedKernel& exported, size_t number, SourceWriter& ou
   const Kernel& kernel = exported.kernel();
   out.Verbatim(absl::StrCat("// ", Quoted(exported.name)));
   out.Open(absl::StrCat("const Kernel kKernel", number, " = {"));
-  out.Verbatim(absl::StrCat(".reader = ", Quoted(exported.FileOf(kernel.reader)), ","));
-  out.Verbatim(absl::StrCat(".compute = ", Quoted(exported.FileOf(kernel.compute)), ","));
-  out.Verbatim(absl::StrCat(".writer = ", Quoted(exported.FileOf(kernel.writer)), ","));
   PrintGroups(exported, out);
   out.Open(".buffers = {");
   for (int64_t index = 0; const CircularBuffer& buffer : kernel.buffers) {
     out.Verbatim(absl::StrFormat(
-        "{.format = Format::%s, .pages = %d, .address = %d, .unpacks_to_dst = %s},  // %s",
-        Name(buffer.format), buffer.pages, buffer.address, Boolean(UnpacksToDst(kernel, index++)),
-        Slug(buffer.name)));
+        "{.format = Format::%s, .pages = %d, %s, .unpacks_to_dst = %s},  // %s",
+        Name(buffer.format), buffer.pages,
+        buffer.address_argument ? absl::StrCat(".address_argument = ", *buffer.address_argument)
+                                : absl::StrCat(".address = ", buffer.address),
+        Boolean(UnpacksToDst(kernel, index++)), Slug(buffer.name)));
   }
   out.Close("},");
   out.Line(absl::StrCat(".semaphores = ", kernel.semaphore_count, ","));

@@ -1,170 +1,134 @@
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "backends/tensix/listings/json.h"
 #include "backends/tensix/metalium/contents.h"
 #include "backends/tensix/metalium/sources.h"
-#include "backends/tensix/metalium/text.h"
 #include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix::metalium {
 namespace {
 
-constexpr size_t kInKernel = 6;
-constexpr size_t kAtTop = 2;
-
-template <typename Range, typename Function>
-std::vector<std::string> Each(const Range& items, Function to_json) {
-  std::vector<std::string> texts;
-  texts.reserve(items.size());
-  for (const auto& item : items) texts.push_back(to_json(item));
-  return texts;
+Json NumberOrExpression(const std::string& value) {
+  int64_t number = 0;
+  return absl::SimpleAtoi(value, &number) ? Json(number) : Json(value);
 }
 
-template <typename Range>
-std::string Numbers(const Range& numbers) {
-  return absl::StrCat("[", absl::StrJoin(numbers, ", "), "]");
+Json FileJson(const std::string& file) { return file.empty() ? Json() : Json(file); }
+
+Json GroupJson(const CoreGroup& group) {
+  return {{"reader", FileJson(group.reader)},    {"compute", FileJson(group.compute)},
+          {"writer", FileJson(group.writer)},    {"reader_noc", group.duty.reader_noc},
+          {"writer_noc", group.duty.writer_noc}, {"cores", JsonOfEach(group.cores)}};
 }
 
-std::string NumbersOrExpressions(const std::vector<std::string>& values) {
-  return OnOneLine(Each(values, [](const std::string& value) {
-    int64_t number = 0;
-    return absl::SimpleAtoi(value, &number) ? value : Json(value);
-  }));
+Json ArgumentJson(const ExportedArgument& argument) {
+  return {{"name", argument.name}, {"values", JsonOfEach(argument.values, NumberOrExpression)}};
 }
 
-std::string GroupJson(const CoreGroup& group) {
-  return absl::StrFormat(R"({"reader_noc": %d, "writer_noc": %d, "cores": %s})", group.reader_noc,
-                         group.writer_noc,
-                         OnOneLine(Each(group.cores, [](Core core) { return Json(core); })));
-}
-
-std::string ArgumentJson(const ExportedArgument& argument) {
-  return absl::StrFormat(R"({"name": %s, "values": %s})", Json(argument.name),
-                         NumbersOrExpressions(argument.values));
-}
-
-std::string KernelJson(const ExportedKernel& exported) {
+Json KernelJson(const ExportedKernel& exported) {
   const Kernel& kernel = exported.kernel();
-  const auto file = [&](const Program& program) {
-    return program.statements.empty() ? "null" : Json(exported.FileOf(program));
-  };
   std::vector<int64_t> to_dst;
   for (int64_t index = 0; index < std::ssize(kernel.buffers); ++index) {
     if (UnpacksToDst(kernel, index)) to_dst.push_back(index);
   }
-  return absl::StrFormat(
-      R"({
-      "name": %s,
-      "reader": %s,
-      "compute": %s,
-      "writer": %s,
-      "core_groups": %s,
-      "circular_buffers": %s,
-      "unpack_to_dst": %s,
-      "semaphores": %d,
-      "fidelity": "%s",
-      "dst_bits": %d,
-      "dst_sync": "%s",
-      "arguments": %s
-    })",
-      Json(exported.name), file(kernel.reader), file(kernel.compute), file(kernel.writer),
-      OnLines(Each(exported.groups, GroupJson), kInKernel),
-      OnLines(Each(kernel.buffers, [](const CircularBuffer& b) { return Json(b); }), kInKernel),
-      Numbers(to_dst), kernel.semaphore_count, Name(kernel.fidelity), kernel.wide_dst ? 32 : 16,
-      kernel.full_sync ? "full" : "half",
-      OnLines(Each(exported.arguments, ArgumentJson), kInKernel));
+  return {{"name", exported.name},
+          {"core_groups", JsonOfEach(exported.groups, GroupJson)},
+          {"circular_buffers", JsonOfEach(kernel.buffers)},
+          {"unpack_to_dst", to_dst},
+          {"semaphores", kernel.semaphore_count},
+          {"fidelity", std::string(Name(kernel.fidelity))},
+          {"dst_bits", kernel.wide_dst ? 32 : 16},
+          {"dst_sync", kernel.full_sync ? "full" : "half"},
+          {"arguments", JsonOfEach(exported.arguments, ArgumentJson)}};
 }
 
-std::string TensorJson(const Tensor& tensor, int number) {
-  std::string text = absl::StrFormat(
-      R"({"name": %s, "shape": %s, "format": "%s", "memory": "%s", "address": %d, "pages": %d)",
-      Json(tensor.name), Json(tensor.shape.ToString()), Name(tensor.placement.format),
-      tensor.placement.in_l1 ? "l1" : "dram", tensor.address, tensor.pages());
+Json TensorJson(const Tensor& tensor, int number) {
+  Json json = {{"name", tensor.name},
+               {"shape", tensor.shape.ToString()},
+               {"format", std::string(Name(tensor.placement.format))},
+               {"memory", tensor.placement.in_l1 ? "l1" : "dram"},
+               {"address", tensor.address},
+               {"pages", tensor.pages()}};
   if (tensor.shape.is_array()) {
     const Storage storage(tensor.shape);
-    absl::StrAppend(&text, R"(, "order": )", Numbers(storage.tiling().order));
+    json["order"] = storage.tiling().order;
     if (storage.is_tiled()) {
-      absl::StrAppendFormat(&text, R"(, "rows": %d, "columns": %d, "pages_across": %d)",
-                            storage.rows(), storage.columns(), storage.pages_across());
+      json["rows"] = storage.rows();
+      json["columns"] = storage.columns();
+      json["pages_across"] = storage.pages_across();
     }
   }
-  if (tensor.constant)
-    absl::StrAppend(&text, R"(, "file": )", Json(Contents::FileOfConstant(number)));
-  return text + "}";
+  if (tensor.constant) json["file"] = Contents::FileOfConstant(number);
+  return json;
+}
+
+Json ResultSizesJson(const ResultSizes& result) {
+  return {{"tensor", result.tensor}, {"sizes", JsonOfEach(result.sizes, NumberOrExpression)}};
 }
 
 // Its kind, and what only that kind has.
-std::string StepDetails(const Step& step, const ExportedStep& exported) {
+Json StepDetails(const Step& step, const ExportedStep& exported) {
   switch (step.kind) {
     case Step::Kind::kKernel: {
-      if (exported.kernel < 0) return R"("nothing")";
-      const auto sizes = Each(exported.result_sizes, [](const ResultSizes& result) {
-        return absl::StrFormat(R"({"tensor": %d, "sizes": %s})", result.tensor,
-                               NumbersOrExpressions(result.sizes));
-      });
-      return absl::StrCat(R"("launch", "kernel": )", exported.kernel,
-                          sizes.empty() ? "" : R"(, "result_sizes": )" + OnOneLine(sizes));
+      if (exported.kernel < 0) return {{"kind", "nothing"}};
+      Json json = {{"kind", "launch"}, {"kernel", exported.kernel}};
+      if (!exported.result_sizes.empty())
+        json["result_sizes"] = JsonOfEach(exported.result_sizes, ResultSizesJson);
+      return json;
     }
     case Step::Kind::kCopy:
     case Step::Kind::kHost:
-      return step.is_copy ? R"("copy")" : R"("host")";
+      return {{"kind", step.is_copy ? "copy" : "host"}};
     case Step::Kind::kGetSize:
-      return absl::StrCat(R"("get_size", "dimension": )", step.instruction->dimensions()[0]);
+      return {{"kind", "get_size"}, {"dimension", step.instruction->dimensions()[0]}};
     case Step::Kind::kSetSize:
-      return absl::StrCat(R"("set_size", "dimension": )", step.instruction->dimensions()[0]);
+      return {{"kind", "set_size"}, {"dimension", step.instruction->dimensions()[0]}};
     case Step::Kind::kBranch:
-      return absl::StrCat(R"("branch", "targets": )", Numbers(step.targets));
+      return {{"kind", "branch"}, {"targets", step.targets}};
     case Step::Kind::kJump:
-      return absl::StrCat(R"("jump", "targets": )", Numbers(step.targets));
+      return {{"kind", "jump"}, {"targets", step.targets}};
   }
   return {};
+}
+
+Json StepJson(const Step& step, const ExportedStep& exported) {
+  Json json = {{"name", exported.name}};
+  json.update(StepDetails(step, exported));
+  json["inputs"] = step.inputs;
+  json["outputs"] = step.outputs;
+  return json;
+}
+
+Json DeviceJson(const Contents& contents) {
+  const Resources& resources = contents.program.target->resources();
+  const Device& device = *resources.device;
+  return {
+      {"name", device.name},
+      {"architecture", device.architecture == Architecture::kBlackhole ? "blackhole" : "wormhole"},
+      {"grid", {resources.grid_x, resources.grid_y}},
+      {"dram_banks", device.dram_banks},
+      {"dram_alignment", device.dram_read_alignment},
+      {"dram_bytes_per_bank", contents.program.dram_bytes_per_bank},
+      {"l1", {contents.l1_begin(), contents.l1_end()}}};
 }
 
 }  // namespace
 
 std::string Manifest(const Contents& contents) {
   const DeviceProgram& program = contents.program;
-  const Resources& resources = program.target->resources();
-  const Device& device = *resources.device;
-  int number = 0;
-  const auto tensors =
-      Each(program.tensors, [&](const Tensor& t) { return TensorJson(t, number++); });
-  const ExportedStep* next = contents.steps.data();
-  const auto steps = Each(program.steps, [&](const Step& step) {
-    const ExportedStep& exported = *next++;
-    return absl::StrFormat(R"({"name": %s, "kind": %s, "inputs": %s, "outputs": %s})",
-                           Json(exported.name), StepDetails(step, exported), Numbers(step.inputs),
-                           Numbers(step.outputs));
-  });
-  return absl::StrFormat(
-      R"({
-  "format_version": %d,
-  "note": "%s",
-  "module": %s,
-  "device": {
-    "name": %s,
-    "architecture": "%s",
-    "grid": [%d, %d],
-    "dram_banks": %d,
-    "dram_alignment": %d,
-    "dram_bytes_per_bank": %d,
-    "l1": [%d, %d]
-  },
-  "kernels": %s,
-  "tensors": %s,
-  "arguments": %s,
-  "results": %s,
-  "steps": %s
-}
-)",
-      kManifestFormatVersion, kDisclaimer, Json(program.module->name()), Json(device.name),
-      device.architecture == Architecture::kBlackhole ? "blackhole" : "wormhole", resources.grid_x,
-      resources.grid_y, device.dram_banks, device.dram_read_alignment, program.dram_bytes_per_bank,
-      contents.l1_begin(), contents.l1_end(), OnLines(Each(contents.kernels, KernelJson), kAtTop),
-      OnLines(tensors, kAtTop), Numbers(program.arguments), Numbers(program.results),
-      OnLines(steps, kAtTop));
+  int tensors = 0;
+  size_t steps = 0;
+  return ToText({{"format_version", kManifestFormatVersion},
+                 {"note", std::string(kDisclaimer)},
+                 {"module", program.module->name()},
+                 {"device", DeviceJson(contents)},
+                 {"kernels", JsonOfEach(contents.kernels, KernelJson)},
+                 {"tensors", JsonOfEach(program.tensors,
+                                        [&](const Tensor& t) { return TensorJson(t, tensors++); })},
+                 {"arguments", program.arguments},
+                 {"results", program.results},
+                 {"steps", JsonOfEach(program.steps, [&](const Step& step) {
+                    return StepJson(step, contents.steps[steps++]);
+                  })}});
 }
 
 }  // namespace tilewright::tensix::metalium

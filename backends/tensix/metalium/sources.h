@@ -18,8 +18,8 @@ namespace tilewright::tensix::metalium {
 absl::Status PrintDataflow(const Kernel& kernel, const Program& program,
                            absl::Span<const std::string> argument_names, SourceWriter& out);
 
-absl::Status PrintCompute(const Kernel& kernel, absl::Span<const std::string> argument_names,
-                          SourceWriter& out);
+absl::Status PrintCompute(const Kernel& kernel, const Program& compute,
+                          absl::Span<const std::string> argument_names, SourceWriter& out);
 
 // A function of that name for the math thread, which takes the routine's scalars.
 void PrintRoutine(const VectorRoutine& routine, bool wide_dst, absl::string_view name,

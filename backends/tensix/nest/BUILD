@@ -1,5 +1,5 @@
 # From a fusion's body to the loop-nest form. nests.cc lists the steps, and the subfolders hold them:
-# formulas/ makes a graph, tiling/ and rewrites/ change it, and stages/ turns it into a nest.
+# from_hlo/ makes a graph, tiling/ and rewrites/ change it, and stages/ turns it into a nest.
 cc_library(
     name = "nest",
     srcs = glob(
@@ -9,6 +9,7 @@ cc_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//:backends_and_above"],
     deps = [
+        "//backends/tensix/device",
         "//backends/tensix/kernel",
         "//passes:target",
         "//backends/tensix/vector",

@@ -26,20 +26,14 @@ bool PicksAnOperand(VectorOp op) {
 
 }  // namespace
 
-VarList Members(VarSet set) {
-  VarList members;
-  for (; set != 0; set &= set - 1) members.push_back(std::countr_zero(set));
-  return members;
-}
-
 std::optional<uint32_t> Graph::ConstantOf(NodeId id) const {
   if (nodes_[id].kind != Kind::kConstant) return std::nullopt;
-  return nodes_[id].payload;
+  return nodes_[id].bits;
 }
 
 std::optional<IndexExpr> Graph::AsIndex(NodeId id) const {
   if (nodes_[id].kind == Kind::kIndex) return expression(id);
-  if (nodes_[id].kind == Kind::kConstant) return static_cast<int32_t>(nodes_[id].payload);
+  if (nodes_[id].kind == Kind::kConstant) return static_cast<int32_t>(nodes_[id].bits);
   return std::nullopt;
 }
 
@@ -157,7 +151,7 @@ Range Graph::DeriveRange(const GraphNode& node) const {
   for (const NodeId operand : node.operands) operands.push_back(nodes_[operand].range);
   switch (node.kind) {
     case Kind::kConstant:
-      return Range::Of(std::bit_cast<float>(node.payload));
+      return Range::Of(std::bit_cast<float>(node.bits));
     case Kind::kVector:
       return RangeOf(node.op, operands);
     case Kind::kFunction:
@@ -180,7 +174,7 @@ void Graph::Derive(GraphNode& node) const {
   const bool is_arithmetic =
       node.kind == Kind::kVector && node.op >= VectorOp::kAdd && node.op <= VectorOp::kMultiplyAdd;
   node.range = DeriveRange(node);
-  node.is_approximate = node.kind == Kind::kFunction && node.leeway() >= Leeway::kRough;
+  node.is_approximate = node.kind == Kind::kFunction && node.leeway >= Leeway::kRough;
   node.follows_product |= node.kind == Kind::kContract;
   node.free = 0;
   node.format = DataFormat::kF32;
@@ -194,19 +188,19 @@ void Graph::Derive(GraphNode& node) const {
   if (node.is_reduction() || node.kind == Kind::kCarried) node.free &= ~node.bound;
 
   if (node.kind == Kind::kConstant) {
-    if ((node.payload & 0xffff) == 0) node.format = DataFormat::kBf16;
+    if ((node.bits & 0xffff) == 0) node.format = DataFormat::kBf16;
   } else if (node.kind == Kind::kLoad) {
-    node.free = VariablesOf(accesses_[node.payload]);
-    node.format = WordFormat(tensors[accesses_[node.payload].tensor].type());
+    node.free = VariablesOf(accesses_[node.access]);
+    node.format = WordFormat(tensors[accesses_[node.access].tensor].type());
   } else if (node.kind == Kind::kIndex || node.kind == Kind::kScalar) {
-    node.free = VariablesOf(expressions_[node.payload]);
+    node.free = VariablesOf(expressions_[node.expression]);
   } else if (node.kind == Kind::kLane || node.kind == Kind::kRemaining) {
-    node.free = Only(node.payload);
+    node.free = Only(node.variable);
   } else if (node.kind == Kind::kState) {
     node.free = node.bound;
     if (node.op == VectorOp::kRoundToBf16) node.format = DataFormat::kBf16;
   } else if (node.kind == Kind::kContract) {
-    if (node.rounding() == Rounding::kToBf16) node.format = DataFormat::kBf16;
+    if (node.rounding == Rounding::kToBf16) node.format = DataFormat::kBf16;
   } else if (node.Is(VectorOp::kRoundToBf16) || node.Is(VectorOp::kRoundToF16)) {
     node.format = node.Is(VectorOp::kRoundToF16) ? DataFormat::kF16 : DataFormat::kBf16;
   } else if (node.kind == Kind::kAtEdge) {
@@ -232,12 +226,12 @@ NodeId Graph::Load(Access access) {
   if (std::ranges::any_of(access.constraints, &Constraint::NeverHolds)) {
     return Bits(access.fill.value_or(0));
   }
-  return Add({.kind = Kind::kLoad, .payload = Intern(accesses_, std::move(access))});
+  return Add({.kind = Kind::kLoad, .access = Intern(accesses_, std::move(access))});
 }
 
 NodeId Graph::IndexValue(const IndexExpr& expr, GraphNode::Kind kind) {
   if (expr.is_constant()) return Int(expr.constant());
-  return Add({.kind = kind, .payload = Intern(expressions_, expr)});
+  return Add({.kind = kind, .expression = Intern(expressions_, expr)});
 }
 
 NodeId Graph::Op(VectorOp op, NodeList operands) {
@@ -281,7 +275,7 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
 NodeId Graph::Function(VectorFunction function, NodeList operands, Leeway leeway) {
   return Add({.kind = Kind::kFunction,
               .function = function,
-              .payload = static_cast<uint32_t>(leeway),
+              .leeway = leeway,
               .operands = std::move(operands)});
 }
 
@@ -298,7 +292,7 @@ NodeId Graph::Reduce(VectorOp op, NodeId operand, VarSet bound, VarSet settles) 
 std::vector<int> Graph::UseCounts() const {
   std::vector<int> uses(nodes_.size());
   for (const Store& store : stores) ++uses[store.value];
-  for (const Carry& carry : carries) {
+  for (const Carry& carry : carried.carries) {
     for (const NodeId id : {carry.state, carry.initial, carry.next}) ++uses[id];
   }
   for (NodeId id = size() - 1; id >= 0; --id) {
@@ -318,7 +312,7 @@ void Graph::Transform(absl::FunctionRef<NodeId(NodeId, GraphNode)> rewrite) {
     replacements[id] = rewrite(static_cast<NodeId>(id), std::move(node));
   }
   for (Store& store : stores) store.value = replacements[store.value];
-  for (Carry& carry : carries) {
+  for (Carry& carry : carried.carries) {
     carry = {replacements[carry.state], replacements[carry.initial], replacements[carry.next]};
   }
 }

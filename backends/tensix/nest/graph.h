@@ -9,49 +9,19 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
-#include "backends/tensix/kernel/tile.h"
+#include "backends/tensix/device/device.h"
+#include "backends/tensix/nest/carried_loop.h"
+#include "backends/tensix/nest/variable.h"
 #include "backends/tensix/vector/operation.h"
 #include "backends/tensix/vector/range.h"
 #include "hlo/index/index_expr.h"
 #include "xla/shape.h"
 
-// A fusion as formulas: each node is a 32-bit value that depends on some variables, such as
-// exp(x[r,c] - max over c of x[r,c]). Index maps have dissolved into the addresses of the loads, so
-// nothing here tells how the front end spelt the computation.
+// A fusion as arithmetic on single elements: each node is a 32-bit value that depends on some
+// variables, such as exp(x[r,c] - max over c of x[r,c]). Index maps have dissolved into the
+// addresses of the loads, so nothing here tells how the front end spelt the computation.
 
 namespace tilewright::tensix {
-
-// A set of variables, as bits.
-using VarSet = uint64_t;
-inline constexpr int kMaxVariables = 64;
-inline constexpr int kNoVariable = -1;
-
-constexpr VarSet Only(int variable) { return variable < 0 ? 0 : VarSet{1} << variable; }
-constexpr bool Has(VarSet set, int variable) { return (set & Only(variable)) != 0; }
-constexpr bool Includes(VarSet set, VarSet part) { return (part & ~set) == 0; }
-using VarList = absl::InlinedVector<int, 8>;
-VarList Members(VarSet set);
-
-struct Variable {
-  // At run time the size is `factor` times that of a dimension of an input.
-  struct Dynamic {
-    int tensor = -1;
-    int64_t dim = 0;
-    int64_t factor = 1;
-  };
-
-  // The elements in one iteration of its loop, and the number of those iterations.
-  int64_t step_size() const { return tiled ? kTileSide : 1; }
-  int64_t steps() const { return tiled ? CeilDivide(size, kTileSide) : size; }
-  // Whether its last tile may hold lanes past the end.
-  bool ragged() const { return tiled && (dynamic.has_value() || size % kTileSide != 0); }
-
-  int64_t size = 1;
-  std::optional<Dynamic> dynamic = {};
-  bool tiled = false;     // Runs along the rows or columns of tiles.
-  bool serial = false;    // Each value may read what the one before wrote.
-  bool one_core = false;  // Cores that shared it could write the same element.
-};
 
 // Elements of a tensor.
 struct Access {
@@ -85,29 +55,25 @@ enum class Factors : uint8_t {
 
 inline constexpr int kGreaterSlicePairs = 3;
 
-using NodeId = int32_t;
-inline constexpr NodeId kNoNode = -1;
 using NodeList = absl::InlinedVector<NodeId, 3>;
 
 struct GraphNode {
   enum class Kind : uint8_t {
-    kConstant,  // `payload` is the bits.
-    kLoad,      // `payload` numbers an access.
-    kIndex,     // `payload` numbers an expression.
-    kVector,    // `op` of the operands. For a sum or a difference, `payload` is a Leeway.
-    kFunction,  // `function` of the operands. `payload` is a Leeway.
+    kConstant,
+    kLoad,
+    kIndex,     // The value of an index expression.
+    kVector,    // `op` of the operands.
+    kFunction,  // `function` of the operands.
     kReduce,    // Combines its operand by `op` over the `bound` variables.
-    kContract,  // Sums over `bound` the products of its operands, taken in pairs. `payload` is a
-                // Rounding.
-    // State number `payload` after a sequential loop over `bound`. The operands are all the kState
-    // nodes of that loop, then their initial values, then their next values.
-    kFold,
-    kState,  // `payload` makes it unique, and `bound` holds the variables that it depends on. `op`
-             // may round it.
+    kContract,  // Sums over `bound` the products of its operands, taken in pairs.
+    // One state after a sequential loop over `bound`. The operands are all the kState nodes of that
+    // loop, then their initial values, then their next values.
+    kOrderedReduce,
+    kState,    // `bound` holds the variables that it depends on. `op` may round it.
     kCarried,  // The last value of a state that is carried over `bound`; see Carry.
     // These appear once variables are tiled, and take the place of kIndex.
-    kLane,       // The position in its tile along variable `payload`.
-    kRemaining,  // How many values variable `payload` has from the start of this tile on.
+    kLane,       // The position in its tile along `variable`.
+    kRemaining,  // How many values `variable` has from the start of this tile on.
     kScalar,     // As kIndex, but the variables count steps, so the value is one for a whole tile.
     // Operand 1, which masks operand 0. It needs computing only in the last tile of a variable in
     // `bound`, or where operand 2, a kScalar, is negative.
@@ -117,23 +83,29 @@ struct GraphNode {
   };
 
   bool is_reduction() const {
-    return kind == Kind::kReduce || kind == Kind::kContract || kind == Kind::kFold;
+    return kind == Kind::kReduce || kind == Kind::kContract || kind == Kind::kOrderedReduce;
   }
-  Leeway leeway() const { return static_cast<Leeway>(payload); }
-  Rounding rounding() const { return static_cast<Rounding>(payload); }
   bool Is(VectorOp wanted) const { return kind == Kind::kVector && op == wanted; }
   bool Is(VectorFunction wanted) const { return kind == Kind::kFunction && function == wanted; }
   bool operator==(const GraphNode&) const = default;
   template <typename H>
   friend H AbslHashValue(H state, const GraphNode& node) {
-    return H::combine(std::move(state), node.kind, node.op, node.payload, node.operands);
+    return H::combine(std::move(state), node.kind, node.op, node.bits, node.access, node.expression,
+                      node.state, node.operands);
   }
 
   Kind kind = Kind::kConstant;
   VectorOp op = VectorOp::kNone;
   VectorFunction function = VectorFunction::kExp;
-  Factors factors = Factors::kNarrow;  // Of a kContract.
-  uint32_t payload = 0;
+  Leeway leeway = Leeway::kNone;       // Of a kFunction, a sum or a difference.
+  Factors factors = Factors::kNarrow;  // Of a kContract, as is the next.
+  Rounding rounding = Rounding::kNone;
+  uint32_t bits = 0;           // Of a kConstant.
+  uint32_t access = 0;         // Of a kLoad, among the graph's.
+  uint32_t expression = 0;     // Of a kIndex or a kScalar, likewise.
+  int variable = kNoVariable;  // Of a kLane or a kRemaining.
+  // Sets a kState apart from all others. Of a kOrderedReduce, which of its states it gives.
+  int state = 0;
   NodeList operands = {};
   VarSet bound = 0;
   // If cores share one of these variables, they combine their results here. It differs from `bound`
@@ -156,17 +128,9 @@ struct Store {
   bool may_collide = false;  // Several elements may be looked up to go to one place.
 };
 
-// State that passes from one block of the carried variable to the next. Within `next`, a reduction
-// over that variable covers only the block.
-struct Carry {
-  NodeId state = 0;
-  NodeId initial = 0;
-  NodeId next = 0;
-};
-
 // What a graph is for.
 struct GraphOptions {
-  Architecture architecture = Architecture::kWormhole;
+  const Device* device = nullptr;
   // Each instruction rounds to its type, and no rewrite may join or reorder roundings.
   bool rounds_as_written = false;
   // The matrix unit truncates factors wider than bf16. Otherwise it gets an f16 in two parts, and
@@ -186,16 +150,13 @@ class Graph {
   std::vector<Variable> variables;
   std::vector<Lookup> lookups;
   std::vector<Store> stores;
-  int carried = kNoVariable;
-  std::vector<Carry> carries;
-  // A block of the carried variable in which this is always negative changes no state.
-  std::optional<IndexExpr> carry_mask;
+  CarriedLoop carried;
   GraphOptions options;
 
   const GraphNode& operator[](NodeId id) const { return nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
-  const Access& access(NodeId load) const { return accesses_[nodes_[load].payload]; }
-  const IndexExpr& expression(NodeId id) const { return expressions_[nodes_[id].payload]; }
+  const Access& access(NodeId load) const { return accesses_[nodes_[load].access]; }
+  const IndexExpr& expression(NodeId id) const { return expressions_[nodes_[id].expression]; }
   std::optional<uint32_t> ConstantOf(NodeId id) const;
 
   // For a comparison of indices, the expression that is not negative where it holds.
@@ -218,7 +179,7 @@ class Graph {
   Access Bounded(Access access) const;
 
   NodeId Add(GraphNode node);
-  NodeId Bits(uint32_t bits) { return Add({.kind = GraphNode::Kind::kConstant, .payload = bits}); }
+  NodeId Bits(uint32_t bits) { return Add({.kind = GraphNode::Kind::kConstant, .bits = bits}); }
   NodeId Int(int64_t value) { return Bits(static_cast<uint32_t>(value)); }
   NodeId Float(float value) { return Bits(std::bit_cast<uint32_t>(value)); }
   NodeId Load(Access access);

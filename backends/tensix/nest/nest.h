@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <variant>
 #include <vector>
 
 #include "backends/tensix/nest/graph.h"
@@ -41,8 +43,8 @@ struct Value {
   bool feeds_product = false;
 };
 
-// A formula for one tile, and the longer one for tiles in which a mask matters.
-struct Formula {
+// The code for one tile, and the longer code for tiles in which a mask matters.
+struct TileCode {
   Body interior;
   std::optional<Body> at_edge = {};
   // For two interior tiles at once, if DST and the registers have room and it is quicker.
@@ -54,14 +56,33 @@ struct Formula {
   int column = kNoVariable;
 };
 
-struct Stage {
-  enum class Kind : uint8_t { kMap, kReduce, kContract };
-  // Its place with respect to the carried loop. A kernel without one has only kOutside.
-  enum class Phase : uint8_t { kOutside, kInitialize, kInside, kUpdate, kAfter };
+// Where a stage writes to a tensor.
+struct Output {
+  int store = 0;  // Among the graph's.
+  TileAccess access = {};
+};
 
+// Computes each tile by itself.
+struct MapWork {
+  TileCode tile_code = {};
+  std::optional<Output> output = {};  // With one, the stage has no results.
+};
+
+struct ReductionWork {
+  Body initial = {};
+  TileCode next_states = {};
+  // By result. One without a combiner is reduced in order, on one core and across no lanes.
+  std::vector<std::optional<VectorOp>> combiners = {};
+  // Combine the lanes of the results, and encode them.
+  std::vector<VectorRoutine> finish = {};
+};
+
+// Sums products on the matrix unit.
+struct ContractionWork {
+  // Makes a factor, block by block.
   struct Prologue {
     int value = 0;
-    Formula formula;
+    TileCode tile_code;
   };
   struct Product {
     int a = 0;
@@ -69,9 +90,39 @@ struct Stage {
     bool transpose_b = false;
   };
 
-  VarSet loops() const { return parallel | reduced; }
+  std::vector<Prologue> prologues = {};
+  std::vector<Product> products = {};
+  // If the products are of slices, so many come first and are summed apart. Their last bits would
+  // let the sums of the rest meet Wormhole's erratum.
+  int lesser_products = 0;
+  bool is_rounded = false;  // It is then summed in one block, on one core.
+};
 
-  Kind kind = Kind::kMap;
+struct Stage {
+  // Its place with respect to the carried loop. A kernel without one has only kOutside. Any stage
+  // may read a state. The results of kInitialize and kUpdate stages are states.
+  enum class Phase : uint8_t { kOutside, kInitialize, kInside, kUpdate, kAfter };
+
+  VarSet loops() const { return parallel | reduced; }
+  // Null unless the stage is of that kind.
+  const MapWork* map() const { return std::get_if<MapWork>(&work); }
+  const ReductionWork* reduction() const { return std::get_if<ReductionWork>(&work); }
+  const ContractionWork* contraction() const { return std::get_if<ContractionWork>(&work); }
+  const Output* output() const {
+    return map() != nullptr && map()->output ? &*map()->output : nullptr;
+  }
+  // Of a map or a reduction; null for a contraction.
+  const TileCode* tile_code() const {
+    if (map() != nullptr) return &map()->tile_code;
+    return reduction() != nullptr ? &reduction()->next_states : nullptr;
+  }
+  // How two cores' parts of a result are combined, if they can be.
+  std::optional<VectorOp> CombinerOf(size_t result) const {
+    if (reduction() != nullptr) return reduction()->combiners[result];
+    if (contraction() != nullptr && !contraction()->is_rounded) return VectorOp::kAdd;
+    return std::nullopt;
+  }
+
   Phase phase = Phase::kOutside;
   VarSet parallel = 0;
   VarSet reduced = 0;
@@ -81,25 +132,7 @@ struct Stage {
   int column = kNoVariable;
   std::vector<int> reads = {};
   std::vector<int> results = {};
-
-  Formula formula = {};  // kMap: the result. kReduce: the next states.
-  // A kMap may write to a tensor, and then has no results.
-  int store = -1;
-  TileAccess store_access = {};
-
-  // kReduce. A result without a combiner is reduced in order, on one core and across no lanes. A
-  // product without one is rounded, and so summed in one block.
-  Body initial = {};
-  std::vector<std::optional<VectorOp>> combiners = {};
-  // Combine the lanes of the results, and encode them.
-  std::vector<VectorRoutine> finish = {};
-
-  // kContract.
-  std::vector<Prologue> prologues = {};
-  std::vector<Product> products = {};
-  // If the products are of slices, so many come first and are summed apart. Their last bits would
-  // let the sums of the rest meet Wormhole's erratum.
-  int lesser_products = 0;
+  std::variant<MapWork, ReductionWork, ContractionWork> work = {};
 };
 
 // Tiles of 32 bits that DST holds, while the packer has the other half.
@@ -115,6 +148,9 @@ struct Nest {
   std::vector<Stage> stages;
   bool full_sync = false;  // Math takes all of DST, and so cannot overlap with packing.
 };
+
+// What listings and pins call a value.
+std::string ValueName(const Nest& nest, int value);
 
 // Combines slots 0 and 1, which hold result `number` of two cores, and encodes that in slot 0.
 VectorRoutine CombiningRoutine(const Nest& nest, const Stage& stage, size_t number);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "backends/tensix/nest/formulas/graph_builder.h"
+#include "backends/tensix/nest/from_hlo/graph_builder.h"
 #include "backends/tensix/nest/rewrites/grouped_reduction.h"
 #include "backends/tensix/nest/rewrites/known_functions.h"
 #include "backends/tensix/nest/rewrites/lane_lowering.h"
@@ -11,6 +11,7 @@
 #include "backends/tensix/nest/stages/holding.h"
 #include "backends/tensix/nest/stages/nest_builder.h"
 #include "backends/tensix/nest/tiling/tiling_search.h"
+#include "backends/tensix/nest/verifier.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -46,6 +47,7 @@ absl::StatusOr<Nests> Nests::Of(const Computation& body, const NestOptions& opti
     absl::StatusOr<Nest> nest = BuildNest(graph, holding);
     if (nest.ok() && nest->values.size() > kMostValues)
       nest = absl::ResourceExhaustedError("it has too many operands");
+    if (nest.ok()) RETURN_IF_ERROR(Verify(*nest));
     if (!nest.ok()) {
       failure = nest.status();
       continue;

@@ -17,6 +17,7 @@ cc_library(
         "//backends/tensix/emit",
         "//backends/tensix/plan",
         "//xla",
+        "//xla:decoding",
         "//xla:file",
         "//xla:status",
         "@system//:absl",

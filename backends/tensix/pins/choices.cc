@@ -53,7 +53,7 @@ absl::string_view FieldName(Choice::Kind kind) {
 }
 
 VarSet LoopsOf(const PlacedNest& placed) {
-  return placed.nest.shared | placed.inner | Only(placed.nest.graph.carried);
+  return placed.nest.shared | placed.inner | Only(placed.nest.graph.carried.variable);
 }
 
 VarSet BlockedLoops(const PlacedNest& placed) {

@@ -9,18 +9,24 @@ bool IsNarrowFloat(DataFormat format) { return IsFloat(format) && format != Data
 
 bool Tolerates(const Body& body) { return !body.needs_wide_dst; }
 
-bool Tolerates(const Formula& formula) {
-  return Tolerates(formula.interior) && (!formula.at_edge || Tolerates(*formula.at_edge)) &&
-         (!formula.pair || Tolerates(*formula.pair));
+bool Tolerates(const TileCode& tile_code) {
+  return Tolerates(tile_code.interior) && (!tile_code.at_edge || Tolerates(*tile_code.at_edge)) &&
+         (!tile_code.pair || Tolerates(*tile_code.pair));
 }
 
 bool Tolerates(const PlacedNest& placed, const Stage& stage) {
-  return (stage.store < 0 || IsNarrowFloat(placed.PlacementOf(stage).format)) &&
-         Tolerates(stage.formula) && Tolerates(stage.initial) &&
-         std::ranges::all_of(stage.prologues,
-                             [](const Stage::Prologue& p) { return Tolerates(p.formula); }) &&
-         std::ranges::all_of(stage.combiners,
-                             [](std::optional<VectorOp> op) { return !op || GivesFloat(*op); });
+  if (const ContractionWork* contraction = stage.contraction()) {
+    return std::ranges::all_of(contraction->prologues, [](const ContractionWork::Prologue& p) {
+      return Tolerates(p.tile_code);
+    });
+  }
+  if (const ReductionWork* reduction = stage.reduction()) {
+    return Tolerates(reduction->initial) && Tolerates(reduction->next_states) &&
+           std::ranges::all_of(reduction->combiners,
+                               [](std::optional<VectorOp> op) { return !op || GivesFloat(*op); });
+  }
+  return Tolerates(stage.map()->tile_code) &&
+         (stage.output() == nullptr || IsNarrowFloat(placed.PlacementOf(stage).format));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "backends/tensix/pins/pins.pb.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
+#include "xla/decoding.h"
 #include "xla/status.h"
 #include "xla/suggest.h"
 
@@ -25,12 +26,6 @@ constexpr absl::string_view kSeeThePlan = "use the form that hlo-opt --stage=pla
 
 absl::Status Refusal(absl::string_view place, absl::string_view cause, absl::string_view remedy) {
   return Error(absl::StatusCode::kInvalidArgument, place, cause, remedy);
-}
-
-// A comment would run on past a lone carriage return, and hide the pins after it.
-std::string WithPlainLines(absl::string_view text) {
-  return absl::StrReplaceAll(absl::StripPrefix(text, "\xef\xbb\xbf"),
-                             {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 class SyntaxError final : public pb::io::ErrorCollector {
@@ -166,7 +161,7 @@ absl::StatusOr<Pins> ParsePins(absl::string_view text, absl::string_view file_na
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&locations);
-  const bool parsed = parser.ParseFromString(WithPlainLines(text), &file);
+  const bool parsed = parser.ParseFromString(DecodeText(text), &file);
   if (file.has_format_version() && file.format_version() != kPinFormatVersion) {
     return Refusal(file_name,
                    absl::StrCat("its format_version is ", file.format_version(),

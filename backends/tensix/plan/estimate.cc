@@ -38,7 +38,7 @@ double Tiles(const Schedule& schedule, VarSet loops, bool average = false) {
                passes;
     } else {
       const bool sees_all =
-          average || v == schedule.graph().carried || schedule.units_per_group() > 2;
+          average || v == schedule.graph().carried.variable || schedule.units_per_group() > 2;
       tiles *= sees_all ? static_cast<double>(schedule.Steps(v)) / passes
                         : static_cast<double>(schedule.Range(v));
     }
@@ -88,11 +88,11 @@ void AddTraffic(const Schedule& schedule, double bytes, double cores, bool in_l1
 // The share of the carried blocks that a mask leaves to compute.
 double UnmaskedShare(const Schedule& schedule) {
   const Graph& graph = schedule.graph();
-  if (!graph.carry_mask) return 1;
+  if (!graph.carried.skips_blocks()) return 1;
   // Exact for a causal mask on a square, and near enough to rank plans for others.
-  double blocks_on_the_edge = 0.25 / static_cast<double>(schedule.Passes(graph.carried));
+  double blocks_on_the_edge = 0.25 / static_cast<double>(schedule.Passes(graph.carried.variable));
   for (const int v : Members(schedule.nest().shared)) {
-    if (graph.carry_mask->Uses(v))
+    if (graph.carried.SkippingDependsOn(v))
       blocks_on_the_edge = std::max(blocks_on_the_edge, static_cast<double>(schedule.Range(v)) /
                                                             static_cast<double>(schedule.Steps(v)));
   }
@@ -104,7 +104,7 @@ double UnmaskedShare(const Schedule& schedule) {
 }
 
 // On average over a block, of which an odd one leaves a tile without a partner.
-double TileCycles(const FormulaCost& cost, const Schedule& schedule, int stage) {
+double TileCycles(const TileCodeCost& cost, const Schedule& schedule, int stage) {
   if (cost.paired_along < 0) return cost.single;
   const int64_t block = schedule.Block(stage, cost.paired_along);
   return cost.paired +
@@ -241,7 +241,7 @@ double Estimator::ProductCycles(const Schedule& schedule, int s) const {
   const auto [rows, columns] = schedule.SubBlock(s);
   const auto area = static_cast<double>(rows * columns);
   double per_step = 0;
-  for (const Stage::Product& product : stage.products) {
+  for (const ContractionWork::Product& product : stage.contraction()->products) {
     const UnpackAndMath block = MatmulBlockCycles(device_, placed_.FormatOf(nest.values[product.a]),
                                                   placed_.FormatOf(nest.values[product.b]),
                                                   placed_.resources.fidelity, rows, columns);
@@ -250,13 +250,14 @@ double Estimator::ProductCycles(const Schedule& schedule, int s) const {
   const double passes = Blocks(schedule, s, stage.order.size(), stage.reduced);
   const double math = per_step * Tiles(schedule, stage.reduced) / passes;
   const DataFormat format = nest.values[stage.results[0]].format;
-  const double pack = PackCycles(device_, format, passes > 1) +
-                      (stage.lesser_products > 0 ? PackCycles(device_, format, true) : 0);
+  const double pack =
+      PackCycles(device_, format, passes > 1) +
+      (stage.contraction()->lesser_products > 0 ? PackCycles(device_, format, true) : 0);
   const double per_pass =
       (nest.full_sync ? math + pack : std::max(math, pack)) + DstHandoverCycles(device_) / area;
   double cycles = Tiles(schedule, stage.parallel) * passes * per_pass;
-  for (size_t i = 0; i < stage.prologues.size(); ++i) {
-    const VarSet loops = nest.values[stage.prologues[i].value].loops;
+  for (size_t i = 0; i < stage.contraction()->prologues.size(); ++i) {
+    const VarSet loops = nest.values[stage.contraction()->prologues[i].value].loops;
     cycles += (TileCycles(stages_[s].prologues[i], schedule, s) * Tiles(schedule, loops) +
                3 * kCyclesPerBlock * Blocks(schedule, s, stage.order.size(), loops)) *
               Blocks(schedule, s, stage.order.size(), ~loops);
@@ -264,14 +265,14 @@ double Estimator::ProductCycles(const Schedule& schedule, int s) const {
   return cycles;
 }
 
-// For the members of a team to combine their parts of a reduction.
+// For the members of a group to combine their parts of a reduction.
 double Estimator::ExchangeCycles(const Schedule& schedule, const Stage& stage) const {
   const double bytes =
       Tiles(schedule, stage.parallel) * static_cast<double>(TileBytes(DataFormat::kF32));
   const double round = 2 * CoreLatencyCycles(device_) +
                        bytes / (LinkBytesPerCycle(device_, Direction::kWrite) * kCrowdedLinkShare) +
                        kCyclesPerExchangedTile * Tiles(schedule, stage.parallel);
-  return round * schedule.team_rounds() * static_cast<double>(stage.results.size());
+  return round * schedule.all_reduce_rounds() * static_cast<double>(stage.results.size());
 }
 
 // The streamed inputs that arrive inside the same block loops make one batch.
@@ -319,18 +320,18 @@ Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
   Step step;
   step.load.compute =
       kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) +
-      (stage.kind == Stage::Kind::kContract
+      (stage.contraction() != nullptr
            ? ProductCycles(schedule, s)
-           : Tiles(schedule, stage.loops()) * TileCycles(stages_[s].formula, schedule, s) +
+           : Tiles(schedule, stage.loops()) * TileCycles(stages_[s].tile_code, schedule, s) +
                  Tiles(schedule, stage.parallel) * stages_[s].finish);
-  if (schedule.Duplicates(stage)) step.team_overhead = step.load.compute;
+  if (schedule.Duplicates(stage)) step.all_reduce_overhead = step.load.compute;
   if (schedule.Combines(stage)) {
     const double exchange = ExchangeCycles(schedule, stage);
     step.load.compute += exchange;
-    step.team_overhead += exchange + Tiles(schedule, stage.parallel) * stages_[s].finish;
+    step.all_reduce_overhead += exchange + Tiles(schedule, stage.parallel) * stages_[s].finish;
   }
   AddReads(schedule, s, step);
-  if (stage.store >= 0) AddWrites(schedule, s, step);
+  if (stage.output() != nullptr) AddWrites(schedule, s, step);
   return step;
 }
 
@@ -346,7 +347,7 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
                          (level == Level::kCarriedBlock ? UnmaskedShare(schedule) : 1);
     const double alone = step.exposed + std::max(step.load.compute, step.overlapped.Longest());
     estimate.load += step.load * times;
-    estimate.team_overhead += step.team_overhead * times;
+    estimate.all_reduce_overhead += step.all_reduce_overhead * times;
     if (level == Level::kKernel) {
       estimate.cycles += alone;
       return;

@@ -28,8 +28,8 @@ struct Load {
 struct Estimate {
   double cycles = 0;
   Load load;
-  // The part of `load.compute` that combines a team's results, or that all its members repeat.
-  double team_overhead = 0;
+  // The part of `load.compute` that combines the members' results, or that all its members repeat.
+  double all_reduce_overhead = 0;
 };
 
 // Predicts a plan's cycles from the device's constants, in about a microsecond. It only ranks
@@ -48,7 +48,7 @@ class Estimator {
     Load load;
     Load overlapped;     // The transfers that can hide behind the stage's own computing.
     double exposed = 0;  // The time of the others: the first block in, and the last block out.
-    double team_overhead = 0;
+    double all_reduce_overhead = 0;
   };
   class Batch;
 

@@ -11,10 +11,11 @@ namespace {
 // Whether cores that each take a part of `v` can combine their results.
 // Updates that may collide stay on one core, since only it knows when the last was written.
 bool CanShareReduction(const Nest& nest, int v) {
-  return nest.graph.carried < 0 && std::ranges::none_of(nest.graph.variables, &Variable::serial) &&
+  return nest.graph.carried.variable < 0 &&
+         std::ranges::none_of(nest.graph.variables, &Variable::serial) &&
          std::ranges::none_of(
              nest.stages,
-             [&](const Stage& stage) { return Has(stage.reduced, v) && !stage.combiners[0]; });
+             [&](const Stage& stage) { return Has(stage.reduced, v) && !stage.CombinerOf(0); });
 }
 
 // The shapes of groups, leaving out those that would do no more with `steps` than a smaller one.
@@ -49,7 +50,7 @@ std::vector<std::pair<int, int>> Rectangles(const Resources& resources, int64_t 
 std::vector<Plan> Geometries(const PlacedNest& placed) {
   const Nest& nest = placed.nest;
   const Resources& resources = placed.resources;
-  const bool may_multicast = placed.product_loops != 0 && !nest.graph.carry_mask;
+  const bool may_multicast = placed.product_loops != 0 && !nest.graph.carried.skips_blocks();
   std::vector<Plan> plans = {{.most_groups = resources.cores(), .blocks = {}}};
   for (const int v : Members((nest.shared & ~placed.one_core) | placed.inner)) {
     const bool is_shared = Has(nest.shared, v);
@@ -81,7 +82,7 @@ std::vector<Plan> Geometries(const PlacedNest& placed) {
 std::string Objection(const PlacedNest& placed, const Plan& plan) {
   const Nest& nest = placed.nest;
   const Resources& resources = placed.resources;
-  const bool is_team = plan.split >= 0 && !Has(nest.shared, plan.split);
+  const bool splits_reduction = plan.split >= 0 && !Has(nest.shared, plan.split);
   if (plan.members_x > resources.grid_x || plan.members_y > resources.grid_y) {
     return absl::StrCat("a group of ", plan.members_x, "x", plan.members_y,
                         " cores is larger than the ", resources.grid_x, "x", resources.grid_y,
@@ -93,14 +94,15 @@ std::string Objection(const PlacedNest& placed, const Plan& plan) {
   if (plan.split < 0 && plan.members() > 1) return "a group of several cores needs a loop to split";
   if (Has(placed.one_core, plan.split))
     return "cores that split that loop could write the same element";
-  if (is_team && (!Has(placed.inner, plan.split) || !CanShareReduction(nest, plan.split)))
+  if (splits_reduction && (!Has(placed.inner, plan.split) || !CanShareReduction(nest, plan.split)))
     return "that loop has to run in order";
-  if (is_team && !std::has_single_bit(static_cast<unsigned>(plan.members()))) {
+  if (splits_reduction && !std::has_single_bit(static_cast<unsigned>(plan.members()))) {
     return absl::StrCat("the cores that share a reduction must be a power of two, not ",
                         plan.members());
   }
-  if ((plan.multicast_in_group && is_team) ||
-      ((plan.multicast_in_group || plan.multicast_across_groups) && nest.graph.carry_mask)) {
+  if ((plan.multicast_in_group && splits_reduction) ||
+      ((plan.multicast_in_group || plan.multicast_across_groups) &&
+       nest.graph.carried.skips_blocks())) {
     return "cores that take different numbers of steps cannot share a multicast";
   }
   if (plan.multicast_across_groups && resources.grid_x / plan.members_x > 1 &&

@@ -60,10 +60,10 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
   }
   for (const Stage& stage : nest.stages) {
     inner |= stage.loops();
-    if (stage.kind == Stage::Kind::kContract) product_loops |= stage.loops();
-    writer_bounces |= stage.store >= 0 && stage.store_access.mode == Mode::kElements;
+    if (stage.contraction() != nullptr) product_loops |= stage.loops();
+    writer_bounces |= stage.output() != nullptr && stage.output()->access.mode == Mode::kElements;
   }
-  inner &= ~nest.shared & ~Only(graph.carried);
+  inner &= ~nest.shared & ~Only(graph.carried.variable);
   product_loops &= inner;
   for (const int v : Members(nest.shared)) {
     one_core |= graph.variables[v].one_core ? Only(v) : 0;
@@ -80,7 +80,7 @@ const Placement& PlacedNest::PlacementOf(const Value& input) const {
 }
 
 const Placement& PlacedNest::PlacementOf(const Stage& store) const {
-  return resources.tensors[nest.graph.stores[store.store].access.tensor];
+  return resources.tensors[nest.graph.stores[store.output()->store].access.tensor];
 }
 
 DataFormat PlacedNest::FormatOf(const Value& value) const {
@@ -111,7 +111,8 @@ Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed)
 void Schedule::DealUnits() {
   unit_loops_ = Members(nest().shared & ~Only(plan_.split));
   if (deals_in_turn()) {
-    std::ranges::stable_partition(unit_loops_, [&](int v) { return graph().carry_mask->Uses(v); });
+    std::ranges::stable_partition(unit_loops_,
+                                  [&](int v) { return graph().carried.SkippingDependsOn(v); });
   }
   for (const int v : unit_loops_) {
     units_ *= Passes(v);
@@ -124,7 +125,7 @@ void Schedule::DealUnits() {
 }
 
 Level Schedule::LevelOf(VarSet loops) const {
-  if (Has(loops, graph().carried)) return Level::kCarriedBlock;
+  if (Has(loops, graph().carried.variable)) return Level::kCarriedBlock;
   if (Has(loops, plan_.split) && Passes(plan_.split) > 1) return Level::kSplitBlock;
   return VariesByUnit(loops) ? Level::kUnit : Level::kKernel;
 }
@@ -144,20 +145,20 @@ Level Schedule::LevelOf(const Stage& stage) const {
 int64_t Schedule::Executions(Level level) const {
   return (level >= Level::kUnit ? units_per_group_ : 1) *
          (level >= Level::kSplitBlock ? Passes(plan_.split) : 1) *
-         (level >= Level::kCarriedBlock ? Passes(graph().carried) : 1);
+         (level >= Level::kCarriedBlock ? Passes(graph().carried.variable) : 1);
 }
 
 void Schedule::CutBlocks(int s) {
   const Stage& stage = nest().stages[s];
   int64_t* blocks = blocks_.data() + s * ranges_.size();
-  if (stage.kind == Stage::Kind::kContract) {
-    const VarSet whole = stage.combiners[0] ? 0 : stage.reduced;
+  if (stage.contraction() != nullptr) {
+    const VarSet whole = stage.contraction()->is_rounded ? stage.reduced : 0;
     for (const int v : stage.order)
       blocks[v] = Has(whole, v) ? ranges_[v] : std::min(ranges_[v], plan_.blocks[v]);
     return;
   }
   // Tiles are computed in pairs, so that loop gets its two steps first.
-  const int paired = stage.formula.paired_along;
+  const int paired = stage.tile_code()->paired_along;
   const int64_t pair = paired < 0 ? 1 : std::min<int64_t>({2, ranges_[paired], plan_.stream_tiles});
   int64_t budget = plan_.stream_tiles / pair;
   for (const int v : std::views::reverse(stage.order)) {
@@ -237,13 +238,15 @@ void Schedule::AddBuffers(int s) {
       buffer.role = Role::kStreamed;
       buffer.stage = s;
       buffer.depth = runs > 1 || DepthOf(s, value.loops) > 0 ? plan_.depth : 1;
-      if (stage.kind != Stage::Kind::kContract) buffer.multicast = Multicast::kNone;
+      if (stage.contraction() == nullptr) buffer.multicast = Multicast::kNone;
     }
     Add(buffer, value.loops);
   }
-  for (const Stage::Prologue& prologue : stage.prologues) {
-    const Value& value = nest().values[prologue.value];
-    Add({Role::kStreamed, prologue.value, s, value.format}, value.loops);
+  if (const ContractionWork* contraction = stage.contraction()) {
+    for (const ContractionWork::Prologue& prologue : contraction->prologues) {
+      const Value& value = nest().values[prologue.value];
+      Add({Role::kStreamed, prologue.value, s, value.format}, value.loops);
+    }
   }
   for (const int result : stage.results) {
     if (Has(whole_values_, result)) continue;
@@ -255,11 +258,11 @@ void Schedule::AddBuffers(int s) {
     if (!Combines(stage)) continue;
     Add({.role = Role::kOutgoing, .value = result, .format = value.format}, value.loops);
     // A partner can be one exchange ahead, and no more.
-    const int64_t in_flight = team_rounds() * (runs > 1 ? 2 : 1);
+    const int64_t in_flight = all_reduce_rounds() * (runs > 1 ? 2 : 1);
     Add({.role = Role::kIncoming, .value = result, .format = value.format, .depth = in_flight},
         value.loops);
   }
-  if (stage.store >= 0) Add(OutputOf(s, runs), stage.loops());
+  if (stage.output() != nullptr) Add(OutputOf(s, runs), stage.loops());
 }
 
 Buffer Schedule::OutputOf(int s, int64_t runs) const {
@@ -320,9 +323,11 @@ std::pair<int64_t, int64_t> Schedule::SubBlock(int s) const {
   const int64_t slots = nest().dst_slots() * (plan_.wide_dst ? 1 : 2);
   const int64_t height = stage.row < 0 ? 1 : Block(s, stage.row);
   const bool columns_adjoin =
-      stage.column >= 0 && std::ranges::all_of(stage.products, [&](const Stage::Product& product) {
-        return Stride(buffers_[BufferOf(s, product.b)], stage.column) == 1;
-      });
+      stage.column >= 0 &&
+      std::ranges::all_of(stage.contraction()->products,
+                          [&](const ContractionWork::Product& product) {
+                            return Stride(buffers_[BufferOf(s, product.b)], stage.column) == 1;
+                          });
   const int64_t width = columns_adjoin ? Block(s, stage.column) : 1;
   std::pair<int64_t, int64_t> best = {1, 1};
   int64_t fewest_unpacks = INT64_MAX;

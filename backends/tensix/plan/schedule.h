@@ -43,7 +43,6 @@ struct Buffer {
 inline constexpr int64_t kLookupScratchBytes = 64;
 inline constexpr int64_t kFillScratchBytes =
     kFaceElements * 4 + kL1Granule;  // A face, at any alignment.
-inline constexpr int64_t kBounceRows = 8;
 inline constexpr int64_t kBounceBytesPerElement = 64;
 inline constexpr int64_t kBounceBytes = kBounceRows * kTileSide * kBounceBytesPerElement;
 
@@ -82,15 +81,18 @@ class Schedule {
   int64_t Steps(int v) const { return graph().variables[v].steps(); }
 
   // The members hold parts of a reduction.
-  bool is_team() const { return plan_.members() > 1 && !Has(nest().shared, plan_.split); }
-  int team_rounds() const {
-    return is_team() ? std::countr_zero(static_cast<unsigned>(plan_.members())) : 0;
+  bool splits_reduction() const { return plan_.members() > 1 && !Has(nest().shared, plan_.split); }
+  int all_reduce_rounds() const {
+    return splits_reduction() ? std::countr_zero(static_cast<unsigned>(plan_.members())) : 0;
   }
-  // Every member of a team computes the whole of a stage that lacks the split loop.
+  // Where a reduction is split, every member computes the whole of a stage that lacks the split
+  // loop.
   bool Duplicates(const Stage& stage) const {
-    return is_team() && !Has(stage.loops(), plan_.split);
+    return splits_reduction() && !Has(stage.loops(), plan_.split);
   }
-  bool Combines(const Stage& stage) const { return is_team() && Has(stage.settles, plan_.split); }
+  bool Combines(const Stage& stage) const {
+    return splits_reduction() && Has(stage.settles, plan_.split);
+  }
 
   const VarList& unit_loops() const { return unit_loops_; }  // The slowest first.
   bool VariesByUnit(VarSet loops) const { return (loops & varying_by_unit_) != 0; }
@@ -99,7 +101,7 @@ class Schedule {
   int groups() const { return groups_; }
   int cores() const { return groups_ * plan_.members(); }
   // Under a mask later units have more work, so they are dealt one at a time.
-  bool deals_in_turn() const { return graph().carry_mask.has_value(); }
+  bool deals_in_turn() const { return graph().carried.skips_blocks(); }
   int64_t split_share() const { return split_share_; }
 
   // The most steps of `v` that a stage sees in one pass, and the passes that cover a core's part.

@@ -36,7 +36,8 @@ class BlockSearch {
               const SearchOptions& options)
       : placed_(nest, resources), estimator_(placed_), holding_(holding), options_(options) {
     const Graph& graph = nest.graph;
-    for (const int v : Members(nest.shared | placed_.product_loops | Only(graph.carried))) {
+    for (const int v :
+         Members(nest.shared | placed_.product_loops | Only(graph.carried.variable))) {
       if (graph.variables[v].steps() > 1 && !graph.variables[v].serial) free_loops_ |= Only(v);
     }
     blocked_ = Members(free_loops_);
@@ -81,8 +82,8 @@ class BlockSearch {
     for (const int v : std::views::reverse(blocked_)) {
       if (Has(nest.shared, v)) continue;
       plan.blocks[v] =
-          Balanced(plan, v, v == nest.graph.carried ? kFirstCarriedBlock : depth_wanted);
-      if (v != nest.graph.carried)
+          Balanced(plan, v, v == nest.graph.carried.variable ? kFirstCarriedBlock : depth_wanted);
+      if (v != nest.graph.carried.variable)
         depth_wanted = std::max<int64_t>(depth_wanted / plan.blocks[v], 1);
     }
     plan.promoted = placed_.must_promote | (options_.greedy_promotion ? 0 : Reused(plan));
@@ -164,7 +165,7 @@ class BlockSearch {
         if (value.source != Value::Source::kInput) continue;
         const auto enclosing = absl::MakeSpan(stage.order).first(schedule.DepthOf(s, value.loops));
         const bool repeats =
-            (!value.slides.empty() && stage.kind != Stage::Kind::kContract) ||
+            (!value.slides.empty() && stage.contraction() == nullptr) ||
             schedule.Executions(schedule.LevelOf(stage)) >
                 schedule.Executions(schedule.LevelOfValue(i)) ||
             std::ranges::any_of(enclosing, [&](int v) {
@@ -184,7 +185,7 @@ class BlockSearch {
     if (buffer.value < 0 && buffer.stage < 0) return false;
     const Nest& nest = placed_.nest;
     const bool follows_blocks =
-        buffer.stage < 0 || nest.stages[buffer.stage].kind == Stage::Kind::kContract;
+        buffer.stage < 0 || nest.stages[buffer.stage].contraction() != nullptr;
     if (!follows_blocks && buffer.depth <= 2 && plan.stream_tiles > 1) {
       plan.stream_tiles /= 2;
       return true;
@@ -198,7 +199,7 @@ class BlockSearch {
     for (const int v : Members(loops)) {
       least_bytes /= std::min(plan.blocks[v], schedule.Range(v));
       auto length = [&](int u) {
-        return plan.blocks[u] * (u == nest.graph.carried ? 1 : kCarriedBlockLead);
+        return plan.blocks[u] * (u == nest.graph.carried.variable ? 1 : kCarriedBlockLead);
       };
       if (plan.blocks[v] > 1 && (longest < 0 || length(v) > length(longest))) longest = v;
     }
@@ -294,8 +295,8 @@ void AddStarts(const BlockSearch& search, const SearchOptions& options,
     const RankedPlan& start = entrants.back().ranked;
     if (!start.fits || (least > 0 && start.estimate.cycles >= least)) continue;
     least = start.estimate.cycles;
-    // What a team does only because it is one says nothing of other geometries.
-    work = (start.estimate.load.compute - start.estimate.team_overhead) *
+    // What a split reduction adds says nothing of other geometries.
+    work = (start.estimate.load.compute - start.estimate.all_reduce_overhead) *
            static_cast<double>(std::min<int64_t>(cores, start.cores));
   }
 }
@@ -343,8 +344,8 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
     const bool has_enough =
         options.breadth == 1 &&
         std::ranges::any_of(entrants, [](const Entrant& entrant) { return entrant.ranked.fits; });
-    if (has_enough && nest.graph.carried < 0 &&
-        std::ranges::count(nest.stages, Stage::Kind::kContract, &Stage::kind) > 0)
+    if (has_enough && nest.graph.carried.variable < 0 &&
+        std::ranges::any_of(nest.stages, &Stage::contraction))
       break;
     AddStarts(searches.emplace_back(nest, holding, resources, options), options, entrants);
   }

@@ -21,16 +21,16 @@ struct TransferCost {
 };
 
 // Cycles for a tile by itself, and for one of a pair.
-struct FormulaCost {
+struct TileCodeCost {
   double single = 0;
   double paired = 0;
   int paired_along = kNoVariable;
 };
 
 struct StageCosts {
-  FormulaCost formula;
+  TileCodeCost tile_code;
   double finish = 0;  // For each tile of a reduction's results.
-  std::vector<FormulaCost> prologues;
+  std::vector<TileCodeCost> prologues;
   TransferCost store;
 };
 

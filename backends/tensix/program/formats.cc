@@ -133,8 +133,8 @@ std::vector<int> TensorsTakenApart(const Lowered& lowered, const Resources& reso
         positions.push_back(access.tensor);
     }
     for (const Stage& stage : nest.stages) {
-      if (stage.store >= 0 && !keeps_exponents(stage.store_access))
-        positions.push_back(nest.graph.stores[stage.store].access.tensor);
+      if (stage.output() != nullptr && !keeps_exponents(stage.output()->access))
+        positions.push_back(nest.graph.stores[stage.output()->store].access.tensor);
     }
   }
   return positions;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/tensix/emit/walker.h"
+#include "backends/tensix/emit/loop_emitter.h"
 #include "xla/strided_copy.h"
 
 namespace tilewright::tensix {
@@ -29,7 +29,7 @@ std::optional<Dims> Solve(const Graph& graph, const Access& access, DimSpan elem
   return std::nullopt;
 }
 
-// The inverse of how Walker deals out the loops.
+// The inverse of how LoopEmitter deals out the loops.
 Seat SeatOf(const Schedule& schedule, DimSpan values) {
   const auto step = [&](int v) {
     return schedule.graph().variables[v].tiled ? values[v] / kTileSide : values[v];

@@ -358,7 +358,7 @@ class Executor {
         });
     if (record.longest == nullptr || profile->cycles > record.longest->cycles)
       record.longest = profile;
-    for (const Formulas& loops : kernel.contractions) {
+    for (const LaunchExprList& loops : kernel.contractions) {
       double flops = 2 * kernel.traits.share_of_real_terms;
       for (const int64_t size : loops.Evaluate(value_of)) flops *= static_cast<double>(size);
       record.matrix_flops += flops;
@@ -403,7 +403,7 @@ class Executor {
     if (profile != nullptr && options_.timing_only) return profile;
 
     const std::vector<int64_t> values = kernel.arguments.Evaluate(value_of);
-    std::vector<std::vector<int64_t>> arguments(kernel.kernel.cores.size());
+    std::vector<std::vector<int64_t>> arguments(kernel.kernel.workers.size());
     const size_t each = values.size() / arguments.size();
     for (size_t core = 0; core < arguments.size(); ++core)
       arguments[core].assign(values.data() + core * each, values.data() + (core + 1) * each);

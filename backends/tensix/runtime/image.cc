@@ -50,7 +50,7 @@ std::vector<ImageKernel::Liberty> LibertiesOf(const PlannedKernel& kernel) {
   const Nest& nest = kernel.nest();
   std::vector<ImageKernel::Liberty> liberties;
   if (std::ranges::any_of(nest.stages, [](const Stage& stage) {
-        return stage.kind == Stage::Kind::kContract && stage.lesser_products == 0;
+        return stage.contraction() != nullptr && stage.contraction()->lesser_products == 0;
       })) {
     if (lowered.fidelity < kernel.resources.device->compute.default_fidelity) {
       liberties.push_back({absl::StrCat(Name(lowered.fidelity), " products"),
@@ -66,7 +66,7 @@ ImageKernel ImageOf(const PlannedKernel& planned, const Computation& body) {
   const Graph& graph = planned.nest().graph;
   ImageKernel image;
   image.kernel = planned.emitted.kernel;
-  for (size_t core = 0; core < image.kernel.cores.size(); ++core) {
+  for (size_t core = 0; core < image.kernel.workers.size(); ++core) {
     for (const RuntimeArgument& argument : planned.emitted.arguments)
       image.arguments.Append(argument.by_core[core]);
   }
@@ -85,8 +85,8 @@ ImageKernel ImageOf(const PlannedKernel& planned, const Computation& body) {
              std::ranges::all_of(lookup.access.index, &IndexExpr::is_constant)});
   }
   for (const Stage& stage : planned.nest().stages) {
-    if (stage.kind != Stage::Kind::kContract) continue;
-    Formulas& sizes = image.contractions.emplace_back();
+    if (stage.contraction() == nullptr) continue;
+    LaunchExprList& sizes = image.contractions.emplace_back();
     for (const int v : stage.order) sizes.Append(SizeAtLaunch(graph, v));
   }
   image.l1_bytes = planned.plans[0].l1_bytes;

@@ -10,7 +10,7 @@
 #include "backends/tensix/diagnosis/tensor_bytes.h"
 #include "backends/tensix/diagnosis/traits.h"
 #include "backends/tensix/program/device_program.h"
-#include "backends/tensix/runtime/formulas.h"
+#include "backends/tensix/runtime/launch_expr_list.h"
 
 // All that a run and its report need of a compiled program, as plain data that can be stored. A
 // field that is added is stored too; stored_image.cc must check it if a bad value could do harm.
@@ -21,7 +21,7 @@ namespace tilewright::tensix {
 struct ImageKernel {
   struct Output {
     int tensor = 0;
-    Formulas sizes;
+    LaunchExprList sizes;
   };
   // A tensor whose elements the kernel uses as addresses.
   struct Lookup {
@@ -34,12 +34,12 @@ struct ImageKernel {
   };
 
   Kernel kernel;
-  Formulas arguments;  // Core after core.
+  LaunchExprList arguments;  // Core after core.
   // The symbols in them that can change the kernel's time, which addresses cannot.
   std::vector<LaunchSymbol> circumstances;
   std::vector<Output> outputs;
   std::vector<Lookup> lookups;
-  std::vector<Formulas> contractions;  // The sizes of the loops of each.
+  std::vector<LaunchExprList> contractions;  // The sizes of the loops of each.
   int64_t l1_bytes = 0;
   double estimated_cycles = 0;
   std::vector<Liberty> liberties;

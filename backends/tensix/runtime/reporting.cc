@@ -20,7 +20,8 @@ bool UsesScalarCopies(const Kernel& kernel) {
   auto copies = [](const Program& program) {
     return std::ranges::count(program.statements, Op::kCopyElements, &Statement::op) > 0;
   };
-  return copies(kernel.reader) || copies(kernel.writer);
+  return std::ranges::any_of(
+      kernel.jobs, [&](const Job& job) { return copies(job.reader) || copies(job.writer); });
 }
 
 // The matrix units' peak, over the whole grid.
@@ -59,7 +60,7 @@ void DescribeKernel(const Site& site, const ImageKernel& kernel, const StepRecor
   entry.set_layer(LayerOf(site.op_name));
   entry.set_python_line(site.python_line);
   entry.set_operation(kernel.traits.operation);
-  entry.set_cores(static_cast<int32_t>(kernel.kernel.cores.size()));
+  entry.set_cores(static_cast<int32_t>(kernel.kernel.workers.size()));
   entry.set_launches(static_cast<double>(record.launches));
   entry.set_cycles(static_cast<double>(record.cycles));
   entry.set_estimated_cycles(std::round(kernel.estimated_cycles) * entry.launches());

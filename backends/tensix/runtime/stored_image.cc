@@ -81,8 +81,8 @@ class Checker {
   }
 
   bool IsSound(const ImageKernel& kernel) const {
-    const auto is_well_formed = [](const Formulas& list) { return list.Count().has_value(); };
-    return !kernel.kernel.cores.empty() && !kernel.kernel.buffers.empty() &&
+    const auto is_well_formed = [](const LaunchExprList& list) { return list.Count().has_value(); };
+    return !kernel.kernel.workers.empty() && !kernel.kernel.buffers.empty() &&
            is_well_formed(kernel.arguments) &&
            std::ranges::all_of(kernel.contractions, is_well_formed) &&
            std::ranges::all_of(kernel.outputs, is_well_formed, &ImageKernel::Output::sizes);
@@ -133,8 +133,8 @@ class Checker {
              (symbol.kind != LaunchSymbol::Kind::kSize ||
               IsIndex(symbol.position, ShapeOf(step.TensorAt(symbol.tensor)).dims()));
     };
-    const auto are_known = [&](const Formulas& formulas) {
-      return std::ranges::all_of(formulas.code, [&](const LaunchExpr::Term& term) {
+    const auto are_known = [&](const LaunchExprList& list) {
+      return std::ranges::all_of(list.code, [&](const LaunchExpr::Term& term) {
         return term.operation != LaunchExpr::Operation::kSymbol || is_known(term.symbol);
       });
     };

@@ -57,7 +57,7 @@ absl::StatusOr<std::unique_ptr<Tracer>> Tracer::Create(const Image& image, const
 
 int64_t Tracer::IntervalsFor(int kernel) const {
   if (has_launched_[kernel] && kept_slices_ >= trace_.max_slices) return 0;
-  const int64_t threads = kUnitCount * std::ssize(image_.kernels[kernel].kernel.cores);
+  const int64_t threads = kUnitCount * std::ssize(image_.kernels[kernel].kernel.workers);
   return std::max<int64_t>(shares_[kernel] - kSlicesOfTotals * threads, 0);
 }
 

@@ -35,8 +35,6 @@ cc_library(
         "values.h",
         "verifier.cc",
         "verifier.h",
-        "worker_pool.cc",
-        "worker_pool.h",
     ],
     hdrs = [
         "hazards.h",

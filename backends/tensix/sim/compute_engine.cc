@@ -32,11 +32,11 @@ void ComputeEngine::Watch(const Tile& tile, Extent extent) {
   hazards_.has_non_finite = hazards_.has_non_finite || HasInfinityOrNan(tile, extent);
 }
 
-void ComputeEngine::Copy(StoredTile tile, int64_t slot, Spread spread, bool transpose,
+void ComputeEngine::Copy(StoredTile tile, int64_t slot, Broadcast broadcast, bool transpose,
                          bool is_raw) {
   Tile& to = Overwritten(slot);
   is_raw ? UnpackRaw(tile.bytes, to) : Unpack(tile.format, tile.bytes, to);
-  ApplySpread(spread, to);
+  ApplyBroadcast(broadcast, to);
   if (transpose) Transpose(to);
 }
 
@@ -82,12 +82,13 @@ void ComputeEngine::Matmul(StoredTile a, StoredTile b, int64_t slot, int64_t row
   }
 }
 
-void ComputeEngine::Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot, Spread spread) {
+void ComputeEngine::Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot,
+                                Broadcast broadcast) {
   Tile first;
   Tile second;
   Unpack(a.format, a.bytes, first);
   Unpack(b.format, b.bytes, second);
-  ApplySpread(spread, second);
+  ApplyBroadcast(broadcast, second);
   if (op == Op::kSubtractTiles) {
     for (uint32_t& word : second.words) word ^= 0x80000000;
   }

@@ -33,11 +33,11 @@ class ComputeEngine {
 
   void Acquire() { valid_slots_ = 0; }
   void NoteExtent(Extent extent) { extent_ = extent; }
-  void Copy(StoredTile tile, int64_t slot, Spread spread, bool transpose, bool is_raw);
+  void Copy(StoredTile tile, int64_t slot, Broadcast broadcast, bool transpose, bool is_raw);
   // Rows of `a` are `a_stride` tiles apart.
   void Matmul(StoredTile a, StoredTile b, int64_t slot, int64_t rows, int64_t columns,
               int64_t a_stride, bool transpose_b);
-  void Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot, Spread spread);
+  void Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot, Broadcast broadcast);
   void RunRoutine(const VectorRoutine& routine, absl::Span<const uint32_t> scalars);
   void PackTile(int64_t slot, StoredTile tile, Packing packing);
 

@@ -40,9 +40,9 @@ std::string FaultOf(const Case& broken, const SimulatorOptions& options) {
         statement.arguments[statement.argument_count++] = {argument.constant()};
     }
   };
-  write(broken.reader, rig.kernel.reader);
-  write(broken.compute, rig.kernel.compute);
-  write(broken.writer, rig.kernel.writer);
+  write(broken.reader, rig.kernel.jobs[0].reader);
+  write(broken.compute, rig.kernel.jobs[0].compute);
+  write(broken.writer, rig.kernel.jobs[0].writer);
   rig.is_finished = true;
   if (broken.change != nullptr) broken.change(rig.kernel);
   return rig.Fault();

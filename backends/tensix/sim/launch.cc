@@ -11,8 +11,8 @@
 namespace tilewright::tensix {
 namespace {
 
-const Program& ProgramOf(const Kernel& kernel, Role role) {
-  return role == kReader ? kernel.reader : role == kWriter ? kernel.writer : kernel.compute;
+const Program& ProgramOf(const Job& job, Role role) {
+  return role == kReader ? job.reader : role == kWriter ? job.writer : job.compute;
 }
 
 std::string Describe(const Thread* partner, absl::string_view side) {
@@ -31,8 +31,11 @@ absl::StatusOr<Launch> Launch::Prepare(const Device& device, const Kernel& kerne
                                        absl::Span<const std::vector<int64_t>> arguments) {
   RETURN_IF_ERROR(VerifyKernel(device, kernel, arguments));
   Launch launch{device, kernel, arguments};
-  for (const Role role : {kReader, kWriter, kCompute}) {
-    ASSIGN_OR_RETURN(launch.code[role], Decode(device, ProgramOf(kernel, role), role == kCompute));
+  for (const Job& job : kernel.jobs) {
+    std::array<Bytecode, kRoleCount>& code = launch.code.emplace_back();
+    for (const Role role : {kReader, kWriter, kCompute}) {
+      ASSIGN_OR_RETURN(code[role], Decode(device, ProgramOf(job, role), role == kCompute));
+    }
   }
   for (const VectorRoutine& routine : kernel.routines) {
     launch.routine_scalars.push_back(routine.ScalarCount());
@@ -42,16 +45,16 @@ absl::StatusOr<Launch> Launch::Prepare(const Device& device, const Kernel& kerne
 
 LaunchState::LaunchState(const Launch& launch)
     : launch_(launch),
-      threads_(launch.kernel.cores.size() * kRoleCount),
-      buffers_(launch.kernel.cores.size() * launch.kernel.buffers.size()),
-      semaphores_(launch.kernel.cores.size() * launch.kernel.semaphore_count),
+      threads_(launch.kernel.workers.size() * kRoleCount),
+      buffers_(launch.kernel.workers.size() * launch.kernel.buffers.size()),
+      semaphores_(launch.kernel.workers.size() * launch.kernel.semaphore_count),
       core_of_memory_(MemoryCount(launch.device), -1) {
   const Kernel& kernel = launch.kernel;
   for (size_t i = 0; i < buffers_.size(); ++i) {
     BufferState& buffer = buffers_[i];
     buffer.declaration = &kernel.buffers[i % kernel.buffers.size()];
     buffer.capacity = buffer.declaration->pages;
-    buffer.address = buffer.declaration->address;
+    buffer.address = AddressOf(*buffer.declaration, launch.arguments[i / kernel.buffers.size()]);
     buffer.format = buffer.declaration->format;
     buffer.page_bytes = TileBytes(buffer.format);
     buffer.first_page = std::exchange(page_count_, page_count_ + buffer.capacity);
@@ -61,10 +64,11 @@ LaunchState::LaunchState(const Launch& launch)
     thread.index = i;
     thread.core = i / kRoleCount;
     thread.role = static_cast<Role>(i % kRoleCount);
-    thread.memory =
-        L1Memory(launch.device, kernel.cores[thread.core].x, kernel.cores[thread.core].y);
-    thread.next = launch.code[thread.role].instructions.data();
-    thread.registers = launch.code[thread.role].initial_registers;
+    const Core core = kernel.workers[thread.core].core;
+    const Bytecode& code = launch.CodeOf(thread.core, thread.role);
+    thread.memory = L1Memory(launch.device, core.x, core.y);
+    thread.next = code.instructions.data();
+    thread.registers = code.initial_registers;
     thread.buffers = buffers_.data() + thread.core * kernel.buffers.size();
     core_of_memory_[thread.memory] = thread.core;
   }
@@ -101,12 +105,13 @@ absl::Status LaunchState::Outcome() const {
 }
 
 std::string LaunchState::Position(const Thread& thread) const {
-  const Core core = launch_.kernel.cores[thread.core];
+  const auto [core, duty] = launch_.kernel.workers[thread.core];
   const std::string who = absl::StrFormat("core (%d,%d), %s", core.x, core.y, Name(thread.role));
   if (thread.next->code == kHaltCode) return who + " at its end";
-  const Bytecode& code = launch_.code[thread.role];
+  const Bytecode& code = launch_.CodeOf(thread.core, thread.role);
   const int32_t index = code.statements[thread.next - code.instructions.data()];
-  const Statement& statement = ProgramOf(launch_.kernel, thread.role).statements[index];
+  const Statement& statement =
+      ProgramOf(launch_.kernel.jobs[duty.job], thread.role).statements[index];
   std::vector<int64_t> values(statement.argument_count);
   for (size_t i = 0; i < values.size(); ++i) values[i] = thread.registers[thread.next->operands[i]];
   return absl::StrFormat("%s statement %d, %s(%s)", who, index, Name(statement.op),

@@ -30,11 +30,15 @@ struct Launch {
   static absl::StatusOr<Launch> Prepare(const Device& device, const Kernel& kernel,
                                         absl::Span<const std::vector<int64_t>> arguments);
 
+  const Bytecode& CodeOf(int32_t core, Role role) const {
+    return code[kernel.workers[core].duty.job][role];
+  }
+
   const Device& device;
   const Kernel& kernel;
   absl::Span<const std::vector<int64_t>> arguments;
-  std::array<Bytecode, kRoleCount> code = {};
-  std::vector<int> routine_scalars = {};  // How many each routine reads.
+  std::vector<std::array<Bytecode, kRoleCount>> code = {};  // By job.
+  std::vector<int> routine_scalars = {};                    // How many each routine reads.
 };
 
 // Memories are numbered: the cores' L1s row by row, and then the DRAM banks.

@@ -8,7 +8,7 @@ namespace tilewright::tensix {
 
 RaceChecker::RaceChecker(const LaunchState& state)
     : state_(state),
-      clocks_(state.launch().kernel.cores.size(), Clock(state.launch().kernel.cores.size())),
+      clocks_(state.launch().kernel.workers.size(), Clock(state.launch().kernel.workers.size())),
       barriers_(clocks_.size() * kRoleCount),
       memories_(MemoryCount(state.launch().device)),
       staged_(barriers_.size()) {}
@@ -80,6 +80,7 @@ void RaceChecker::Receive(const Rectangle& cores, const Clock& told) {
 const CircularBuffer* RaceChecker::BufferAt(Place place) const {
   if (state_.CoreOf(place.memory) < 0) return nullptr;
   for (const CircularBuffer& buffer : state_.launch().kernel.buffers) {
+    if (buffer.address_argument) continue;  // A shard is a tensor, which other cores may reach.
     const int64_t offset = place.address - buffer.address;
     if (offset >= 0 && offset < buffer.pages * TileBytes(buffer.format)) return &buffer;
   }
@@ -117,7 +118,7 @@ bool RaceChecker::Follows(Thread& thread, const Touch& earlier, Place place,
                           const char* what) const {
   if (earlier.core == thread.core || clocks_[thread.core][earlier.core] > earlier.signals)
     return true;
-  const Core other = state_.launch().kernel.cores[earlier.core];
+  const Core other = state_.launch().kernel.workers[earlier.core].core;
   return thread.Fault("a race: at %d in %s, it %s core (%d,%d), with no semaphore between",
                       place.address, IsBank(state_.launch().device, place.memory) ? "DRAM" : "L1",
                       what, other.x, other.y);

@@ -20,7 +20,7 @@ void Emit(ProgramBuilder& code, Transfer transfer) {
 
 std::string FaultOf(Transfer first, Transfer second, bool is_ordered) {
   Rig rig;
-  rig.kernel.cores = {{0, 0}, {1, 0}};
+  rig.AddCore({1, 0});
   ProgramBuilder& code = rig.writer;
   code.If(
       code.EmitWithResult(kArgument, {0}),
@@ -45,9 +45,38 @@ TEST(RaceTest, AWriteNeedsASemaphoreBetweenItAndAnotherCore) {
   EXPECT_EQ(FaultOf({kReadDram, 0}, {kReadDram, 0}, false), "");
 }
 
+TEST(JobTest, EachCoreRunsTheProgramsOfItsOwnJob) {
+  Rig rig;
+  rig.AddCore({1, 0}, {.job = 1});
+  rig.writer.Emit(kSemaphoreWait, {0, 1});
+  rig.writer.Emit(kReadCore, {1, 0, kScratch, kScratch, 16});
+  rig.writer.Emit(kReadBarrier);
+  ProgramBuilder feeder;
+  feeder.Emit(kFillWords, {kScratch, 4, 7});
+  feeder.Emit(kSemaphoreIncrement, {0, 0, 0, 1});
+  rig.kernel.jobs.push_back({.reader = std::move(feeder).Finish(), .compute = {}, .writer = {}});
+  ASSERT_EQ(rig.Fault(), "");
+  EXPECT_EQ(Rig::Get<int32_t>(rig.simulator.L1({0, 0}, kScratch, 16).value()),
+            std::vector<int32_t>(4, 7));
+  rig.kernel.workers[1].duty.job = 2;
+  EXPECT_THAT(rig.Fault(), HasSubstr("there is no job 2"));
+}
+
+TEST(JobTest, ABufferThatIsAShardTakesItsAddressFromAnArgument) {
+  Rig rig;
+  const int64_t shard = rig.AddBuffer("shard", DataFormat::kU8, 1);
+  rig.kernel.buffers[shard].address_argument = 0;
+  rig.arguments = {{kScratch}};
+  rig.reader.Emit(kFillWords, {rig.reader.EmitWithResult(kWritePointer, {shard}), 1, 7});
+  ASSERT_EQ(rig.Fault(), "");
+  EXPECT_EQ(Rig::Get<int32_t>(rig.simulator.L1({0, 0}, kScratch, 4).value())[0], 7);
+  rig.arguments = {{Wormhole().l1_bytes}};
+  EXPECT_THAT(rig.Fault(), HasSubstr("is not within free L1"));
+}
+
 TEST(RaceTest, ASignalOrdersOnlyWhatCameBeforeIt) {
   Rig rig;
-  rig.kernel.cores = {{0, 0}, {1, 0}};
+  rig.AddCore({1, 0});
   ProgramBuilder& code = rig.writer;
   code.If(
       code.EmitWithResult(kArgument, {0}), [&] { code.Emit(kSemaphoreWait, {0, 1}); },
@@ -59,7 +88,7 @@ TEST(RaceTest, ASignalOrdersOnlyWhatCameBeforeIt) {
 TEST(RaceTest, AReadIntoScratchRacesOnlyForTheBytesThatAreTaken) {
   for (const int64_t taken : {0, 32}) {
     Rig rig;
-    rig.kernel.cores = {{0, 0}, {1, 0}};
+    rig.AddCore({1, 0});
     CircularBuffer& scratch = rig.kernel.buffers[rig.AddBuffer("scratch", DataFormat::kU8, 1)];
     scratch.is_scratch = true;
     Rig::Put(rig.simulator.Dram(0, 0, 64).value(), std::vector<float>(16));

@@ -155,9 +155,9 @@ class Rules {
                          Name(thread.buffers[index].format), NameOf(thread.buffers[index])));
   }
 
-  static bool IsSpread(Thread& thread, int64_t spread) {
-    return Below(spread, static_cast<int>(Spread::kFirstElement) + 1) ||
-           thread.Fault("there is no spread %d", spread);
+  static bool IsBroadcast(Thread& thread, int64_t broadcast) {
+    return Below(broadcast, static_cast<int>(Broadcast::kFirstElement) + 1) ||
+           thread.Fault("there is no broadcast %d", broadcast);
   }
 
   bool IsRoutineCall(Thread& thread, int64_t routine, int scalars) const {

@@ -10,9 +10,9 @@
 #include "backends/tensix/sim/memory.h"
 #include "backends/tensix/sim/timing.h"
 #include "backends/tensix/sim/values.h"
-#include "backends/tensix/sim/worker_pool.h"
 #include "xla/parallel.h"
 #include "xla/status.h"
+#include "xla/worker_pool.h"
 
 namespace tilewright::tensix {
 namespace {

@@ -237,7 +237,7 @@ class Statements {
     }
     const auto operand = static_cast<uint32_t>(x[1]);
     if (op == Op::kSemaphoreSet) {
-      const Core self = state_.launch().kernel.cores[thread.core];
+      const Core self = state_.launch().kernel.workers[thread.core].core;
       machine_.Apply({semaphore, {self.x, self.y, self.x, self.y}, -1, false, operand});
       return true;
     }
@@ -260,9 +260,9 @@ class Statements {
   bool CopyTile(Thread& thread, Operands x) {
     return rules_.MayUnpack(thread, x[0], x[1], 1) &&
            rules_.FitsDst(thread, thread.buffers[x[0]]) && rules_.AreSlots(thread, x[2], 1) &&
-           Rules::IsSpread(thread, x[3]) &&
+           Rules::IsBroadcast(thread, x[3]) &&
            (x[5] == 0 || Rules::HasHalfWords(thread, thread.buffers[x[0]])) &&
-           machine_.CopyTile(thread, Front(thread, x[0], x[1]), x[2], static_cast<Spread>(x[3]),
+           machine_.CopyTile(thread, Front(thread, x[0], x[1]), x[2], static_cast<Broadcast>(x[3]),
                              x[4] != 0, x[5] != 0);
   }
 
@@ -283,9 +283,9 @@ class Statements {
 
   bool Elementwise(Thread& thread, Op op, Operands x) {
     return rules_.MayMultiply(thread, x[0], x[2], 1) && rules_.MayMultiply(thread, x[1], x[3], 1) &&
-           rules_.AreSlots(thread, x[4], 1) && Rules::IsSpread(thread, x[5]) &&
+           rules_.AreSlots(thread, x[4], 1) && Rules::IsBroadcast(thread, x[5]) &&
            machine_.Elementwise(thread, op, Front(thread, x[0], x[2]), Front(thread, x[1], x[3]),
-                                x[4], static_cast<Spread>(x[5]));
+                                x[4], static_cast<Broadcast>(x[5]));
   }
 
   bool RunRoutine(Thread& thread, Operands x) {

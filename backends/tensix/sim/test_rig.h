@@ -26,9 +26,11 @@ inline constexpr int64_t kScratch = 1 << 20;
 struct Rig {
   explicit Rig(const SimulatorOptions& options = {.poison = true})
       : simulator(Wormhole(), options) {
-    kernel.cores = {{0, 0}};
+    AddCore({0, 0});
     kernel.semaphore_count = 2;
   }
+
+  void AddCore(Core core, Duty duty = {}) { kernel.workers.push_back({core, duty}); }
 
   int64_t AddBuffer(const std::string& name, DataFormat format, int64_t pages) {
     kernel.buffers.push_back({name, format, pages, free_address});
@@ -68,12 +70,12 @@ struct Rig {
   // Unless there are `arguments`, each core gets its x and its y.
   absl::StatusOr<KernelProfile> Run(int64_t max_intervals = 0) {
     if (!std::exchange(is_finished, true)) {
-      kernel.reader = std::move(reader).Finish();
-      kernel.compute = std::move(compute).Finish();
-      kernel.writer = std::move(writer).Finish();
+      kernel.jobs[0].reader = std::move(reader).Finish();
+      kernel.jobs[0].compute = std::move(compute).Finish();
+      kernel.jobs[0].writer = std::move(writer).Finish();
     }
-    for (size_t i = arguments.size(); i < kernel.cores.size(); ++i) {
-      arguments.push_back({kernel.cores[i].x, kernel.cores[i].y});
+    for (size_t i = arguments.size(); i < kernel.workers.size(); ++i) {
+      arguments.push_back({kernel.workers[i].core.x, kernel.workers[i].core.y});
     }
     return simulator.Run("k", kernel, arguments, max_intervals);
   }

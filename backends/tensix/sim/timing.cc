@@ -68,7 +68,7 @@ class TimingMachine {
         movers_(state_.threads().size()),
         page_times_(state_.page_count()),
         agenda_(state_.threads().size()) {
-    const int64_t cores = std::ssize(kernel_.cores);
+    const int64_t cores = std::ssize(kernel_.workers);
     const int64_t share = max_intervals / std::max<int64_t>(cores * kUnitCount, 1);
     profile_.intervals_truncated = max_intervals > 0 && share == 0;
     pipelines_.reserve(cores);
@@ -78,9 +78,8 @@ class TimingMachine {
       for (Thread& thread : state_.ThreadsOf(core)) {
         Mover& mover = movers_[thread.index];
         mover.other_cycles = start;
-        mover.noc = thread.role == kReader ? kernel_.reader_noc : kernel_.writer_noc;
-        if (std::ranges::count(kernel_.cores_on_other_nocs, kernel_.cores[core]) > 0)
-          mover.noc ^= 1;
+        const Duty& duty = kernel_.workers[core].duty;
+        mover.noc = thread.role == kReader ? duty.reader_noc : duty.writer_noc;
         mover.timeline.Start(start, share);
         agenda_.Add(thread.index, start);
       }
@@ -234,13 +233,13 @@ class TimingMachine {
     return true;
   }
 
-  bool CopyTile(Thread& thread, TileRef tile, int64_t /*slot*/, Spread spread, bool transpose,
+  bool CopyTile(Thread& thread, TileRef tile, int64_t /*slot*/, Broadcast broadcast, bool transpose,
                 bool is_raw) {
     const DataFormat format = is_raw ? DataFormat::kU16 : tile.buffer->format;
-    Pipeline(thread).Operate(
-        ScalarTime(thread),
-        Setting(Op::kCopyTile, format, format, static_cast<int>(spread) * 2 + (transpose ? 1 : 0)),
-        CopyTileCycles(device_, format, spread, transpose), 1);
+    Pipeline(thread).Operate(ScalarTime(thread),
+                             Setting(Op::kCopyTile, format, format,
+                                     static_cast<int>(broadcast) * 2 + (transpose ? 1 : 0)),
+                             CopyTileCycles(device_, format, broadcast, transpose), 1);
     return true;
   }
 
@@ -255,10 +254,11 @@ class TimingMachine {
     return true;
   }
 
-  bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t /*slot*/, Spread spread) {
+  bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t /*slot*/,
+                   Broadcast broadcast) {
     Pipeline(thread).Operate(
         ScalarTime(thread),
-        Setting(op, a.buffer->format, b.buffer->format, static_cast<int>(spread)),
+        Setting(op, a.buffer->format, b.buffer->format, static_cast<int>(broadcast)),
         ElementwiseCycles(device_, op, a.buffer->format, b.buffer->format, kernel_.fidelity), 1);
     return true;
   }
@@ -355,12 +355,12 @@ class TimingMachine {
   }
 
   void Finish() {
-    const double dispatch = DispatchCycles(device_, kernel_.cores_on_other_nocs.empty() ? 1 : 2,
-                                           std::ssize(kernel_.cores), argument_count_);
+    const double dispatch = DispatchCycles(device_, std::ssize(CoreSetsOf(kernel_)),
+                                           std::ssize(kernel_.workers), argument_count_);
     double end =
         std::max({now_, device_.launch.gap_cycles, kernel_.buffers.empty() ? 0 : dispatch});
-    for (int32_t core = 0; core < std::ssize(kernel_.cores); ++core) {
-      profile_.cores.push_back({kernel_.cores[core], StartOf(core)});
+    for (int32_t core = 0; core < std::ssize(kernel_.workers); ++core) {
+      profile_.cores.push_back({kernel_.workers[core].core, StartOf(core)});
       for (const Thread& thread : state_.ThreadsOf(core)) {
         if (thread.role == kCompute) {
           Pipeline(thread).Finish(ScalarTime(thread), profile_);

@@ -116,8 +116,8 @@ TEST(TimingTest, NoLaunchIsQuickerThanItsDispatch) {
 
 TEST(TimingTest, ABankTakesTimeForEachRequest) {
   Rig rig(kTimeAlone);
-  rig.kernel.cores.clear();
-  for (int i = 0; i < 64; ++i) rig.kernel.cores.push_back({i % 8, i / 8});
+  rig.kernel.workers.clear();
+  for (int i = 0; i < 64; ++i) rig.AddCore({i % 8, i / 8});
   rig.reader.For(100, [&](Int /*i*/) { rig.reader.Emit(kReadDram, {0, 0, kScratch, 32}); });
   rig.reader.Emit(kReadBarrier);
   EXPECT_NEAR(AfterLaunch(rig), 6400 * Wormhole().dram.request_cycles, 1000);
@@ -126,7 +126,7 @@ TEST(TimingTest, ABankTakesTimeForEachRequest) {
 TEST(TimingTest, FlowsContendOnlyWhereTheyShareALink) {
   const auto cycles = [](Core second) {
     Rig rig(kTimeAlone);
-    rig.kernel.cores.push_back(second);
+    rig.AddCore(second);
     rig.reader.Emit(kWriteCore, {rig.reader.RuntimeArgument(0) + 2, rig.reader.RuntimeArgument(1),
                                  kScratch, kScratch, 300000});
     rig.reader.Emit(kWriteBarrier);
@@ -150,7 +150,7 @@ TEST(TimingTest, EstimatesOfDramBandwidthAreNearTheSimulation) {
   for (const Direction direction : {Direction::kRead, Direction::kWrite}) {
     for (const int cores : {1, 4, 8, 16, 32, 64}) {
       Rig rig(kTimeAlone);
-      for (int i = 1; i < cores; ++i) rig.kernel.cores.push_back({i % 8, i / 8});
+      for (int i = 1; i < cores; ++i) rig.AddCore({i % 8, i / 8});
       const bool reads = direction == Direction::kRead;
       ProgramBuilder& code = reads ? rig.reader : rig.writer;
       code.For(40, [&](Int /*block*/) {
@@ -170,7 +170,7 @@ TEST(TimingTest, EstimatesOfDramBandwidthAreNearTheSimulation) {
 
 TEST(TimingTest, ASemaphoreTakesItsHopsToArrive) {
   Rig rig(kTimeAlone);
-  rig.kernel.cores.push_back({1, 0});
+  rig.AddCore({1, 0});
   ProgramBuilder& code = rig.reader;
   const Int x = code.RuntimeArgument(0);
   code.For(100, [&](Int i) {

@@ -35,13 +35,13 @@ class ValueMachine {
         interruption_(interruption),
         state_(launch),
         statements_(state_, *this),
-        dst_(std::make_unique_for_overwrite<Tile[]>(kernel_.cores.size() * DstSlots(kernel_))),
+        dst_(std::make_unique_for_overwrite<Tile[]>(kernel_.workers.size() * DstSlots(kernel_))),
         loads_(state_.threads().size()) {
     if (shadow != nullptr) {
       checker_.emplace(state_, memory, *shadow);
       races_.emplace(state_);
     }
-    for (size_t core = 0; core < kernel_.cores.size(); ++core) {
+    for (size_t core = 0; core < kernel_.workers.size(); ++core) {
       cores_.push_back({ComputeEngine(kernel_, device_.architecture, options.ideal_arithmetic,
                                       &dst_[core * DstSlots(kernel_)]),
                         {}});
@@ -163,16 +163,16 @@ class ValueMachine {
     return true;
   }
 
-  bool CopyTile(Thread& thread, TileRef tile, int64_t slot, Spread spread, bool transpose,
+  bool CopyTile(Thread& thread, TileRef tile, int64_t slot, Broadcast broadcast, bool transpose,
                 bool is_raw) {
-    if (!MayUnpack(thread, tile, spread)) return false;
-    Engine(thread).Copy(Stored(thread, tile), slot, spread, transpose, is_raw);
+    if (!MayUnpack(thread, tile, broadcast)) return false;
+    Engine(thread).Copy(Stored(thread, tile), slot, broadcast, transpose, is_raw);
     return true;
   }
 
   bool Matmul(Thread& thread, const MatmulBlock& block) {
-    if (!MayUnpack(thread, block.a, Spread::kNone, block.rows, block.a_stride) ||
-        !MayUnpack(thread, block.b, Spread::kNone, block.columns)) {
+    if (!MayUnpack(thread, block.a, Broadcast::kNone, block.rows, block.a_stride) ||
+        !MayUnpack(thread, block.b, Broadcast::kNone, block.columns)) {
       return false;
     }
     Engine(thread).Matmul(Stored(thread, block.a), Stored(thread, block.b), block.slot, block.rows,
@@ -180,9 +180,9 @@ class ValueMachine {
     return GoesOn(thread.core);
   }
 
-  bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t slot, Spread spread) {
-    if (!MayUnpack(thread, a, Spread::kNone) || !MayUnpack(thread, b, spread)) return false;
-    Engine(thread).Elementwise(op, Stored(thread, a), Stored(thread, b), slot, spread);
+  bool Elementwise(Thread& thread, Op op, TileRef a, TileRef b, int64_t slot, Broadcast broadcast) {
+    if (!MayUnpack(thread, a, Broadcast::kNone) || !MayUnpack(thread, b, broadcast)) return false;
+    Engine(thread).Elementwise(op, Stored(thread, a), Stored(thread, b), slot, broadcast);
     return true;
   }
 
@@ -259,11 +259,11 @@ class ValueMachine {
     return true;
   }
 
-  // A spread uses only a part of its tile, so the rest need not have been written.
-  bool MayUnpack(Thread& thread, TileRef first, Spread spread, int64_t count = 1,
+  // A broadcast uses only a part of its tile, so the rest need not have been written.
+  bool MayUnpack(Thread& thread, TileRef first, Broadcast broadcast, int64_t count = 1,
                  int64_t stride = 1) {
     const BufferState& buffer = *first.buffer;
-    const bool is_partial = buffer.declaration->partly_written || spread != Spread::kNone;
+    const bool is_partial = buffer.declaration->partly_written || broadcast != Broadcast::kNone;
     for (int64_t i = 0; checker_ && i < count; ++i) {
       if (!checker_->Use(thread, first.address + i * stride * buffer.page_bytes, buffer.page_bytes,
                          is_partial))

@@ -5,8 +5,8 @@
 #include "backends/tensix/sim/launch.h"
 #include "backends/tensix/sim/memory.h"
 #include "backends/tensix/sim/simulator.h"
-#include "backends/tensix/sim/worker_pool.h"
 #include "xla/interruption.h"
+#include "xla/worker_pool.h"
 
 namespace tilewright::tensix {
 

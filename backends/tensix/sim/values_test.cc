@@ -99,18 +99,20 @@ TEST(ValuesTest, TransfersReachCoresThatDoNotRunTheKernel) {
               ElementsAre(42));
 }
 
-TEST(ValuesTest, CopySpreadsAndThenTransposes) {
-  for (const Spread spread :
-       {Spread::kNone, Spread::kFirstRow, Spread::kFirstColumn, Spread::kFirstElement}) {
+TEST(ValuesTest, CopyBroadcastsAndThenTransposes) {
+  for (const Broadcast broadcast : {Broadcast::kNone, Broadcast::kFirstRow, Broadcast::kFirstColumn,
+                                    Broadcast::kFirstElement}) {
     Rig rig;
     const int64_t in = rig.AddInput(Counting(2));
     rig.compute.Emit(kAcquireDst);
     for (const int transpose : {0, 1})
-      rig.compute.Emit(kCopyTile, {in, 1, transpose, static_cast<int>(spread), transpose, 0});
+      rig.compute.Emit(kCopyTile, {in, 1, transpose, static_cast<int>(broadcast), transpose, 0});
     const std::vector<float> out = rig.RunForSlots(3);
     for (int i = 0; i < kTileElements; ++i) {
-      const int row = spread == Spread::kNone || spread == Spread::kFirstColumn ? i / 32 : 0;
-      const int column = spread == Spread::kNone || spread == Spread::kFirstRow ? i % 32 : 0;
+      const int row =
+          broadcast == Broadcast::kNone || broadcast == Broadcast::kFirstColumn ? i / 32 : 0;
+      const int column =
+          broadcast == Broadcast::kNone || broadcast == Broadcast::kFirstRow ? i % 32 : 0;
       ASSERT_EQ(out[i], 1024 + row * 32 + column);
       ASSERT_EQ(out[1024 + i % 32 * 32 + i / 32], out[i]);
       ASSERT_EQ(out[2048 + i], 0);

@@ -16,13 +16,19 @@ absl::Status Fault(const absl::FormatSpec<Args...>& format, const Args&... args)
 
 absl::Status VerifyCores(const Device& device, const Kernel& kernel,
                          absl::Span<const std::vector<int64_t>> arguments) {
-  if (arguments.size() != kernel.cores.size()) {
-    return Fault("there are %d cores and %d lists of arguments", kernel.cores.size(),
+  if (arguments.size() != kernel.workers.size()) {
+    return Fault("there are %d cores and %d lists of arguments", kernel.workers.size(),
                  arguments.size());
   }
   std::vector<bool> seen(device.grid_x * device.grid_y);
-  for (size_t i = 0; i < kernel.cores.size(); ++i) {
-    const auto [x, y] = kernel.cores[i];
+  for (size_t i = 0; i < kernel.workers.size(); ++i) {
+    const auto [x, y] = kernel.workers[i].core;
+    const Duty& duty = kernel.workers[i].duty;
+    if (duty.job < 0 || duty.job >= std::ssize(kernel.jobs))
+      return Fault("there is no job %d", duty.job);
+    for (const int32_t noc : {duty.reader_noc, duty.writer_noc}) {
+      if (noc != 0 && noc != 1) return Fault("there is no NoC %d", noc);
+    }
     if (x < 0 || x >= device.grid_x || y < 0 || y >= device.grid_y) {
       return Fault("core (%d,%d) is outside the %dx%d grid", x, y, device.grid_x, device.grid_y);
     }
@@ -45,20 +51,25 @@ absl::Status VerifyResources(const Device& device, const Kernel& kernel) {
     return Fault("it has %d semaphores, and the chip allows %d", kernel.semaphore_count,
                  device.max_semaphores);
   }
-  for (const int32_t noc : {kernel.reader_noc, kernel.writer_noc}) {
-    if (noc != 0 && noc != 1) return Fault("there is no NoC %d", noc);
+  return absl::OkStatus();
+}
+
+// As a core with these arguments sees it.
+absl::Status VerifyBuffer(const Device& device, const CircularBuffer& buffer,
+                          const std::vector<int64_t>& arguments) {
+  if (const std::optional<int32_t> position = buffer.address_argument;
+      position && (*position < 0 || *position >= std::ssize(arguments)))
+    return Fault("buffer %s has no argument %d to take its address from", buffer.name, *position);
+  const int64_t address = AddressOf(buffer, arguments);
+  if (buffer.pages < 1 || address < device.l1_reserved_bytes ||
+      buffer.pages > (device.l1_bytes - address) / TileBytes(buffer.format)) {
+    return Fault("buffer %s, %d pages of %s at %d, is not within free L1, [%d, %d)", buffer.name,
+                 buffer.pages, Name(buffer.format), address, device.l1_reserved_bytes,
+                 device.l1_bytes);
   }
-  for (const CircularBuffer& buffer : kernel.buffers) {
-    if (buffer.pages < 1 || buffer.address < device.l1_reserved_bytes ||
-        buffer.pages > (device.l1_bytes - buffer.address) / TileBytes(buffer.format)) {
-      return Fault("buffer %s, %d pages of %s at %d, is not within free L1, [%d, %d)", buffer.name,
-                   buffer.pages, Name(buffer.format), buffer.address, device.l1_reserved_bytes,
-                   device.l1_bytes);
-    }
-    if (buffer.address % device.l1_alignment != 0) {
-      return Fault("buffer %s, at %d, is not aligned to %d bytes", buffer.name, buffer.address,
-                   device.l1_alignment);
-    }
+  if (address % device.l1_alignment != 0) {
+    return Fault("buffer %s, at %d, is not aligned to %d bytes", buffer.name, address,
+                 device.l1_alignment);
   }
   return absl::OkStatus();
 }
@@ -195,9 +206,15 @@ absl::Status VerifyKernel(const Device& device, const Kernel& kernel,
                           absl::Span<const std::vector<int64_t>> arguments) {
   RETURN_IF_ERROR(VerifyCores(device, kernel, arguments));
   RETURN_IF_ERROR(VerifyResources(device, kernel));
-  RETURN_IF_ERROR(VerifyProgram("reader", kernel.reader, false));
-  RETURN_IF_ERROR(VerifyProgram("compute", kernel.compute, true));
-  RETURN_IF_ERROR(VerifyProgram("writer", kernel.writer, false));
+  for (const CircularBuffer& buffer : kernel.buffers) {
+    for (const std::vector<int64_t>& own : arguments)
+      RETURN_IF_ERROR(VerifyBuffer(device, buffer, own));
+  }
+  for (const Job& job : kernel.jobs) {
+    RETURN_IF_ERROR(VerifyProgram("reader", job.reader, false));
+    RETURN_IF_ERROR(VerifyProgram("compute", job.compute, true));
+    RETURN_IF_ERROR(VerifyProgram("writer", job.writer, false));
+  }
   for (size_t i = 0; i < kernel.routines.size(); ++i) {
     const absl::Status status = RoutineVerifier(device, kernel, kernel.routines[i]).Verify();
     if (!status.ok()) return WithPlace(status, absl::StrCat("routine ", i));

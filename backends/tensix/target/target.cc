@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "backends/tensix/nest/formulas/arithmetic.h"
-#include "backends/tensix/nest/formulas/reducers.h"
+#include "backends/tensix/nest/from_hlo/arithmetic.h"
+#include "backends/tensix/nest/from_hlo/reducers.h"
 #include "hlo/text/printer.h"
 #include "xla/status.h"
 
@@ -246,7 +246,7 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   // Summing groups under a mask holds a value for every channel, which may be more than fits.
   for (const bool masks_groups : {true, false}) {
     const NestOptions nest_options = {
-        .graph = {.architecture = device_.architecture,
+        .graph = {.device = &device_,
                   .rounds_as_written = options_.exact_rewrites_only,
                   .one_pass_products = precision.one_pass,
                   .may_store_block_floats = MayStoreBlockFloats(body),

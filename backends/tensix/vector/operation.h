@@ -105,6 +105,9 @@ enum class Leeway : uint8_t {
   kRoughOfNegative,  // And the operand is not above 0.
 };
 
+const char* Name(VectorOp op);
+const char* Name(VectorFunction function);
+
 constexpr bool GivesFloat(VectorOp op) {
   using enum VectorOp;
   return (op >= kAdd && op <= kCopySign) || (op >= kFloor && op <= kRoundToF16) ||

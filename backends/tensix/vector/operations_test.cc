@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "backends/tensix/vector/folds.h"
+#include "backends/tensix/vector/lane_reduction.h"
 #include "backends/tensix/vector/test_bench.h"
 #include "gtest/gtest.h"
 #include "xla/float_formats.h"
@@ -161,12 +161,13 @@ TEST_P(OperationsTest, ValuesThatOutnumberTheRegistersWaitInDst) {
     ASSERT_EQ(results[i], formula(Bits(pairs[0][i]), Bits(pairs[1][i])).constant());
 }
 
-TEST_P(OperationsTest, FoldsCombineWholeRowsAndColumns) {
-  const Fold fold{GetParam(), 1, kIntAdd, {}, DataFormat::kU32};
+TEST_P(OperationsTest, LaneReductionsCombineWholeRowsAndColumns) {
+  const LaneReduction reduction{GetParam(), 1, kIntAdd, {}, DataFormat::kU32};
   for (const bool across : {true, false}) {
     std::vector<Tile> dst(2);
     std::iota(dst[1].words, dst[1].words + kTileElements, 0);
-    VectorUnit{GetParam()}.Run(across ? fold.AcrossColumns() : fold.DownRows(), {}, dst.data());
+    VectorUnit{GetParam()}.Run(across ? reduction.AcrossColumns() : reduction.DownRows(), {},
+                               dst.data());
     for (int i = 0; i < kTileElements; ++i)
       ASSERT_EQ(dst[1].words[i], across ? i / 32 * 1024 + 496 : i % 32 * 32 + 496 * 32) << i;
   }

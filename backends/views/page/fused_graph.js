@@ -20,8 +20,8 @@ function graphRows(nodes, describeInput) {
   nodes.forEach((node, i) => {
     const operands = node.operands.map((operand) => made[operand]);
     const isScalar = node.opcode === 'constant' && node.attributes !== '';
-    const spreadsScalar = node.opcode === 'broadcast' && typeof operands[0] === 'string';
-    if (i < nodes.length - 1 && (isScalar || spreadsScalar)) {
+    const broadcastsScalar = node.opcode === 'broadcast' && typeof operands[0] === 'string';
+    if (i < nodes.length - 1 && (isScalar || broadcastsScalar)) {
       made.push(isScalar ? node.attributes : operands[0]);
       return;
     }

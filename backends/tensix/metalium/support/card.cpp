@@ -78,7 +78,12 @@ class MetaliumCard final : public Card {
   void launch(const Kernel& kernel, const Arguments& arguments) override {
     const auto [entry, is_new] = programs_.try_emplace(&kernel);
     Built& built = entry->second;
-    if (is_new) build(kernel, built);
+    if (is_new) build(kernel, arguments, built);
+    for (size_t i = 0; i < kernel.buffers.size(); ++i) {
+      if (kernel.buffers[i].address_argument < 0) continue;
+      built.places[i] = place_of(kernel.buffers[i], arguments);
+      metal::UpdateDynamicCircularBufferAddress(built.program, built.buffers[i], *built.places[i]);
+    }
     size_t position = 0;
     for (size_t group = 0; group < kernel.groups.size(); ++group) {
       for (const Core core : kernel.groups[group].cores) {
@@ -96,6 +101,7 @@ class MetaliumCard final : public Card {
  private:
   struct Built {
     std::vector<std::shared_ptr<metal::Buffer>> places;  // Of the circular buffers.
+    std::vector<metal::CBHandle> buffers;
     metal::Program program = metal::CreateProgram();
     std::vector<std::vector<metal::KernelHandle>> handles;  // By group.
   };
@@ -134,7 +140,13 @@ class MetaliumCard final : public Card {
                 tile_bytes(tensor.format));
   }
 
-  void build(const Kernel& kernel, Built& built) const {
+  std::shared_ptr<metal::Buffer> place_of(const CircularBuffer& buffer,
+                                          const Arguments& arguments) const {
+    return view(metal::BufferType::L1, buffer.address_at(arguments), 1,
+                buffer.pages * tile_bytes(buffer.format));
+  }
+
+  void build(const Kernel& kernel, const Arguments& arguments, Built& built) const {
     const CoreRangeSet all = to_metalium(kernel.groups);
     metal::ComputeConfig compute{
         .math_fidelity = to_metalium(kernel.fidelity),
@@ -144,12 +156,12 @@ class MetaliumCard final : public Card {
         .bfp8_pack_precise = true};
     for (uint8_t index = 0; const CircularBuffer& buffer : kernel.buffers) {
       const uint32_t bytes = buffer.pages * tile_bytes(buffer.format);
-      built.places.push_back(view(metal::BufferType::L1, buffer.address, 1, bytes));
-      metal::CreateCircularBuffer(
+      built.places.push_back(place_of(buffer, arguments));
+      built.buffers.push_back(metal::CreateCircularBuffer(
           built.program, all,
           metal::CircularBufferConfig(bytes, {{index, to_metalium(buffer.format)}})
               .set_page_size(index, tile_bytes(buffer.format))
-              .set_globally_allocated_address(*built.places.back()));
+              .set_globally_allocated_address(*built.places.back())));
       if (buffer.unpacks_to_dst)
         compute.unpack_to_dest_mode[index] = UnpackToDestMode::UnpackToDestFp32;
       ++index;
@@ -172,9 +184,9 @@ class MetaliumCard final : public Card {
         handles.push_back(
             metal::CreateKernel(built.program, folder_ / file, to_metalium({&group, 1}), config));
       };
-      add(kernel.reader, mover(metal::DataMovementProcessor::RISCV_1, group.reader_noc));
-      add(kernel.writer, mover(metal::DataMovementProcessor::RISCV_0, group.writer_noc));
-      add(kernel.compute, compute);
+      add(group.reader, mover(metal::DataMovementProcessor::RISCV_1, group.reader_noc));
+      add(group.writer, mover(metal::DataMovementProcessor::RISCV_0, group.writer_noc));
+      add(group.compute, compute);
     }
   }
 

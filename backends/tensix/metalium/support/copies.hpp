@@ -88,15 +88,15 @@ ALWI void lend_source() {
 
 #endif
 
-// The spread follows the transposition.
-template <uint32_t buffer, BroadcastType spread = BroadcastType::NONE, bool transpose = false,
+// The broadcast follows the transposition.
+template <uint32_t buffer, BroadcastType broadcast = BroadcastType::NONE, bool transpose = false,
           bool raw = false>
 ALWI void copy_tile([[maybe_unused]] uint32_t tile, [[maybe_unused]] uint32_t slot) {
 #if defined(TRISC_UNPACK) || defined(TRISC_MATH)
   constexpr uint32_t format = format_to_copy(buffer, raw);
   constexpr bool of_words = has_words(format);
-  constexpr bool spreads = spread != BroadcastType::NONE;
-  constexpr bool needs_b = spreads || (of_words && transpose);
+  constexpr bool broadcasts = broadcast != BroadcastType::NONE;
+  constexpr bool needs_b = broadcasts || (of_words && transpose);
 #endif
 #if defined(TRISC_UNPACK)
   constexpr bool transposes = transpose && !of_words;
@@ -114,7 +114,7 @@ ALWI void copy_tile([[maybe_unused]] uint32_t tile, [[maybe_unused]] uint32_t sl
   if constexpr (needs_b) await_sources();
   if constexpr (!of_words) move_tile_to_dst<transpose>();
   if constexpr (of_words && transpose) transpose_words();
-  if constexpr (spreads) spread_in_dst<spread, of_words>();
+  if constexpr (broadcasts) broadcast_in_dst<broadcast, of_words>();
   if constexpr (needs_b || !of_words)
     release_sources<needs_b ? p_setrwc::CLR_AB : p_setrwc::CLR_A>();
 #endif

@@ -28,15 +28,28 @@ struct Core {
   uint32_t y;
 };
 
+// For each runtime argument, one value for all cores, or one for each, group after group.
+using Arguments = std::vector<std::vector<int64_t>>;
+
 struct CircularBuffer {
+  uint32_t address_at(const Arguments& arguments) const {
+    return address_argument < 0 ? address : arguments[address_argument][0];
+  }
+
   Format format;  // A page is one tile.
   uint32_t pages;
-  uint32_t address;
+  uint32_t address = 0;
+  int address_argument =
+      -1;  // Of a buffer that is a tensor's shard, and so moves between launches.
   bool unpacks_to_dst;
 };
 
-// Cores whose readers use the same NoC, as do their writers.
+// Cores that run the same programs on the same NoCs.
 struct CoreGroup {
+  // Within the export's folder. Empty for a program that has nothing to do.
+  std::string reader;
+  std::string compute;
+  std::string writer;
   int reader_noc;
   int writer_noc;
   std::vector<Core> cores;
@@ -51,14 +64,7 @@ struct Operands {
   std::vector<Dims> sizes;
 };
 
-// For each runtime argument, one value for all cores, or one for each, group after group.
-using Arguments = std::vector<std::vector<int64_t>>;
-
 struct Kernel {
-  // Within the export's folder. Empty for a program that has nothing to do.
-  std::string reader;
-  std::string compute;
-  std::string writer;
   std::vector<CoreGroup> groups;
   std::vector<CircularBuffer> buffers;
   int semaphores;

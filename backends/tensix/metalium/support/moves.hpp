@@ -92,24 +92,24 @@ ALWI void transpose_faces_of_words() {
   transpose_faces_of_words<1, 2>();
 }
 
-// Puts what a spread repeats into half of source B.
-template <BroadcastType spread, bool low>
-ALWI void collect_for_spread() {
-  constexpr bool of_column = spread == BroadcastType::COL;
+// Puts what a broadcast repeats into half of source B.
+template <BroadcastType broadcast, bool low>
+ALWI void collect_for_broadcast() {
+  constexpr bool of_column = broadcast == BroadcastType::COL;
   constexpr int rows = of_column ? kFaceRows : 4;
   move_rows_to_b<low, 0, rows, low * 32>();
-  if constexpr (spread != BroadcastType::SCALAR)
+  if constexpr (broadcast != BroadcastType::SCALAR)
     move_rows_to_b<low, of_column ? 2 : 1, rows, low * 32 + kFaceRows>();
 }
 
-template <BroadcastType spread, bool low>
-ALWI void spread_collected() {
-  if constexpr (spread == BroadcastType::COL) {
+template <BroadcastType broadcast, bool low>
+ALWI void broadcast_collected() {
+  if constexpr (broadcast == BroadcastType::COL) {
     repeat<16>([](auto i) {
       TTI_MOVB2D(low, low * 32 + i / 8 * kFaceRows + i % 4 * 4, kStay,
                  p_movb2d::MOV_4_ROWS_D0_BRCST, 4 * i);
     });
-  } else if constexpr (spread == BroadcastType::ROW) {
+  } else if constexpr (broadcast == BroadcastType::ROW) {
     repeat<8>([](auto i) {
       TTI_MOVB2D(low, low * 32 + i / 2 % 2 * kFaceRows, kStay, p_movb2d::MOV_8_ROW_BRCST, 8 * i);
     });
@@ -120,17 +120,17 @@ ALWI void spread_collected() {
   }
 }
 
-template <BroadcastType spread, bool of_words>
-[[gnu::noinline]] void spread_in_dst() {
-  collect_for_spread<spread, false>();
+template <BroadcastType broadcast, bool of_words>
+[[gnu::noinline]] void broadcast_in_dst() {
+  collect_for_broadcast<broadcast, false>();
   if constexpr (of_words) {
-    collect_for_spread<spread, true>();
+    collect_for_broadcast<broadcast, true>();
     move_as(kTf32);
   }
-  spread_collected<spread, false>();
+  broadcast_collected<broadcast, false>();
   if constexpr (of_words) {
     move_as(kBf16);
-    spread_collected<spread, true>();
+    broadcast_collected<broadcast, true>();
   }
 }
 

@@ -40,12 +40,12 @@ template <uint32_t left, uint32_t right, bool transpose>
   mm_block_init_short(left, right, transpose, columns, rows, stride);
 }
 
-template <EltwiseBinaryType type, BroadcastType spread, uint32_t a, uint32_t b, bool accumulates,
+template <EltwiseBinaryType type, BroadcastType broadcast, uint32_t a, uint32_t b, bool accumulates,
           int phases>
 [[gnu::noinline]] void reinit_binary() {
   set_sources<a, b>();
-  MATH((llk_math_eltwise_binary_init<type, spread, phases>(/*transpose=*/0, accumulates)));
-  UNPACK((llk_unpack_AB_init<spread>(a, b)));
+  MATH((llk_math_eltwise_binary_init<type, broadcast, phases>(/*transpose=*/0, accumulates)));
+  UNPACK((llk_unpack_AB_init<broadcast>(a, b)));
 }
 
 #endif
@@ -93,7 +93,7 @@ ALWI void init_matmul(int32_t columns, int32_t rows, int32_t stride) {
 
 // As add_tiles, sub_tiles, mul_tiles and their _bcast forms. A product that `accumulates` takes all
 // four phases, whatever the kernel's fidelity.
-template <EltwiseBinaryType type, BroadcastType spread, uint32_t a, uint32_t b,
+template <EltwiseBinaryType type, BroadcastType broadcast, uint32_t a, uint32_t b,
           bool accumulates = false>
 ALWI void combine_tiles([[maybe_unused]] uint32_t a_tile, [[maybe_unused]] uint32_t b_tile,
                         [[maybe_unused]] uint32_t slot) {
@@ -103,17 +103,17 @@ ALWI void combine_tiles([[maybe_unused]] uint32_t a_tile, [[maybe_unused]] uint3
 #else
   constexpr int phases = 0;
 #endif
-  constexpr uint32_t variant = accumulates << 8 | uint32_t(type) << 4 | uint32_t(spread);
+  constexpr uint32_t variant = accumulates << 8 | uint32_t(type) << 4 | uint32_t(broadcast);
   if (needs_init<kBinary, variant, unpack_src_format[a], unpack_src_format[b]>())
-    reinit_binary<type, spread, source_like(a), source_like(b), accumulates, phases>();
+    reinit_binary<type, broadcast, source_like(a), source_like(b), accumulates, phases>();
 #endif
-  UNPACK((llk_unpack_AB<spread>(a, b, a_tile, b_tile)));
+  UNPACK((llk_unpack_AB<broadcast>(a, b, a_tile, b_tile)));
 #ifdef TRISC_MATH
   if constexpr (type == ELWMUL && !accumulates) clear_slot(slot);
-  if constexpr (phases > 0 && spread == BroadcastType::COL) {
+  if constexpr (phases > 0 && broadcast == BroadcastType::COL) {
     multiply_by_column(slot);
   } else {
-    llk_math_eltwise_binary<type, spread, DST_ACCUM_MODE, phases>(a, b, slot, false);
+    llk_math_eltwise_binary<type, broadcast, DST_ACCUM_MODE, phases>(a, b, slot, false);
   }
 #endif
 }

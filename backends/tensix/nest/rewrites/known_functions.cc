@@ -142,8 +142,8 @@ std::optional<NodeId> InputOf(const Graph& graph, const std::vector<int>& uses, 
     const GraphNode& node = graph[id];
     if ((node.kind != Kind::kVector && node.kind != Kind::kFunction) || own_uses != uses[id]) break;
     // The accuracy of bf16 will do if the formula is rounded to it, or its function may be rough.
-    has_function |= node.Is(known.contains) &&
-                    (known.ends_in == kRoundToBf16 || node.leeway() != Leeway::kNone);
+    has_function |=
+        node.Is(known.contains) && (known.ends_in == kRoundToBf16 || node.leeway != Leeway::kNone);
     frontier.erase(id);
     formula.nodes.insert(id);
     for (const NodeId operand : node.operands) {

@@ -41,9 +41,9 @@ class LaneLowering {
       case Kind::kContract:
         return Contract(std::move(node));
       case Kind::kFunction:
-        if (node.Is(VectorFunction::kExp) && node.leeway() != Leeway::kNone &&
+        if (node.Is(VectorFunction::kExp) && node.leeway != Leeway::kNone &&
             IsBelowItsMaximum(g_, g_[id].operands[0]))
-          node.payload = static_cast<uint32_t>(Leeway::kRoughOfNegative);
+          node.leeway = Leeway::kRoughOfNegative;
         return Function(std::move(node), SoftmaxInput(g_, id).has_value());
       default:
         return Plain(id, node);
@@ -90,9 +90,7 @@ class LaneLowering {
     return {expr - varying, varying};
   }
 
-  NodeId Lane(int variable) {
-    return g_.Add({.kind = Kind::kLane, .payload = static_cast<uint32_t>(variable)});
-  }
+  NodeId Lane(int variable) { return g_.Add({.kind = Kind::kLane, .variable = variable}); }
 
   // `bound` is the largest value that `x` can have, and none is negative.
   NodeId Times(NodeId x, int64_t bound, int64_t factor) {
@@ -155,8 +153,7 @@ class LaneLowering {
     for (const int v : Members(variables)) {
       if (!g_.variables[v].ragged()) continue;
       ragged |= Only(v);
-      const NodeId remaining =
-          g_.Add({.kind = Kind::kRemaining, .payload = static_cast<uint32_t>(v)});
+      const NodeId remaining = g_.Add({.kind = Kind::kRemaining, .variable = v});
       const NodeId is_inside =
           g_.Op(kIntLess, {g_.Op(kIntSubtract, {Lane(v), remaining}), g_.Int(0)});
       masked = g_.Select(is_inside, masked, g_.Bits(padding));
@@ -225,7 +222,7 @@ class LaneLowering {
   }
 
   NodeId Function(GraphNode node, bool is_softmax) {
-    const Leeway leeway = node.leeway();
+    const Leeway leeway = node.leeway;
     if (leeway == Leeway::kNone || !node.Is(VectorFunction::kDivide))
       return g_.Add(std::move(node));
     const NodeId x = node.operands[0];

@@ -103,10 +103,8 @@ void TakeOutScale(Graph& g, Attention& attention) {
 // exp(x - maximum), as the matrix unit will take it.
 NodeId Weight(Graph& g, const Attention& attention, NodeId x, NodeId maximum) {
   const Leeway leeway = attention.weights_are_bf16 ? Leeway::kRough : Leeway::kNone;
-  NodeId below = g.Add({.kind = Kind::kVector,
-                        .op = kSubtract,
-                        .payload = static_cast<uint32_t>(leeway),
-                        .operands = {x, maximum}});
+  NodeId below =
+      g.Add({.kind = Kind::kVector, .op = kSubtract, .leeway = leeway, .operands = {x, maximum}});
   if (attention.scale != 1) below = g.Op(kMultiply, {below, g.Float(attention.scale)});
   return g.Function(VectorFunction::kExp, {below},
                     attention.weights_are_bf16 ? Leeway::kRoughOfNegative : Leeway::kNone);
@@ -141,7 +139,7 @@ std::pair<NodeId, NodeId> CarriedTotals(Graph& g, const Attention& attention) {
   auto new_state = [&](VarSet free, VectorOp rounding = kNone, Range range = {}) {
     return g.Add({.kind = Kind::kState,
                   .op = rounding,
-                  .payload = static_cast<uint32_t>(g.size()),
+                  .state = g.size(),
                   .bound = free & ~over,
                   .range = range});
   };
@@ -157,11 +155,11 @@ std::pair<NodeId, NodeId> CarriedTotals(Graph& g, const Attention& attention) {
       g.Op(kMaximum, {maximum, g.Reduce(kMaximum, attention.scores, over, 0)});
   const NodeId rescale = Weight(g, attention, maximum, new_maximum);
   const auto [block_sum, block_output] = Totals(g, attention, new_maximum, 0);
-  g.carried = std::countr_zero(over);
+  g.carried.variable = std::countr_zero(over);
   // Starting from a finite maximum keeps a block of -inf from making NaNs.
-  g.carries = {{maximum, g.Float(lowest), new_maximum},
-               {sum, g.Float(0), g.Op(kMultiplyAdd, {sum, rescale, block_sum})},
-               {output, g.Float(0), g.Op(kMultiplyAdd, {output, rescale, block_output})}};
+  g.carried.carries = {{maximum, g.Float(lowest), new_maximum},
+                       {sum, g.Float(0), g.Op(kMultiplyAdd, {sum, rescale, block_sum})},
+                       {output, g.Float(0), g.Op(kMultiplyAdd, {output, rescale, block_output})}};
   auto last = [&](NodeId state) {
     return g.Add({.kind = Kind::kCarried, .operands = {state}, .bound = over});
   };
@@ -176,7 +174,7 @@ void DivideLast(Graph& g, Attention attention) {
   const auto [sum, output] =
       carries ? CarriedTotals(g, attention)
               : Totals(g, attention, g.Reduce(kMaximum, attention.scores, over, over), over);
-  if (carries) g.carry_mask = mask;
+  if (carries) g.carried.guard = mask;
   // The sum is at least 1, or else 0 or NaN, so its reciprocal needs no care.
   const NodeId result = g.Op(kMultiply, {output, g.Function(VectorFunction::kReciprocal, {sum})});
   g.Transform([&](NodeId id, GraphNode node) {

@@ -14,7 +14,7 @@ bool IsShort(const Graph& graph, const GraphNode& node) {
   const auto is_bf16 = [&](int side) {
     return graph[node.operands[side]].format == DataFormat::kBf16;
   };
-  return node.kind == GraphNode::Kind::kContract && node.rounding() == Rounding::kAllowed &&
+  return node.kind == GraphNode::Kind::kContract && node.rounding == Rounding::kAllowed &&
          graph.Steps(node.bound) <= kMostSteps && SuitsMatrixUnit(graph, node) && is_bf16(0) &&
          is_bf16(1);
 }
@@ -28,7 +28,7 @@ void RoundShortProducts(Graph& tiled) {
   tiled.Transform([&](NodeId /*id*/, GraphNode node) {
     if (node.Is(VectorOp::kRoundToBf16) && tiled[node.operands[0]].format == DataFormat::kBf16)
       return node.operands[0];
-    if (IsShort(tiled, node)) node.payload = static_cast<uint32_t>(Rounding::kToBf16);
+    if (IsShort(tiled, node)) node.rounding = Rounding::kToBf16;
     return tiled.Add(std::move(node));
   });
 }

@@ -13,7 +13,7 @@ namespace tilewright::tensix {
 namespace {
 
 using Kind = GraphNode::Kind;
-using Step = Body::Step;
+using Operation = Body::Operation;
 
 // Names a value by its node, and by which tile of a pair it is for. The second tile's key follows
 // the first's.
@@ -31,7 +31,7 @@ bool HoldsFloat(const Graph& graph, NodeId id) {
     return HoldsFloat(graph, node.operands[1]) && HoldsFloat(graph, node.operands[2]);
   switch (node.kind) {
     case Kind::kConstant:  // As floats, small integers of either sign are subnormal or NaN.
-      return node.format == DataFormat::kBf16 || std::isnormal(std::bit_cast<float>(node.payload));
+      return node.format == DataFormat::kBf16 || std::isnormal(std::bit_cast<float>(node.bits));
     case Kind::kLoad:
       return IsFloat(node.format);
     case Kind::kVector:
@@ -63,7 +63,7 @@ class BodyCompiler {
         request_(request),
         in_small_routines_(in_small_routines),
         slots_(request.slots, kEmpty) {
-    code_.emplace(graph.options.architecture);
+    code_.emplace(graph.options.device->architecture);
     for (size_t i = 0; i < request.states.size() && i < slots_.size(); ++i)
       slots_[i] = KeyOf(request.states[i], 0);
   }
@@ -147,7 +147,7 @@ class BodyCompiler {
   // A softmax's exponential takes a small constant factor of its operand for nothing.
   std::optional<NodeList> ScaledOperandOf(NodeId id) const {
     const GraphNode& node = graph_[id];
-    if (node.kind != Kind::kFunction || node.leeway() != Leeway::kRoughOfNegative)
+    if (node.kind != Kind::kFunction || node.leeway != Leeway::kRoughOfNegative)
       return std::nullopt;
     const GraphNode& product = graph_[node.operands[0]];
     if (!product.Is(VectorOp::kMultiply) || request_.fetch(node.operands[0])) return std::nullopt;
@@ -221,11 +221,11 @@ class BodyCompiler {
       failed_ = lacked_registers_ = !assembled;
       if (!assembled) return;
       body_.needs_wide_dst |= assembled->spills;
-      body_.steps.push_back({.kind = Step::Kind::kRoutine,
-                             .routine = std::move(assembled->routine),
-                             .scalars = scalars_});
+      body_.operations.push_back({.kind = Operation::Kind::kRoutine,
+                                  .routine = std::move(assembled->routine),
+                                  .scalars = scalars_});
     }
-    code_.emplace(graph_.options.architecture);
+    code_.emplace(graph_.options.device->architecture);
     open_values_.clear();
     scalars_.clear();
     touched_ = stored_ = 0;
@@ -254,15 +254,15 @@ class BodyCompiler {
   int Fetch(Key key) {
     if (const int slot = Find(slots_, key); slot >= 0) return slot;
     const int slot = TakeUntouchedSlot(key);
-    body_.steps.push_back({Step::Kind::kCopy, slot, *values_[key].copy});
+    body_.operations.push_back({Operation::Kind::kCopy, slot, *values_[key].copy});
     return slot;
   }
 
   Vec Immediate(Key key) {
     const GraphNode& node = NodeOf(key);
-    if (node.kind == Kind::kConstant) return lanes::Bits(node.payload);
+    if (node.kind == Kind::kConstant) return lanes::Bits(node.bits);
     if (node.kind == Kind::kLane)
-      return std::cmp_equal(node.payload, request_.row) ? code_->Row() : code_->Column();
+      return node.variable == request_.row ? code_->Row() : code_->Column();
     scalars_.push_back({IdOf(key), TileOf(key)});
     return code_->Scalar(static_cast<int>(scalars_.size()) - 1);
   }
@@ -310,8 +310,8 @@ class BodyCompiler {
     const Vec result =
         node.kind == Kind::kVector ? lanes::Apply(node.op, x)
         : x.size() > node.operands.size()
-            ? lanes::RoughExpOfNegative(x[0], std::bit_cast<float>(NodeOf(operands[1]).payload))
-            : lanes::Apply(node.function, node.leeway(), x);
+            ? lanes::RoughExpOfNegative(x[0], std::bit_cast<float>(NodeOf(operands[1]).bits))
+            : lanes::Apply(node.function, node.leeway, x);
     open_values_.emplace(key, result);
     if (in_small_routines_) Flush();
   }
@@ -379,18 +379,18 @@ class BodyCompiler {
   void Accumulate(Key key) {
     const Keys operands = values_[key].operands;
     const VectorOp op = NodeOf(key).op;
-    Step step{.kind = Step::Kind::kOnMatrixUnit,
-              .copy = *values_[operands[0]].copy,
-              .second = *values_[operands[1]].copy};
+    Operation operation{.kind = Operation::Kind::kOnMatrixUnit,
+                        .copy = *values_[operands[0]].copy,
+                        .second = *values_[operands[1]].copy};
     if (operands.size() == 2) {
-      step.op = op == VectorOp::kAdd ? Op::kAddTiles : Op::kSubtractTiles;
-      step.slot = TakeUntouchedSlot(key);
+      operation.op = op == VectorOp::kAdd ? Op::kAddTiles : Op::kSubtractTiles;
+      operation.slot = TakeUntouchedSlot(key);
     } else {
-      step.op = op == VectorOp::kAdd ? Op::kAccumulateSums : Op::kAccumulateProducts;
-      step.slot = SlotToAddTo(operands[2], key);
+      operation.op = op == VectorOp::kAdd ? Op::kAccumulateSums : Op::kAccumulateProducts;
+      operation.slot = SlotToAddTo(operands[2], key);
     }
     Release(operands);
-    body_.steps.push_back(std::move(step));
+    body_.operations.push_back(std::move(operation));
   }
 
   const Graph& graph_;
@@ -427,14 +427,6 @@ lanes::Facts FactsOf(const GraphNode& node) {
   return {.range = node.range,
           .is_bf16 = node.format == DataFormat::kBf16,
           .is_approximate = node.is_approximate};
-}
-
-int64_t RoughCycles(const Body& body) {
-  constexpr int64_t kPerStep = 40;
-  int64_t cycles = kPerStep;  // For taking DST and handing it on.
-  for (const Body::Step& step : body.steps)
-    cycles += kPerStep + (step.kind == Body::Step::Kind::kRoutine ? step.routine.Cycles() : 0);
-  return cycles;
 }
 
 }  // namespace tilewright::tensix

@@ -12,7 +12,7 @@
 
 namespace tilewright::tensix {
 
-// A formula for one tile, or for a pair of them, as steps on DST.
+// The operations on DST that make one tile, or a pair of them.
 struct Body {
   // A kScalar or kRemaining node, for the first or the second tile.
   struct Scalar {
@@ -23,14 +23,14 @@ struct Body {
   // Brings a tile from L1.
   struct Copy {
     int value = 0;
-    Spread spread = Spread::kNone;
+    Broadcast broadcast = Broadcast::kNone;
     bool transpose = false;
     DataFormat format = DataFormat::kF32;
     bool is_raw = false;  // It is a result as it stands.
     int tile = 0;         // 1 for the second of a pair.
   };
 
-  struct Step {
+  struct Operation {
     enum class Kind : uint8_t { kCopy, kRoutine, kOnMatrixUnit };
     Kind kind = Kind::kCopy;
     int slot = 0;
@@ -43,7 +43,7 @@ struct Body {
     Copy second = {};
   };
 
-  std::vector<Step> steps;
+  std::vector<Operation> operations;
   std::vector<int> result_slots;
   // The kAtEdge nodes that it passes through.
   NodeList edges;
@@ -71,9 +71,6 @@ std::optional<Body> CompileBody(const Graph& graph, const BodyRequest& request);
 
 // What the graph knows of a node, in the terms of a routine.
 lanes::Facts FactsOf(const GraphNode& node);
-
-// About the cycles of a body, to tell whether pairing pays.
-int64_t RoughCycles(const Body& body);
 
 }  // namespace tilewright::tensix
 

@@ -4,25 +4,26 @@
 #include <map>
 #include <tuple>
 
-#include "backends/tensix/nest/tiling/tiling_search.h"
+#include "backends/tensix/nest/costs.h"
 
 namespace tilewright::tensix {
 namespace {
 
 using Kind = GraphNode::Kind;
 
-// Cycles for a tile. Holding a value costs a pack and an unpack.
-constexpr int64_t kFetchCycles = 64;
-constexpr int64_t kWorthHoisting = 3 * kFetchCycles;
-constexpr int64_t kWorthSharing = 5 * kFetchCycles;
-constexpr int64_t kExpensive = 12 * kFetchCycles;
+// What a tile must cost to be held, in fetches of a tile. To hold it takes a pack and a fetch, and
+// each reader pays one more. Sharing it also ends a routine, which a hoisted value would not share.
+constexpr double kWorthHoisting = 3;
+constexpr double kWorthSharing = 5;
+constexpr double kExpensive = 12;  // A third of a function or more.
+// So few tiles take no L1 to speak of.
 constexpr int64_t kTinyTiles = 2;
 
 struct Traits {
-  int64_t cycles = 0;  // To compute it from loads, reductions and smaller values.
+  double fetches = 0;  // The time to compute it from loads, reductions and smaller values.
   int depth = 0;       // The longest chain of reductions that ends in it.
   bool has_data = false;
-  bool needs_fold_state = false;
+  bool needs_ordered_state = false;
 };
 
 std::vector<Traits> TraitsOf(const Graph& graph, const std::vector<int>& uses) {
@@ -31,44 +32,44 @@ std::vector<Traits> TraitsOf(const Graph& graph, const std::vector<int>& uses) {
     if (uses[id] == 0) continue;
     const GraphNode& node = graph[id];
     Traits& traits = all[id];
-    traits.cycles = RoughCycles(node);
+    traits.fetches = NodeCycles(node) / FetchCycles(*graph.options.device);
     traits.has_data =
         node.kind == Kind::kLoad || node.kind == Kind::kState || node.kind == Kind::kFunction;
-    traits.needs_fold_state =
-        node.kind == Kind::kState && std::ranges::count(graph.carries, id, &Carry::state) == 0;
+    traits.needs_ordered_state = node.kind == Kind::kState &&
+                                 std::ranges::count(graph.carried.carries, id, &Carry::state) == 0;
     for (const NodeId operand : node.operands) {
       const Traits& below = all[operand];
       // A mask costs nothing in most tiles.
       if (node.kind != Kind::kAtEdge || operand == node.operands[0]) {
-        traits.cycles +=
-            graph[operand].free == node.free ? below.cycles : std::min(below.cycles, kFetchCycles);
+        traits.fetches +=
+            graph[operand].free == node.free ? below.fetches : std::min(below.fetches, 1.0);
       }
       traits.depth = std::max(traits.depth, below.depth);
       traits.has_data |= below.has_data;
-      traits.needs_fold_state |= below.needs_fold_state;
+      traits.needs_ordered_state |= below.needs_ordered_state;
     }
     // Unless its blocks are skipped, a mask of indices reaches about half of them.
-    if (node.kind == Kind::kAtEdge && node.bound == 0 && !graph.carry_mask)
-      traits.cycles += kWorthSharing;
-    traits.cycles = std::min(traits.cycles, kExpensive);
+    if (node.kind == Kind::kAtEdge && node.bound == 0 && !graph.carried.skips_blocks())
+      traits.fetches += kWorthSharing;
+    traits.fetches = std::min(traits.fetches, kExpensive);
     if (node.is_reduction()) traits = {0, traits.depth + 1, true, false};
     if (node.is_reduction() || node.kind == Kind::kLoad || node.kind == Kind::kState)
-      traits.cycles = kFetchCycles;
+      traits.fetches = 1;
   }
   return all;
 }
 
 std::vector<NodeList> GroupSiblings(const Graph& graph, const std::vector<int>& uses,
                                     const std::vector<Traits>& traits, size_t most) {
-  // Reductions of one depth cannot need each other. A fold's first state tells its loop from
-  // others.
+  // Reductions of one depth cannot need each other. An ordered reduction's first state tells its
+  // loop from others.
   std::map<std::tuple<VarSet, VarSet, VarSet, int, NodeId>, std::vector<NodeList>> groups;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const GraphNode& node = graph[id];
     if (uses[id] == 0 || !node.is_reduction()) continue;
-    const NodeId identity = node.kind == Kind::kReduce ? kNoNode
-                            : node.kind == Kind::kFold ? node.operands[0]
-                                                       : id;
+    const NodeId identity = node.kind == Kind::kReduce          ? kNoNode
+                            : node.kind == Kind::kOrderedReduce ? node.operands[0]
+                                                                : id;
     std::vector<NodeList>& alike =
         groups[{node.free, node.bound, node.settles, traits[id].depth, identity}];
     if (alike.empty() || (node.kind == Kind::kReduce && alike.back().size() == most))
@@ -108,24 +109,24 @@ StageCuts CutIntoStages(const Graph& graph, VarSet shared, Holding holding, size
   NodeId root_stage = -1;  // A stage is named by the node that it holds, or else counts down.
   for (const Store& store : graph.stores)
     computed_in[store.value][root_stage--] = graph.VariablesOf(store.access);
-  for (const Carry& carry : graph.carries)
+  for (const Carry& carry : graph.carried.carries)
     computed_in[carry.next][root_stage--] = graph[carry.state].free;
 
   for (NodeId id = graph.size(); id-- > 0;) {
     if (uses[id] == 0) continue;
     const GraphNode& node = graph[id];
     const Traits& own = traits[id];
-    const bool is_formula =
+    const bool is_elementwise =
         node.kind == Kind::kVector || node.kind == Kind::kFunction || node.kind == Kind::kAtEdge;
     const bool is_tiny = graph.Steps(node.free & ~shared) <= kTinyTiles;
-    if (is_formula && own.has_data && !own.needs_fold_state &&
+    if (is_elementwise && own.has_data && !own.needs_ordered_state &&
         (is_tiny || holding != Holding::kTiny)) {
       const bool is_repeated = std::ranges::any_of(computed_in[id], [&](const auto& stage) {
         return graph.Steps(stage.second & ~node.free) > 1;
       });
-      const int64_t worth_sharing = holding == Holding::kWorthwhile ? kWorthSharing : kExpensive;
-      cuts.held[id] = (is_repeated && (is_tiny || own.cycles >= kWorthHoisting)) ||
-                      (computed_in[id].size() > 1 && own.cycles >= worth_sharing);
+      const double worth_sharing = holding == Holding::kWorthwhile ? kWorthSharing : kExpensive;
+      cuts.held[id] = (is_repeated && (is_tiny || own.fetches >= kWorthHoisting)) ||
+                      (computed_in[id].size() > 1 && own.fetches >= worth_sharing);
     }
     if (node.is_reduction()) cuts.held[id] = true;
     for (const NodeId operand : node.operands) {

@@ -23,7 +23,7 @@ std::optional<NodeId> MatrixSums::OnMatrixUnit(const GraphNode& node) {
   const NodeList& x = node.operands;
   if (node.Is(kMultiplyAdd))
     return MayAddTo(x[2]) ? OfBoth(kMultiply, x[0], x[1], x[2]) : std::nullopt;
-  if ((node.Is(kAdd) || node.Is(kSubtract)) && node.leeway() == Leeway::kRough) {
+  if ((node.Is(kAdd) || node.Is(kSubtract)) && node.leeway == Leeway::kRough) {
     const NodeId first = Unmasked(x[0]);
     if (const std::optional<NodeId> pair = OfBoth(node.op, first, x[1], std::nullopt)) {
       dropped_mask_ |= first != x[0];
@@ -49,18 +49,18 @@ NodeId MatrixSums::Unmasked(NodeId id) {
 }
 
 // How the matrix unit would take the node, if it can.
-std::optional<Spread> MatrixSums::AsOperand(NodeId id) {
+std::optional<Broadcast> MatrixSums::AsOperand(NodeId id) {
   if (graph_[id].format != DataFormat::kBf16) return std::nullopt;
   const std::optional<Body::Copy> copy = fetch_(id);
-  return copy && !copy->transpose ? std::optional(copy->spread) : std::nullopt;
+  return copy && !copy->transpose ? std::optional(copy->broadcast) : std::nullopt;
 }
 
-// Only the second operand can be spread.
+// Only the second operand can be broadcast.
 std::optional<NodeId> MatrixSums::OfBoth(VectorOp op, NodeId a, NodeId b,
                                          std::optional<NodeId> rest) {
   if (!AsOperand(a) || !AsOperand(b)) return std::nullopt;
-  if (AsOperand(a) != Spread::kNone && op != kSubtract) std::swap(a, b);
-  if (AsOperand(a) != Spread::kNone) return std::nullopt;
+  if (AsOperand(a) != Broadcast::kNone && op != kSubtract) std::swap(a, b);
+  if (AsOperand(a) != Broadcast::kNone) return std::nullopt;
   GraphNode node{.kind = Kind::kAccumulate, .op = op, .operands = {a, b}};
   if (rest) node.operands.push_back(*rest);
   return graph_.Add(std::move(node));

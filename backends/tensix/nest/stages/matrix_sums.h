@@ -34,7 +34,7 @@ class MatrixSums {
   std::optional<NodeId> OnMatrixUnit(const GraphNode& node);
   bool MayAddTo(NodeId rest);
   NodeId Unmasked(NodeId id);
-  std::optional<Spread> AsOperand(NodeId id);
+  std::optional<Broadcast> AsOperand(NodeId id);
   std::optional<NodeId> OfBoth(VectorOp op, NodeId a, NodeId b, std::optional<NodeId> rest);
   std::optional<NodeId> Plus(NodeId rest, NodeId term);
 

@@ -7,11 +7,12 @@
 #include <set>
 #include <utility>
 
+#include "backends/tensix/nest/costs.h"
 #include "backends/tensix/nest/stages/collisions.h"
 #include "backends/tensix/nest/stages/holding.h"
 #include "backends/tensix/nest/stages/matrix_sums.h"
 #include "backends/tensix/vector/assembler.h"
-#include "backends/tensix/vector/folds.h"
+#include "backends/tensix/vector/lane_reduction.h"
 #include "backends/tensix/vector/library.h"
 #include "xla/status.h"
 
@@ -24,13 +25,15 @@ using Source = Value::Source;
 
 // A stage whose own loops have this many steps pairs tiles along those alone.
 constexpr int64_t kLongInnerLoop = 4;
+// Each pairing is compiled to be priced, and the best is nearly always one of the innermost two.
 constexpr size_t kMostPairingsTried = 2;
-constexpr int64_t kUsesWorthSpreading = 16;
+// A stage of its own for a broadcast pays once it spares this many.
+constexpr int64_t kUsesWorthBroadcasting = 16;
 // In the choice of a stage's orientation, a matrix counts for this many vectors.
 constexpr int kVotesOfMatrix = 16;
 
 // Beyond this, a second tile shares too little of a formula's cost to be worth its code.
-constexpr int64_t kMostCyclesToPair = 1200;
+constexpr double kMostCyclesToPair = 1200;
 
 // Decoding an f16 again would cost more than the room that it saves.
 DataFormat HeldFormat(const GraphNode& node) {
@@ -58,8 +61,8 @@ class NestBuilder {
 
   std::optional<Nest> Build() && {
     Graph& g = graph();
-    for (const Carry& carry : g.carries) InitializeStage(carry);
-    for (const Carry& carry : g.carries) {
+    for (const Carry& carry : g.carried.carries) InitializeStage(carry);
+    for (const Carry& carry : g.carried.carries) {
       Stage stage = MapLike(value_of_[carry.state], carry.next);
       stage.results = {value_of_[carry.state]};
       Append(std::move(stage), Phase::kUpdate);
@@ -163,33 +166,34 @@ class NestBuilder {
     Body::Copy copy{
         .value = index, .transpose = NeedsTranspose(value, sides), .format = value.format};
     if (!value.replicated && value.row < 0)
-      copy.spread = value.column < 0 ? Spread::kFirstElement : Spread::kFirstRow;
-    if (!value.replicated && value.row >= 0 && value.column < 0) copy.spread = Spread::kFirstColumn;
+      copy.broadcast = value.column < 0 ? Broadcast::kFirstElement : Broadcast::kFirstRow;
+    if (!value.replicated && value.row >= 0 && value.column < 0)
+      copy.broadcast = Broadcast::kFirstColumn;
     return copy;
   }
 
-  // Spreading a 32-bit row over a tile takes longer than fetching the tile, so one that a stage
-  // needs again and again is spread once.
-  int SpreadOnce(int index, Sides sides, VarSet loops) {
+  // Broadcasting a 32-bit row over a tile takes longer than fetching the tile, so one that a stage
+  // needs again and again is broadcast once.
+  int BroadcastOnce(int index, Sides sides, VarSet loops) {
     const NodeId id = nest_.values[index].node;
     const GraphNode node = graph()[id];
     if (node.kind != Kind::kLoad || node.format != DataFormat::kF32 ||
-        Copy(index, sides).spread == Spread::kNone || !Includes(nest_.shared, node.free) ||
-        graph().Steps(loops & ~node.free) < kUsesWorthSpreading) {
+        Copy(index, sides).broadcast == Broadcast::kNone || !Includes(nest_.shared, node.free) ||
+        graph().Steps(loops & ~node.free) < kUsesWorthBroadcasting) {
       return index;
     }
-    if (!spread_of_.contains(id)) {
+    if (!broadcast_of_.contains(id)) {
       Stage stage = Map(id, node.free, sides, node.format);
-      stage.results = {spread_of_[id] = AddValue(Source::kStage, id, sides)};
+      stage.results = {broadcast_of_[id] = AddValue(Source::kStage, id, sides)};
       Append(std::move(stage));
     }
-    return spread_of_[id];
+    return broadcast_of_[id];
   }
 
   // `computed` is the held node that this formula makes, if any.
-  Formula Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
-                  NodeId computed = kNoNode, const VarList& pairings = {},
-                  DataFormat encoding = DataFormat::kF32) {
+  TileCode Compile(const NodeList& results, const NodeList& states, Sides sides, Stage& stage,
+                   NodeId computed = kNoNode, const VarList& pairings = {},
+                   DataFormat encoding = DataFormat::kF32) {
     MakeOperands(results, computed);
     auto look = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
@@ -209,7 +213,7 @@ class NestBuilder {
     const NodeList masked = has_dropped_mask ? rewritten(true) : interior;
     auto fetch = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
-      const int index = SpreadOnce(ValueOf(id), sides, stage.loops());
+      const int index = BroadcastOnce(ValueOf(id), sides, stage.loops());
       AddRead(stage, index, graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
       return Copy(index, sides);
     };
@@ -220,23 +224,31 @@ class NestBuilder {
       failed_ |= !body;
       return std::move(body).value_or(Body{});
     };
-    Formula formula{.interior = compile(false),
-                    .packing = lanes::PackingFor(encoding),
-                    .row = sides.row,
-                    .column = sides.column};
-    if (!formula.interior.edges.empty() || has_dropped_mask) formula.at_edge = compile(true);
-    if (RoughCycles(formula.interior) > kMostCyclesToPair) return formula;
-    int64_t fewest = 2 * RoughCycles(formula.interior);
+    TileCode tile_code{.interior = compile(false),
+                       .packing = lanes::PackingFor(encoding),
+                       .row = sides.row,
+                       .column = sides.column};
+    if (!tile_code.interior.edges.empty() || has_dropped_mask) tile_code.at_edge = compile(true);
+    const auto cycles_for_a_tile = [&](const Body& body, int tiles) {
+      return BodyCycles(
+          *graph().options.device, body,
+          {states.empty() ? std::optional(encoding) : std::nullopt, tiles, nest_.full_sync},
+          [](const Body::Copy& copy) { return copy.format; });
+    };
+    double fewest = cycles_for_a_tile(tile_code.interior, 1);
+    if (fewest > kMostCyclesToPair) return tile_code;
     for (const int v : pairings) {
       if (failed_ || graph().variables[v].steps() < 2) continue;
       std::optional<Body> pair = CompileBody(
           graph(), {interior, states, encoding, sides.row, nest_.dst_slots(), false, v, fetch});
-      if (!pair || RoughCycles(*pair) >= fewest) continue;
-      fewest = RoughCycles(*pair);
-      formula.pair = std::move(pair);
-      formula.paired_along = v;
+      if (!pair) continue;
+      const double cycles = cycles_for_a_tile(*pair, 2);
+      if (cycles >= fewest) continue;
+      fewest = cycles;
+      tile_code.pair = std::move(pair);
+      tile_code.paired_along = v;
     }
-    return formula;
+    return tile_code;
   }
 
   // A stage runs no earlier than the phase in which what it reads is ready.
@@ -262,13 +274,13 @@ class NestBuilder {
 
   // The result is rounded to the format anyway: by the packer, which can also apply a ReLU, or else
   // as it is encoded.
-  Formula PackedFormula(NodeId result, VarSet loops, Sides sides, DataFormat format, Stage& stage,
-                        NodeId computed) {
+  TileCode PackedCode(NodeId result, VarSet loops, Sides sides, DataFormat format, Stage& stage,
+                      NodeId computed) {
     auto ends_in = [&](VectorOp op) {
       return graph()[result].Is(op) && (result == computed || !IsInL1(result));
     };
     const bool feeds_matrix_unit =
-        stage.kind == Stage::Kind::kContract || (computed != kNoNode && IsFactor(computed));
+        stage.contraction() != nullptr || (computed != kNoNode && IsFactor(computed));
     const auto packer_may_take = [&](NodeId id) {
       return !graph().options.rounds_as_written &&
              (feeds_matrix_unit || MayLeaveToPacker(graph(), id));
@@ -281,32 +293,34 @@ class NestBuilder {
                          !graph().options.rounds_as_written &&
                          MayLeaveToPacker(graph(), graph()[result].operands[0]);
     if (is_relu) result = graph()[result].operands[0];
-    const bool packer_rounds = format == DataFormat::kBf16 &&
-                               (is_relu || packer_may_take(result) ||
-                                (stage.store >= 0 && graph().options.may_store_block_floats));
+    const bool packer_rounds =
+        format == DataFormat::kBf16 &&
+        (is_relu || packer_may_take(result) ||
+         (stage.output() != nullptr && graph().options.may_store_block_floats));
     // A core may get only one step of a shared loop. The innermost loop is tried first, and so wins
     // a tie.
     if (const VarSet own = loops & ~nest_.shared;
-        stage.kind == Stage::Kind::kMap && graph().Steps(own) >= kLongInnerLoop)
+        stage.map() != nullptr && graph().Steps(own) >= kLongInnerLoop)
       loops = own;
     VarList pairings;
     for (const int v : std::views::reverse(stage.order)) {
       if (Has(loops, v) && pairings.size() < kMostPairingsTried) pairings.push_back(v);
     }
-    Formula formula = Compile({result}, {}, sides, stage, computed, pairings,
-                              packer_rounds ? DataFormat::kF32 : format);
-    if (is_relu) formula.packing = Packing::kRelu;
-    return formula;
+    TileCode tile_code = Compile({result}, {}, sides, stage, computed, pairings,
+                                 packer_rounds ? DataFormat::kF32 : format);
+    if (is_relu) tile_code.packing = Packing::kRelu;
+    return tile_code;
   }
 
   Stage Map(NodeId result, VarSet loops, Sides sides, DataFormat format, NodeId computed = kNoNode,
-            int store = -1) {
+            std::optional<Output> output = {}) {
     Stage stage{.parallel = loops,
                 .order = Ordered(loops, sides),
                 .row = sides.row,
                 .column = sides.column,
-                .store = store};
-    stage.formula = PackedFormula(result, loops, sides, format, stage, computed);
+                .work = MapWork{.output = output}};
+    std::get<MapWork>(stage.work).tile_code =
+        PackedCode(result, loops, sides, format, stage, computed);
     return stage;
   }
 
@@ -316,18 +330,16 @@ class NestBuilder {
   }
 
   void Append(Stage stage, std::optional<Phase> phase = {}) {
-    if (Has(stage.loops(), graph().carried)) stage.phase = Phase::kInside;
+    if (Has(stage.loops(), graph().carried.variable)) stage.phase = Phase::kInside;
     stage.phase = phase.value_or(stage.phase);
     for (const int result : stage.results) phase_of_[result] = stage.phase;
     nest_.stages.push_back(std::move(stage));
   }
 
   void InitializeStage(const Carry& carry) {
-    // The state takes the orientation of the reduction that is added to it.
-    const NodeList& parts = graph()[carry.next].operands;
-    const NodeId part =
-        *std::ranges::find_if(parts, [&](NodeId id) { return graph()[id].is_reduction(); });
-    const Sides sides = NaturalSides({part}, graph()[carry.state].free);
+    // The state takes the orientation of what a block adds to it, which comes last.
+    const Sides sides =
+        NaturalSides({graph()[carry.next].operands.back()}, graph()[carry.state].free);
     const int value = value_of_[carry.state] = AddValue(Source::kCarry, carry.state, sides);
     Stage stage = MapLike(value, carry.initial);
     stage.results = {value};
@@ -337,24 +349,20 @@ class NestBuilder {
   void StoreStage(int index) {
     const Store store = graph().stores[index];
     const TileAccess access = ChooseTileAccess(graph(), store.access, /*is_store=*/true);
-    Stage stage = Map(store.value, graph().VariablesOf(store.access) | graph()[store.value].free,
-                      {access.row, access.column},
-                      WordFormat(graph().tensors[store.access.tensor].type()), kNoNode, index);
-    stage.store_access = access;
-    Append(std::move(stage));
+    Append(Map(store.value, graph().VariablesOf(store.access) | graph()[store.value].free,
+               {access.row, access.column}, WordFormat(graph().tensors[store.access.tensor].type()),
+               kNoNode, Output{index, access}));
   }
 
   void ReduceStage(const NodeList& siblings) {
     Graph& g = graph();
     const GraphNode first = g[siblings[0]];
-    Stage stage{.kind = Stage::Kind::kReduce,
-                .parallel = first.free,
-                .reduced = first.bound,
-                .settles = first.settles};
+    Stage stage{.parallel = first.free, .reduced = first.bound, .settles = first.settles};
+    ReductionWork& work = stage.work.emplace<ReductionWork>();
     NodeList states;
     NodeList initial;
     NodeList next;
-    if (first.kind == Kind::kFold) {
+    if (first.kind == Kind::kOrderedReduce) {
       const auto count = static_cast<std::ptrdiff_t>(first.operands.size() / 3);
       states.assign(first.operands.begin(), first.operands.begin() + count);
       initial.assign(first.operands.begin() + count, first.operands.end() - count);
@@ -362,12 +370,12 @@ class NestBuilder {
     }
     for (const NodeId id : siblings) {
       const GraphNode node = g[id];
-      stage.combiners.push_back(node.kind == Kind::kReduce ? std::optional(node.op) : std::nullopt);
-      if (node.kind == Kind::kFold) continue;
+      work.combiners.push_back(node.kind == Kind::kReduce ? std::optional(node.op) : std::nullopt);
+      if (node.kind == Kind::kOrderedReduce) continue;
       states.push_back(
           g.Add({.kind = Kind::kState,
                  .op = node.format == DataFormat::kBf16 ? VectorOp::kRoundToBf16 : VectorOp::kNone,
-                 .payload = static_cast<uint32_t>(g.size()),
+                 .state = g.size(),
                  .range = {.may_be_nan = node.range.may_be_nan}}));
       initial.push_back(g.Bits(IdentityOf(node.op)));
       const GraphNode term = g[node.operands[0]];
@@ -385,14 +393,15 @@ class NestBuilder {
     stage.column = sides.column;
     stage.order = Ordered(stage.parallel, sides);
     for (const int v : Ordered(stage.reduced, sides)) stage.order.push_back(v);
-    stage.initial = Compile(initial, states, sides, stage).interior;
-    stage.formula = Compile(next, states, sides, stage, kNoNode,
-                            first.kind == Kind::kReduce ? VarList{stage.order.back()} : VarList{});
-    if (first.kind == Kind::kFold && !failed_) {
+    work.initial = Compile(initial, states, sides, stage).interior;
+    work.next_states =
+        Compile(next, states, sides, stage, kNoNode,
+                first.kind == Kind::kReduce ? VarList{stage.order.back()} : VarList{});
+    if (first.kind == Kind::kOrderedReduce && !failed_) {
       // Only the states that are wanted leave the loop.
-      stage.formula.interior.result_slots.clear();
-      for (const NodeId id : siblings)
-        stage.formula.interior.result_slots.push_back(static_cast<int>(g[id].payload));
+      std::vector<int>& slots = work.next_states.interior.result_slots;
+      slots.clear();
+      for (const NodeId id : siblings) slots.push_back(g[id].state);
     }
     for (const NodeId id : siblings)
       stage.results.push_back(value_of_[id] = AddValue(Source::kStage, id, sides));
@@ -402,20 +411,21 @@ class NestBuilder {
   }
 
   void AddFinish(const GraphNode& reduce, int slot, Stage& stage) {
+    std::vector<VectorRoutine>& finish = std::get<ReductionWork>(stage.work).finish;
     lanes::Facts facts = FactsOf(reduce);
     facts.range = {.may_be_nan = reduce.range.may_be_nan};
     const bool across = Has(stage.reduced, stage.column);
     const bool down = Has(stage.reduced, stage.row);
-    lanes::Fold fold{graph().options.architecture, slot, reduce.op, facts,
-                     down ? DataFormat::kF32 : reduce.format};
-    if (across) stage.finish.push_back(fold.AcrossColumns());
-    fold.format = reduce.format;
-    if (down) stage.finish.push_back(fold.DownRows());
+    lanes::LaneReduction reduction{graph().options.device->architecture, slot, reduce.op, facts,
+                                   down ? DataFormat::kF32 : reduce.format};
+    if (across) finish.push_back(reduction.AcrossColumns());
+    reduction.format = reduce.format;
+    if (down) finish.push_back(reduction.DownRows());
     if (across || down || reduce.format == DataFormat::kF32) return;
-    lanes::Code code(fold.architecture);
-    code.Store(lanes::Encoded(code.Load(slot * kPassesPerTile).Assuming(facts), fold.format),
-               slot * kPassesPerTile, lanes::StoreFor(fold.format));
-    stage.finish.push_back(Assembled(code));
+    lanes::Code code(reduction.architecture);
+    code.Store(lanes::Encoded(code.Load(slot * kPassesPerTile).Assuming(facts), reduction.format),
+               slot * kPassesPerTile, lanes::StoreFor(reduction.format));
+    finish.push_back(Assembled(code));
   }
 
   // Whether the matrix unit can take the node as it lies in L1. Only its second operand can be
@@ -445,9 +455,10 @@ class NestBuilder {
     if (!made.contains(id)) {
       const DataFormat format =
           graph()[id].format == DataFormat::kBf16 ? DataFormat::kBf16 : DataFormat::kF32;
-      Formula formula = PackedFormula(id, graph()[id].free, sides, format, stage, kNoNode);
-      stage.prologues.push_back(
-          {made[id] = AddValue(Source::kPrologue, id, sides), std::move(formula)});
+      TileCode tile_code = PackedCode(id, graph()[id].free, sides, format, stage, kNoNode);
+      std::get<ContractionWork>(stage.work)
+          .prologues.push_back(
+              {made[id] = AddValue(Source::kPrologue, id, sides), std::move(tile_code)});
       nest_.values.back().format = format;
     }
     return made[id];
@@ -469,26 +480,25 @@ class NestBuilder {
     const bool is_sliced = node.factors == Factors::kSlices;
     const int first = !is_sliced && prologues_with(1) < prologues_with(0) ? 1 : 0;
     const Sides sides{outer_of(first), outer_of(1 - first)};
-    Stage stage{.kind = Stage::Kind::kContract,
-                .parallel = node.free,
+    Stage stage{.parallel = node.free,
                 .reduced = node.bound,
                 .settles = node.settles,
                 .order = Ordered(node.free, sides),
                 .row = sides.row,
                 .column = sides.column};
     for (const int v : Ordered(node.bound, {})) stage.order.push_back(v);
+    ContractionWork& work = stage.work.emplace<ContractionWork>();
+    work.is_rounded = node.format != DataFormat::kF32;
     std::array<std::map<NodeId, int>, 2> made;
     for (size_t pair = 0; pair < node.operands.size(); pair += 2) {
       const int a =
           Factor(node.operands[pair + first], {sides.row, inner}, inner, true, stage, made[0]);
       const int b = Factor(node.operands[pair + 1 - first], {inner, sides.column}, inner, false,
                            stage, made[1]);
-      stage.products.push_back({a, b, nest_.values[b].column == inner});
+      work.products.push_back({a, b, nest_.values[b].column == inner});
     }
-    if (is_sliced) stage.lesser_products = std::ssize(stage.products) - kGreaterSlicePairs;
+    if (is_sliced) work.lesser_products = std::ssize(work.products) - kGreaterSlicePairs;
     for (const int read : stage.reads) nest_.values[read].feeds_product = true;
-    stage.combiners = {node.format == DataFormat::kF32 ? std::optional(VectorOp::kAdd)
-                                                       : std::nullopt};
     stage.results = {value_of_[id] = AddValue(Source::kStage, id, sides)};
     Append(std::move(stage));
   }
@@ -496,7 +506,7 @@ class NestBuilder {
   Nest nest_;
   StageCuts cuts_;
   std::map<NodeId, int> value_of_;
-  std::map<NodeId, int> spread_of_;
+  std::map<NodeId, int> broadcast_of_;
   std::map<int, Phase> phase_of_;
   bool failed_ = false;
 };
@@ -505,12 +515,12 @@ class NestBuilder {
 
 VectorRoutine CombiningRoutine(const Nest& nest, const Stage& stage, size_t number) {
   const Value& value = nest.values[stage.results[number]];
-  lanes::Code code(nest.graph.options.architecture);
+  lanes::Code code(nest.graph.options.device->architecture);
   const auto part = [&](int slot) {
     return lanes::Decoded(code.Load(slot * kPassesPerTile), value.format);
   };
   code.Store(
-      lanes::Encoded(lanes::Apply(*stage.combiners[number], {part(0), part(1)}), value.format), 0,
+      lanes::Encoded(lanes::Apply(*stage.CombinerOf(number), {part(0), part(1)}), value.format), 0,
       lanes::StoreFor(value.format));
   return Assembled(code);
 }

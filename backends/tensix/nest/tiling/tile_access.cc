@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "backends/tensix/nest/costs.h"
 #include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix {
@@ -161,21 +162,6 @@ class Classifier {
 
 }  // namespace
 
-double TileAccess::Cost() const {
-  if (mode == Mode::kPages) return kPageCost;
-  if (mode == Mode::kHalfPages) return 1.5 * kPageCost;
-  if (mode == Mode::kFaceRows) {
-    constexpr double kPerTile = 20;
-    constexpr double kPerTransfer = 28;
-    const double per_run = rows_vary_by_column ? 50 : 15;
-    return kPerTile + transfers * kPerTransfer + row_runs * per_run;
-  }
-  constexpr double kPerTile = 500;
-  constexpr double kPerTransfer = 130;
-  constexpr double kPerElement = 10;
-  return kPerTile + transfers * kPerTransfer + copied_elements * kPerElement;
-}
-
 TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_store) {
   const VarList lanes = graph.TileSides(graph.VariablesOf(access));
   const Classifier classifier(graph, access);
@@ -185,13 +171,16 @@ TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_st
         return *pages;
     }
   }
+  const auto cycles = [&](const TileAccess& how) {
+    return AccessCycles(graph, access, how, is_store ? Direction::kWrite : Direction::kRead);
+  };
   std::optional<TileAccess> best;
   for (const int flip : {0, 1}) {
     const std::optional<TileAccess> rows =
         classifier.FaceRows(lanes[flip], lanes[1 - flip], is_store);
     const TileAccess option =
         rows ? *rows : classifier.Elements(lanes[flip], lanes[1 - flip], is_store);
-    if (!best || option.Cost() < best->Cost()) best = option;
+    if (!best || cycles(option) < cycles(*best)) best = option;
   }
   return *best;
 }

@@ -20,7 +20,7 @@ struct TileAccess {
   // The variables along the tile in L1. Without one, only the first row or column holds values.
   int row = kNoVariable;
   int column = kNoVariable;
-  // Whether each tile column needs its own walk over the rows.
+  // Whether each tile column needs its own loop over the rows.
   bool rows_vary_by_column = false;
 
   // Averages for one tile.
@@ -28,10 +28,6 @@ struct TileAccess {
   double transfers = 1;
   double copied_elements = 0;
   double share_of_page = 1;
-
-  // Rough cycles for one tile, to choose between tilings.
-  double Cost() const;
-  static constexpr double kPageCost = 60;
 };
 
 // The cheapest way to move an access whose variables are tiled as the graph says.
@@ -53,6 +49,8 @@ bool UsesThroughLookup(const Graph& graph, const IndexExpr& expr, int variable);
 
 // Scalar code gathers a run whose elements are at most this far apart from one transfer.
 inline constexpr int64_t kLongestRunStride = 8;
+// It gathers so many rows of a tile behind one barrier.
+inline constexpr int64_t kBounceRows = 8;
 
 }  // namespace tilewright::tensix
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/tensix/nest/costs.h"
 #include "backends/tensix/nest/storage.h"
 #include "backends/tensix/nest/tiling/sliding.h"
 #include "backends/tensix/nest/tiling/tile_access.h"
@@ -25,18 +26,10 @@ struct Loop {
 // A set of loops, as bits that number the candidates.
 using Choice = uint64_t;
 
+// These bound the search's time. A fusion of a real model stays far below both.
 constexpr size_t kMostCandidates = 48;
 constexpr size_t kMostChoices = 4000;
 
-// Rough cycles for one tile.
-constexpr int64_t kOperationCycles = 64;
-constexpr int64_t kCombineCycles = 130;
-constexpr int64_t kFunctionCycles = 1200;
-constexpr double kLaneFoldCycles = 300;
-constexpr double kMatrixProductCycles = 64;
-constexpr double kVectorProductCycles = 300;
-// What a tile costs the NoC, where overlapping windows could have shared it.
-constexpr double kRereadCycles = 150;
 // The windows in a typical block.
 constexpr double kWindowsTogether = 6;
 // Between equals, fewer and longer loops leave the planner more ways to cut them.
@@ -129,6 +122,20 @@ class TilingSearch {
     bool needs_vector_unit;
   };
 
+  const Device& device() const { return *graph_.options.device; }
+
+  double CyclesOf(const Use& use, const TileAccess& how) const {
+    return AccessCycles(graph_, use.access, how,
+                        use.is_store ? Direction::kWrite : Direction::kRead);
+  }
+  double PageCycles(const Use& use) const { return CyclesOf(use, {TileAccess::Mode::kPages}); }
+  // What a tile costs the NoC, where overlapping windows could have shared it. Many cores read at
+  // once, so each gets about half of a link.
+  double RereadCycles() const {
+    return 2 * static_cast<double>(TileBytes(DataFormat::kBf16)) /
+           LinkBytesPerCycle(device(), Direction::kRead);
+  }
+
   void Note(NodeId id) {
     const GraphNode& node = graph_[id];
     VarSet span = node.free | node.bound;
@@ -136,7 +143,7 @@ class TilingSearch {
     if (node.is_reduction()) roles_.insert(roles_.end(), {node.free, node.bound});
     // A mask stays linear, so that whole blocks can be judged by it.
     if (graph_.MaskOf(id) && std::popcount(node.free) == 2) roles_.push_back(node.free);
-    if (node.kind == Kind::kFold) untileable_ |= node.bound;
+    if (node.kind == Kind::kOrderedReduce) untileable_ |= node.bound;
     in_use_ |= span;
     if (node.kind == Kind::kContract) {
       products_.push_back({graph_[node.operands[0]].free, graph_[node.operands[1]].free, node.bound,
@@ -144,8 +151,8 @@ class TilingSearch {
       roles_.insert(roles_.end(), {products_.back().lhs, products_.back().rhs});
       span = node.free;
     }
-    work_[span] += static_cast<double>(RoughCycles(node));
-    if (node.kind == Kind::kReduce) work_[node.free] += kLaneFoldCycles;
+    work_[span] += NodeCycles(node);
+    if (node.kind == Kind::kReduce) work_[node.free] += LaneReductionCycles(device());
   }
 
   void NoteAccess(const Access& access, bool is_store) {
@@ -153,7 +160,7 @@ class TilingSearch {
     if (!is_store) accesses_.back().slides = FindSlides(graph_, access);
     in_use_ |= accesses_.back().variables;
     work_[accesses_.back().variables] +=
-        accesses_.back().slides.empty() ? TileAccess::kPageCost : 0;
+        accesses_.back().slides.empty() ? PageCycles(accesses_.back()) : 0;
   }
 
   // Digits may share a loop only if every reduction and result treats them alike.
@@ -230,7 +237,7 @@ class TilingSearch {
                              std::popcount(rows) <= 1 && std::popcount(columns) <= 1 &&
                              (rows & columns) == 0;
       if (!is_matrix && std::popcount(inner | rows | columns) > 2) return kImpossible;
-      cost += Steps(choice, span) * (is_matrix ? kMatrixProductCycles : kVectorProductCycles);
+      cost += Steps(choice, span) * ProductCycles(device(), is_matrix);
     }
     return cost;
   }
@@ -270,11 +277,11 @@ class TilingSearch {
     if (is_new) {
       const std::vector<Variable> variables = graph_.variables;
       const Access merged = Merger(graph_, LoopsOf(choice)).Merged(use.access);
-      const double per_tile = ChooseTileAccess(graph_, merged, use.is_store).Cost();
+      const double per_tile = CyclesOf(use, ChooseTileAccess(graph_, merged, use.is_store));
       graph_.variables = variables;
       it->second = Steps(choice, use.variables) *
-                   (use.slides.empty() ? per_tile - TileAccess::kPageCost
-                                       : (per_tile + kRereadCycles) * ShareRead(use, choice));
+                   (use.slides.empty() ? per_tile - PageCycles(use)
+                                       : (per_tile + RereadCycles()) * ShareRead(use, choice));
     }
     return std::max(it->second, 0.0);
   }
@@ -317,24 +324,6 @@ bool SuitsMatrixUnit(const Graph& graph, const GraphNode& contraction) {
   const VarSet columns = graph[contraction.operands[1]].free & tiled & ~contraction.bound;
   return std::popcount(contraction.bound & tiled) == 1 && std::popcount(rows) <= 1 &&
          std::popcount(columns) <= 1 && (rows & columns) == 0;
-}
-
-int64_t RoughCycles(const GraphNode& node) {
-  switch (node.kind) {
-    case Kind::kFunction:
-      return node.Is(VectorFunction::kDivideByReciprocal) ||
-                     node.leeway() == Leeway::kRoughOfNegative
-                 ? kFunctionCycles / 3
-                 : kFunctionCycles;
-    case Kind::kReduce:
-    case Kind::kFold:
-      return kCombineCycles;
-    case Kind::kIndex:
-    case Kind::kVector:
-      return kOperationCycles;
-    default:
-      return 0;
-  }
 }
 
 }  // namespace tilewright::tensix

@@ -15,9 +15,6 @@ bool SuitsMatrixUnit(const Graph& graph, const GraphNode& contraction);
 // Whether a contraction's operands have more bits than the matrix unit can keep.
 bool NeedsVectorUnit(const Graph& graph, const GraphNode& contraction);
 
-// Rough cycles that the vector unit spends on one tile of `node` itself.
-int64_t RoughCycles(const GraphNode& node);
-
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_TILING_TILING_SEARCH_H_

@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_WALKER_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_EMIT_WALKER_H_
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_LOOP_EMITTER_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_EMIT_LOOP_EMITTER_H_
 
 #include <string>
 #include <vector>
@@ -25,10 +25,10 @@ struct Span {
 
 // Writes the loops of a schedule. Reader, compute and writer derive from it and fill in their own
 // parts, so all three pass through the same blocks in the same order.
-class Walker {
+class LoopEmitter {
  public:
-  Walker(const Schedule& schedule, EmittedKernel& emitted);
-  virtual ~Walker() = default;
+  LoopEmitter(const Schedule& schedule, EmittedKernel& emitted);
+  virtual ~LoopEmitter() = default;
 
   Program Write() &&;
 
@@ -92,4 +92,4 @@ class Walker {
 
 }  // namespace tilewright::tensix
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_WALKER_H_
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_LOOP_EMITTER_H_

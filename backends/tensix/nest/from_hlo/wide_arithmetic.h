@@ -1,7 +1,7 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_WIDE_ARITHMETIC_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_WIDE_ARITHMETIC_H_
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_FROM_HLO_WIDE_ARITHMETIC_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_FROM_HLO_WIDE_ARITHMETIC_H_
 
-#include "backends/tensix/nest/formulas/arithmetic.h"
+#include "backends/tensix/nest/from_hlo/arithmetic.h"
 
 // 64-bit integers as pairs of words. Division and powers are too long for one formula, and
 // legalization turns them into loops.
@@ -19,4 +19,4 @@ NodeId PopulationCount(Graph& graph, NodeId word);
 
 }  // namespace tilewright::tensix
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_WIDE_ARITHMETIC_H_
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FROM_HLO_WIDE_ARITHMETIC_H_

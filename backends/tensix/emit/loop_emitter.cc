@@ -1,4 +1,4 @@
-#include "backends/tensix/emit/walker.h"
+#include "backends/tensix/emit/loop_emitter.h"
 
 #include <algorithm>
 #include <ranges>
@@ -17,11 +17,12 @@ Core CoreAt(const Schedule& schedule, Seat seat) {
           seat.group / across * plan.members_y + seat.member / plan.members_x};
 }
 
-Walker::Walker(const Schedule& schedule, EmittedKernel& emitted)
+LoopEmitter::LoopEmitter(const Schedule& schedule, EmittedKernel& emitted)
     : schedule_(schedule), emitted_(emitted), passes_(graph().variables.size()), blocks_(passes_) {}
 
-Program Walker::Write() && {
-  for (const int v : Members(nest().shared | schedule_.placed().inner | Only(graph().carried))) {
+Program LoopEmitter::Write() && {
+  for (const int v :
+       Members(nest().shared | schedule_.placed().inner | Only(graph().carried.variable))) {
     if (schedule_.Passes(v) == 1) SetPass(v, 0);
   }
   Begin();
@@ -30,7 +31,7 @@ Program Walker::Write() && {
   return std::move(code_).Finish();
 }
 
-Int Walker::Argument(const std::string& name, absl::FunctionRef<LaunchExpr(Seat)> value) {
+Int LoopEmitter::Argument(const std::string& name, absl::FunctionRef<LaunchExpr(Seat)> value) {
   std::vector<RuntimeArgument>& arguments = emitted_.arguments;
   const int64_t position =
       std::ranges::find(arguments, name, &RuntimeArgument::name) - arguments.begin();
@@ -49,18 +50,18 @@ Int Walker::Argument(const std::string& name, absl::FunctionRef<LaunchExpr(Seat)
   return code_.RuntimeArgument(position);
 }
 
-Int Walker::Size(int v) {
+Int LoopEmitter::Size(int v) {
   if (!graph().variables[v].dynamic) return graph().variables[v].size;
   return Argument(absl::StrCat(LoopName(v), "_size"),
                   [&](Seat) { return SizeAtLaunch(graph(), v); });
 }
 
-LaunchExpr Walker::StepsAtLaunch(int v) const {
+LaunchExpr LoopEmitter::StepsAtLaunch(int v) const {
   return DivideUp(SizeAtLaunch(graph(), v), graph().variables[v].step_size());
 }
 
 // This core's part of a loop, before it is cut into passes.
-Span Walker::Share(int v) {
+Span LoopEmitter::Share(int v) {
   if (v != schedule_.plan().split) return {0, Steps(v)};
   const LaunchExpr steps = StepsAtLaunch(v);
   const LaunchExpr share = DivideUp(steps, schedule_.plan().members());
@@ -71,7 +72,7 @@ Span Walker::Share(int v) {
 }
 
 // A dynamic size changes the length of the passes, and never their number.
-void Walker::SetPass(int v, Int pass) {
+void LoopEmitter::SetPass(int v, Int pass) {
   Span span = Share(v);
   const int64_t passes = schedule_.Passes(v);
   if (passes > 1) {
@@ -92,14 +93,14 @@ void Walker::SetPass(int v, Int pass) {
   blocks_[v] = {0, span.count};
 }
 
-void Walker::RunStages(Level level, Phase phase) {
+void LoopEmitter::RunStages(Level level, Phase phase) {
   for (int s = 0; s < std::ssize(nest().stages); ++s) {
     if (nest().stages[s].phase == phase && schedule_.LevelOf(nest().stages[s]) == level)
       RunStage(s);
   }
 }
 
-void Walker::RunLevel(Level level) {
+void LoopEmitter::RunLevel(Level level) {
   EnterLevel(level);
   RunStages(level, Phase::kOutside);
   const int split = schedule_.plan().split;
@@ -114,10 +115,10 @@ void Walker::RunLevel(Level level) {
       });
       break;
     case Level::kSplitBlock:
-      if (graph().carried < 0) break;
+      if (graph().carried.variable < 0) break;
       RunStages(level, Phase::kInitialize);
-      code_.For(schedule_.Passes(graph().carried), [&](Int pass) {
-        SetPass(graph().carried, pass);
+      code_.For(schedule_.Passes(graph().carried.variable), [&](Int pass) {
+        SetPass(graph().carried.variable, pass);
         code_.If(TrimToMask(), [&] { RunLevel(Level::kCarriedBlock); });
       });
       RunStages(level, Phase::kAfter);
@@ -130,7 +131,7 @@ void Walker::RunLevel(Level level) {
   LeaveLevel(level);
 }
 
-void Walker::ForUnits() {
+void LoopEmitter::ForUnits() {
   const int64_t each = schedule_.units_per_group();
   const int64_t groups = schedule_.groups();
   const bool in_turn = schedule_.deals_in_turn();
@@ -161,26 +162,21 @@ void Walker::ForUnits() {
 }
 
 // Shortens the carried block to the tiles that the mask leaves any weight in.
-Int Walker::TrimToMask() {
-  if (!graph().carry_mask || !graph().options.skips_masked_blocks) return 1;
-  const int carried = graph().carried;
-  Int largest = graph().carry_mask->constant();
-  for (const IndexExpr::Term& term : graph().carry_mask->terms()) {
-    if (term.variable == carried) continue;
-    const Span span = BlockOf(term.variable);
-    const int64_t width = graph().variables[term.variable].step_size();
-    largest = largest +
-              (term.coefficient > 0 ? (span.begin + span.count) * width - 1 : span.begin * width) *
-                  term.coefficient;
-  }
-  const Int needed = largest / (-graph().carry_mask->Slope(carried) * kTileSide) + 1;
+Int LoopEmitter::TrimToMask() {
+  if (!graph().carried.skips_blocks() || !graph().options.skips_masked_blocks) return 1;
+  const int carried = graph().carried.variable;
+  const Int needed = graph().carried.StepsNeeded<Int>([&](int v) {
+    const Span span = BlockOf(v);
+    const int64_t width = graph().variables[v].step_size();
+    return std::pair(span.begin * width, (span.begin + span.count) * width - 1);
+  });
   Span& span = passes_[carried];
   span.count = Min(span.count, needed - span.begin);
   blocks_[carried] = {0, span.count};
   return Int(0) < span.count;
 }
 
-VarList Walker::InputsAt(int stage, size_t depth) const {
+VarList LoopEmitter::InputsAt(int stage, size_t depth) const {
   VarList inputs;
   for (const int read : nest().stages[stage].reads) {
     const int index = schedule_.Find(Buffer::Role::kStreamed, read, stage);
@@ -190,7 +186,7 @@ VarList Walker::InputsAt(int stage, size_t depth) const {
   return inputs;
 }
 
-VarList Walker::PromotedAt(Level level) const {
+VarList LoopEmitter::PromotedAt(Level level) const {
   VarList inputs;
   for (int i = 0; i < std::ssize(schedule_.buffers()); ++i) {
     if (buffer(i).role == Buffer::Role::kWhole &&
@@ -202,7 +198,8 @@ VarList Walker::PromotedAt(Level level) const {
   return inputs;
 }
 
-void Walker::ForBlocks(int stage, absl::FunctionRef<void(size_t, Deeper)> visit, size_t depth) {
+void LoopEmitter::ForBlocks(int stage, absl::FunctionRef<void(size_t, Deeper)> visit,
+                            size_t depth) {
   const Stage& loops = nest().stages[stage];
   visit(depth, [&] {
     if (depth == loops.order.size()) return;
@@ -220,13 +217,13 @@ void Walker::ForBlocks(int stage, absl::FunctionRef<void(size_t, Deeper)> visit,
   });
 }
 
-Int Walker::IsFirstBlock(VarSet loops) {
+Int LoopEmitter::IsFirstBlock(VarSet loops) {
   Int first = 1;
   for (const int v : Members(loops)) first = Both(first, Equal(blocks_[v].begin, 0));
   return first;
 }
 
-Int Walker::IsLastBlock(int stage, VarSet loops) {
+Int LoopEmitter::IsLastBlock(int stage, VarSet loops) {
   Int last = 1;
   for (const int v : Members(loops)) {
     const int64_t block = schedule_.Block(stage, v);

@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_VECTOR_FOLDS_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_VECTOR_FOLDS_H_
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_VECTOR_LANE_REDUCTION_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_VECTOR_LANE_REDUCTION_H_
 
 #include "backends/tensix/kernel/tile.h"
 #include "backends/tensix/kernel/vector_routine.h"
@@ -8,7 +8,7 @@
 namespace tilewright::tensix::lanes {
 
 // Combines each row or column of a slot, and leaves the result in all of its elements.
-struct Fold {
+struct LaneReduction {
   VectorRoutine AcrossColumns() const;
   VectorRoutine DownRows() const;
 
@@ -21,4 +21,4 @@ struct Fold {
 
 }  // namespace tilewright::tensix::lanes
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_VECTOR_FOLDS_H_
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_VECTOR_LANE_REDUCTION_H_

@@ -1,4 +1,4 @@
-#include "backends/tensix/nest/formulas/variable_pool.h"
+#include "backends/tensix/nest/from_hlo/variable_pool.h"
 
 #include <algorithm>
 #include <ranges>

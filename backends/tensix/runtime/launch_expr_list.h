@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_FORMULAS_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_FORMULAS_H_
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_LAUNCH_EXPR_LIST_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_LAUNCH_EXPR_LIST_H_
 
 #include <cstdint>
 #include <optional>
@@ -11,7 +11,7 @@
 namespace tilewright::tensix {
 
 // A list of launch expressions, as code for a stack machine that leaves their values.
-struct Formulas {
+struct LaunchExprList {
   void Append(const LaunchExpr& expr) { expr.AppendPostfix(code); }
 
   // How many values it leaves. Nothing if the code is malformed.
@@ -23,4 +23,4 @@ struct Formulas {
 
 }  // namespace tilewright::tensix
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_FORMULAS_H_
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_RUNTIME_LAUNCH_EXPR_LIST_H_

@@ -1,10 +1,10 @@
-#include "backends/tensix/runtime/formulas.h"
+#include "backends/tensix/runtime/launch_expr_list.h"
 
 namespace tilewright::tensix {
 
 using Operation = LaunchExpr::Operation;
 
-std::optional<int64_t> Formulas::Count() const {
+std::optional<int64_t> LaunchExprList::Count() const {
   int64_t depth = 0;
   for (const LaunchExpr::Term& term : code) {
     depth +=
@@ -14,7 +14,7 @@ std::optional<int64_t> Formulas::Count() const {
   return depth;
 }
 
-std::vector<int64_t> Formulas::Evaluate(
+std::vector<int64_t> LaunchExprList::Evaluate(
     absl::FunctionRef<int64_t(const LaunchSymbol&)> value_of) const {
   std::vector<int64_t> stack;
   for (const LaunchExpr::Term& term : code) {

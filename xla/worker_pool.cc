@@ -1,8 +1,8 @@
-#include "backends/tensix/sim/worker_pool.h"
+#include "xla/worker_pool.h"
 
 #include <system_error>
 
-namespace tilewright::tensix {
+namespace tilewright {
 
 WorkerPool::WorkerPool(int threads) {
   if (threads > 1) threads_.reserve(threads - 1);
@@ -68,4 +68,4 @@ void WorkerPool::Help() {
   }
 }
 
-}  // namespace tilewright::tensix
+}  // namespace tilewright

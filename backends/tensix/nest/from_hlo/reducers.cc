@@ -1,4 +1,4 @@
-#include "backends/tensix/nest/formulas/reducers.h"
+#include "backends/tensix/nest/from_hlo/reducers.h"
 
 #include <algorithm>
 #include <vector>
@@ -46,8 +46,8 @@ std::optional<Opcode> PlainReducer(const Computation& reducer) {
   return root.opcode();
 }
 
-WordsList FoldInOrder(Graph& graph, const WordsList& initial, VarSet bound,
-                      absl::FunctionRef<WordsList(WordsList)> step) {
+WordsList ReduceInOrder(Graph& graph, const WordsList& initial, VarSet bound,
+                        absl::FunctionRef<WordsList(WordsList)> step) {
   if (bound == 0) return step(initial);
   auto map_words = [](WordsList values, auto&& change) {
     for (Words& value : values) {
@@ -57,17 +57,15 @@ WordsList FoldInOrder(Graph& graph, const WordsList& initial, VarSet bound,
     return values;
   };
   const WordsList state = map_words(initial, [&](NodeId) {
-    return graph.Add({.kind = GraphNode::Kind::kState,
-                      .payload = static_cast<uint32_t>(graph.size()),
-                      .bound = bound});
+    return graph.Add({.kind = GraphNode::Kind::kState, .state = graph.size(), .bound = bound});
   });
-  GraphNode fold{.kind = GraphNode::Kind::kFold, .bound = bound};
+  GraphNode reduction{.kind = GraphNode::Kind::kOrderedReduce, .bound = bound};
   for (const WordsList& part : {state, initial, step(state)}) {
-    map_words(part, [&](NodeId word) { return fold.operands.emplace_back(word); });
+    map_words(part, [&](NodeId word) { return reduction.operands.emplace_back(word); });
   }
   return map_words(initial, [&](NodeId) {
-    const NodeId result = graph.Add(fold);
-    ++fold.payload;
+    const NodeId result = graph.Add(reduction);
+    ++reduction.state;
     return result;
   });
 }

@@ -1,5 +1,5 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_SIM_WORKER_POOL_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_SIM_WORKER_POOL_H_
+#ifndef TILEWRIGHT_XLA_WORKER_POOL_H_
+#define TILEWRIGHT_XLA_WORKER_POOL_H_
 
 #include <atomic>
 #include <condition_variable>
@@ -11,10 +11,11 @@
 
 #include "absl/functional/function_ref.h"
 
-namespace tilewright::tensix {
+namespace tilewright {
 
-// Like ParallelFor, for thousands of short rounds: its threads last, and the caller never waits for
-// one that has not yet joined in.
+// Runs loops on several threads. They last from round to round, and the caller never waits for one
+// that has not yet joined in. Unlike a library's pool, it has no state that outlives it, so that a
+// process may fork, and it goes on with fewer threads where the host allows no more.
 class WorkerPool {
  public:
   explicit WorkerPool(int threads);  // With the caller's.
@@ -45,6 +46,6 @@ class WorkerPool {
   std::vector<std::thread> threads_;
 };
 
-}  // namespace tilewright::tensix
+}  // namespace tilewright
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_SIM_WORKER_POOL_H_
+#endif  // TILEWRIGHT_XLA_WORKER_POOL_H_

@@ -1,13 +1,13 @@
-#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_REDUCERS_H_
-#define TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_REDUCERS_H_
+#ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_FROM_HLO_REDUCERS_H_
+#define TILEWRIGHT_BACKENDS_TENSIX_NEST_FROM_HLO_REDUCERS_H_
 
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "backends/tensix/nest/formulas/arithmetic.h"
+#include "backends/tensix/nest/from_hlo/arithmetic.h"
 #include "hlo/computation.h"
 
-// The computations on scalars that a reduce or a scatter calls, as formulas.
+// The computations on scalars that a reduce or a scatter calls, as nodes.
 
 namespace tilewright::tensix {
 
@@ -19,9 +19,9 @@ WordsList ApplyToLanes(Graph& graph, const Computation& computation, const Words
 std::optional<Opcode> PlainReducer(const Computation& reducer);
 
 // The state that `step` leaves, once it has run for each value of the `bound` variables in turn.
-WordsList FoldInOrder(Graph& graph, const WordsList& initial, VarSet bound,
-                      absl::FunctionRef<WordsList(WordsList)> step);
+WordsList ReduceInOrder(Graph& graph, const WordsList& initial, VarSet bound,
+                        absl::FunctionRef<WordsList(WordsList)> step);
 
 }  // namespace tilewright::tensix
 
-#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FORMULAS_REDUCERS_H_
+#endif  // TILEWRIGHT_BACKENDS_TENSIX_NEST_FROM_HLO_REDUCERS_H_

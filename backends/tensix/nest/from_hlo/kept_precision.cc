@@ -1,4 +1,4 @@
-#include "backends/tensix/nest/formulas/kept_precision.h"
+#include "backends/tensix/nest/from_hlo/kept_precision.h"
 
 #include <algorithm>
 

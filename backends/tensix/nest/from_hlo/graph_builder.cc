@@ -1,4 +1,4 @@
-#include "backends/tensix/nest/formulas/graph_builder.h"
+#include "backends/tensix/nest/from_hlo/graph_builder.h"
 
 #include <algorithm>
 #include <optional>
@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "backends/tensix/nest/formulas/arithmetic.h"
-#include "backends/tensix/nest/formulas/kept_precision.h"
-#include "backends/tensix/nest/formulas/reducers.h"
-#include "backends/tensix/nest/formulas/variable_pool.h"
+#include "backends/tensix/nest/from_hlo/arithmetic.h"
+#include "backends/tensix/nest/from_hlo/kept_precision.h"
+#include "backends/tensix/nest/from_hlo/reducers.h"
+#include "backends/tensix/nest/from_hlo/variable_pool.h"
 #include "hlo/index/index_map.h"
 #include "passes/slices.h"
 
@@ -463,7 +463,7 @@ class GraphBuilder {
     const std::optional<Opcode> opcode = PlainReducer(reduce.callee());
     const std::optional<VectorOp> op = opcode ? CombinerFor(*opcode, type) : std::nullopt;
     if (!op) {
-      return FoldInOrder(graph_, initial, bound, [&](WordsList state) {
+      return ReduceInOrder(graph_, initial, bound, [&](WordsList state) {
         state.insert(state.end(), elements.begin(), elements.end());
         return ApplyToLanes(graph_, reduce.callee(), state);
       });
@@ -524,7 +524,7 @@ class GraphBuilder {
                       .factors = !pairs.empty() ? Factors::kSlices
                                  : has_f32      ? Factors::kF32
                                                 : Factors::kNarrow,
-                      .payload = static_cast<uint32_t>(RoundingOf(product)),
+                      .rounding = RoundingOf(product),
                       .operands = pairs.empty() ? NodeList{Exactly(graph_, a.low, lhs.type()),
                                                            Exactly(graph_, b.low, rhs.type())}
                                                 : pairs,
@@ -539,7 +539,7 @@ class GraphBuilder {
       return {
           Normalize(graph_, graph_.Reduce(*op, term.low, range.variables, range.variables), type)};
     }
-    return FoldInOrder(graph_, {zero}, range.variables, [&](WordsList sum) {
+    return ReduceInOrder(graph_, {zero}, range.variables, [&](WordsList sum) {
       return WordsList{Binary(graph_, Opcode::kAdd, type, sum[0], term)};
     })[0];
   }

@@ -1,4 +1,4 @@
-#include "backends/tensix/vector/folds.h"
+#include "backends/tensix/vector/lane_reduction.h"
 
 #include <vector>
 
@@ -16,11 +16,11 @@ constexpr int kAlongRows[] = {0, kPassOfOddColumns, kPassOfRightFace,
 constexpr int kAlongColumns[] = {0, 2, 4, 6, 16, 18, 20, 22};
 
 // In pairs, so that few results are waited for and few roundings pile up.
-Vec Combine(const Fold& fold, Code& code, int first, absl::Span<const int> passes) {
-  if (passes.size() == 1) return code.Load(first + passes[0]).Assuming(fold.facts);
+Vec Combine(const LaneReduction& reduction, Code& code, int first, absl::Span<const int> passes) {
+  if (passes.size() == 1) return code.Load(first + passes[0]).Assuming(reduction.facts);
   const size_t half = passes.size() / 2;
-  return Apply(fold.op, {Combine(fold, code, first, passes.first(half)),
-                         Combine(fold, code, first, passes.subspan(half))});
+  return Apply(reduction.op, {Combine(reduction, code, first, passes.first(half)),
+                              Combine(reduction, code, first, passes.subspan(half))});
 }
 
 void Append(const std::vector<VectorInstruction>& code, VectorRoutine& routine) {
@@ -36,7 +36,7 @@ void LoadTransposed(absl::Span<const int> passes, int first, VectorRoutine& rout
 
 }  // namespace
 
-VectorRoutine Fold::AcrossColumns() const {
+VectorRoutine LaneReduction::AcrossColumns() const {
   Code code(architecture);
   for (const int rows : kAlongColumns) {
     const int first = slot * kPassesPerTile + rows;
@@ -53,7 +53,7 @@ VectorRoutine Fold::AcrossColumns() const {
   return {{}, AssembleStraight(code), 1};
 }
 
-VectorRoutine Fold::DownRows() const {
+VectorRoutine LaneReduction::DownRows() const {
   const int first = slot * kPassesPerTile;
   VectorRoutine routine{.setup = {}, .body = {}, .iterations = 1};
   Code to_four_rows(architecture);

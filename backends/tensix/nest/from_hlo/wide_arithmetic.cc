@@ -1,4 +1,4 @@
-#include "backends/tensix/nest/formulas/wide_arithmetic.h"
+#include "backends/tensix/nest/from_hlo/wide_arithmetic.h"
 
 #include <utility>
 

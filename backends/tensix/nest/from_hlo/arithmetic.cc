@@ -1,10 +1,10 @@
-#include "backends/tensix/nest/formulas/arithmetic.h"
+#include "backends/tensix/nest/from_hlo/arithmetic.h"
 
 #include <cmath>
 #include <limits>
 #include <utility>
 
-#include "backends/tensix/nest/formulas/wide_arithmetic.h"
+#include "backends/tensix/nest/from_hlo/wide_arithmetic.h"
 #include "xla/float_formats.h"
 
 namespace tilewright::tensix {
@@ -173,7 +173,7 @@ NodeId FloatBinary(Graph& g, Opcode opcode, ElementType type, NodeId a, NodeId b
     const bool is_rough = type == ElementType::kBf16 && !g.options.rounds_as_written;
     return g.Add({.kind = GraphNode::Kind::kVector,
                   .op = opcode == Opcode::kAdd ? kAdd : kSubtract,
-                  .payload = static_cast<uint32_t>(is_rough ? Leeway::kRough : Leeway::kNone),
+                  .leeway = is_rough ? Leeway::kRough : Leeway::kNone,
                   .operands = {a, b}});
   }
   if (const std::optional<VectorOp> op = CombinerFor(opcode, type)) return g.Op(*op, {a, b});

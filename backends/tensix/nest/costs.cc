@@ -1,0 +1,130 @@
+#include "backends/tensix/nest/costs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace tilewright::tensix {
+namespace {
+
+using Mode = TileAccess::Mode;
+
+// Scalar cycles in the loops that emit/ writes, besides the transfers' own.
+constexpr double kCyclesPerPageAddress = 18;  // A division by the number of places, and two sums.
+constexpr double kCyclesPerRowRun = 55;       // To find where the run ends, and whether it exists.
+constexpr double kCyclesPerElementRun = 110;  // The same, and a place in the bounce area.
+// What is left of a run's cost to each tile, where one loop over the rows serves all tiles across.
+constexpr double kSharedRowLoopShare = 0.3;
+
+// Typical instructions in one pass of the vector unit, with the loads and stores.
+constexpr double kOperationInstructions = 2;
+constexpr double kCombiningInstructions = 4;
+constexpr double kShortFunctionInstructions = 12.5;  // A softmax's exponential, or its division.
+constexpr double kFunctionInstructions = 37.5;
+// Seven rotations and three combinations serve four passes.
+constexpr double kLaneReductionInstructions = 9;
+// Both factors are copied to DST, and their product is added to a sum that lives there.
+constexpr double kVectorProductInstructions = 9;
+
+double VectorCycles(double instructions) { return instructions * kPassesPerTile; }
+
+}  // namespace
+
+double IssueCycles(const Device& device, const TileAccess& how, DataFormat format,
+                   Direction direction) {
+  const double each = IssueCycles(device, direction, TileBytes(format));
+  const double transfers = how.transfers * each;
+  switch (how.mode) {
+    case Mode::kPages:
+      return transfers + kCyclesPerPageAddress;
+    case Mode::kHalfPages:
+      return transfers +
+             how.transfers * (kCyclesPerPageAddress + (IsBlockFloat(format) ? each : 0));
+    case Mode::kFaceRows:
+      return transfers + how.row_runs * (kCyclesPerPageAddress +
+                                         kCyclesPerRowRun *
+                                             (how.rows_vary_by_column ? 1 : kSharedRowLoopShare));
+    case Mode::kElements:
+      break;
+  }
+  const double waits = direction == Direction::kRead ? std::ceil(how.row_runs / kBounceRows) : 0;
+  return transfers + how.transfers * kCyclesPerElementRun + waits * DramLatencyCycles(device) +
+         CopyElementsCycles(device, static_cast<int64_t>(how.copied_elements),
+                            TileBytes(format) / kTileElements);
+}
+
+double AccessCycles(const Graph& graph, const Access& access, const TileAccess& how,
+                    Direction direction) {
+  const Device& device = *graph.options.device;
+  const DataFormat format = WordFormat(graph.tensors[access.tensor].type());
+  return IssueCycles(device, how, format, direction) + UnpackCycles(device, DataFormat::kBf16);
+}
+
+double NodeCycles(const GraphNode& node) {
+  using Kind = GraphNode::Kind;
+  switch (node.kind) {
+    case Kind::kFunction: {
+      const bool is_short =
+          node.Is(VectorFunction::kDivideByReciprocal) || node.leeway == Leeway::kRoughOfNegative;
+      return VectorCycles(is_short ? kShortFunctionInstructions : kFunctionInstructions);
+    }
+    case Kind::kReduce:
+    case Kind::kOrderedReduce:
+      return VectorCycles(kCombiningInstructions);
+    case Kind::kIndex:
+    case Kind::kVector:
+      return VectorCycles(kOperationInstructions);
+    default:
+      return 0;
+  }
+}
+
+double LaneReductionCycles(const Device& device) {
+  return device.compute.vector_call_cycles + VectorCycles(kLaneReductionInstructions);
+}
+
+double ProductCycles(const Device& device, bool on_matrix_unit) {
+  if (!on_matrix_unit) return VectorCycles(kVectorProductInstructions);
+  return MatmulBlockCycles(device, DataFormat::kBf16, DataFormat::kBf16,
+                           device.compute.default_fidelity, 1, 1)
+      .math;
+}
+
+double FetchCycles(const Device& device) { return UnpackCycles(device, DataFormat::kF32); }
+
+double BodyCycles(const Device& device, const Body& body, const BodyUse& use,
+                  absl::FunctionRef<DataFormat(const Body::Copy&)> format_of) {
+  using Kind = Body::Operation::Kind;
+  UnpackAndMath total;
+  // The unit is set up anew whenever the operation or a format changes, round the loop too.
+  using Setting = std::tuple<Op, DataFormat, Broadcast, bool>;
+  absl::InlinedVector<Setting, 8> settings;
+  for (const Body::Operation& operation : body.operations) {
+    if (operation.kind == Kind::kRoutine) {
+      total.math += RoutineCycles(device, operation.routine);
+      continue;
+    }
+    const bool is_copy = operation.kind == Kind::kCopy;
+    const Body::Copy& last = is_copy ? operation.copy : operation.second;
+    const DataFormat format = format_of(last);
+    const UnpackAndMath own =
+        is_copy ? CopyTileCycles(device, format, last.broadcast, last.transpose)
+                : ElementwiseCycles(device, operation.op, format_of(operation.copy), format,
+                                    Fidelity::kHiFi4);
+    total = {total.unpack + own.unpack, total.math + own.math};
+    settings.emplace_back(is_copy ? Op::kCopyTile : operation.op, format, last.broadcast,
+                          last.transpose);
+  }
+  for (size_t i = 0; i < settings.size(); ++i) {
+    const double change =
+        settings[i] != settings[(i + 1) % settings.size()] ? ReconfigureCycles(device) : 0;
+    total = {total.unpack + change, total.math + change};
+  }
+  const double busy = std::max(total.unpack, total.math);
+  if (!use.packed) return busy / use.tiles;
+  const double pack = PackCycles(device, *use.packed, false) * use.tiles;
+  return ((use.full_sync ? busy + pack : std::max(busy, pack)) + DstHandoverCycles(device)) /
+         use.tiles;
+}
+
+}  // namespace tilewright::tensix
