@@ -60,3 +60,16 @@ sh_binary(
         "PYTHONPATH": "python:tests/python",
     },
 )
+
+cc_binary(
+    name = "estimate_benchmark",
+    srcs = ["estimate_benchmark.cc"],
+    deps = [
+        "//backends/tensix/program",
+        "//flags:xla_flags",
+        "//hlo:module_reader",
+        "//passes:pipeline",
+        "//xla:file",
+        "//xla:parallel",
+    ],
+)

@@ -13,7 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "backends/tensix/pins/completion.h"
-#include "backends/tensix/runtime/executor.h"
+#include "backends/tensix/runtime/client.h"
 #include "hlo/module_reader.h"
 #include "passes/pipeline.h"
 #include "tests/planner/modules.h"

@@ -10,6 +10,7 @@
 #include "backends/tensix/listings/launch_config.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/metalium/export.h"
+#include "backends/tensix/runtime/client.h"
 #include "backends/tensix/runtime/reporting.h"
 #include "backends/tensix/runtime/stored_image.h"
 #include "backends/tensix/runtime/tiled_array.h"
@@ -39,25 +40,6 @@ constexpr Listing kListings[] = {
     {"metalium", tensix::ListMetalium},
 };
 
-// The planner does not count semaphores or runtime arguments, of which a description may allow few.
-absl::Status CheckCoreLimits(const tensix::Step& step, const tensix::Device& device) {
-  if (step.kernel == nullptr) return absl::OkStatus();
-  const auto check = [&](int64_t needed, int64_t allowed, absl::string_view what,
-                         absl::string_view field) -> absl::Status {
-    if (needed <= allowed) return absl::OkStatus();
-    return step.instruction->Error(
-        absl::StatusCode::kResourceExhausted,
-        absl::StrCat("its kernel needs ", needed, " ", what, ", and ", device.name, " allows ",
-                     allowed),
-        absl::StrCat("raise cores.", field, " in the device's description"));
-  };
-  const tensix::EmittedKernel& emitted = step.kernel->emitted;
-  RETURN_IF_ERROR(
-      check(emitted.kernel.semaphore_count, device.max_semaphores, "semaphores", "max_semaphores"));
-  return check(std::ssize(emitted.arguments), device.max_runtime_arguments, "runtime arguments",
-               "max_runtime_arguments");
-}
-
 class TensixModule final : public CompiledModule {
  public:
   TensixModule(std::shared_ptr<const tensix::TensixTarget> target, tensix::Image image,
@@ -77,8 +59,7 @@ class TensixModule final : public CompiledModule {
         !IsInstanceOf(value.shape(), image_.tensors[arguments[argument]].shape)) {
       return tensix::InconsistentImage("its arguments");
     }
-    return tensix::TiledArray::Holding(value, image_.tensors[arguments[argument]],
-                                       target_->device().dram_banks);
+    return tensix::TiledArray::Holding(value, image_.tensors[arguments[argument]]);
   }
 
   absl::StatusOr<DeviceArrays> Execute(absl::Span<const DeviceArgument> arguments,
@@ -166,11 +147,7 @@ class TensixBackend final : public Backend {
  private:
   absl::StatusOr<DeviceProgram> ProgramFor(std::unique_ptr<Module> optimized,
                                            const Watch& watch) const {
-    ASSIGN_OR_RETURN(DeviceProgram program,
-                     tensix::CompileProgram(std::move(optimized), target_, pins_, watch));
-    for (const tensix::Step& step : program.steps)
-      RETURN_IF_ERROR(CheckCoreLimits(step, target_->device()));
-    return program;
+    return tensix::CompileProgram(std::move(optimized), target_, pins_, watch);
   }
 
   std::shared_ptr<const tensix::TensixTarget> target_;

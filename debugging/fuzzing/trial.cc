@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "backends/report.h"
 #include "backends/tensix/pins/pins.h"
-#include "backends/tensix/runtime/executor.h"
+#include "backends/tensix/runtime/client.h"
 #include "backends/tensix/runtime/reporting.h"
 #include "debugging/blame.h"
 #include "debugging/fuzzing/oracle.h"
@@ -80,6 +80,13 @@ constexpr PlanKind kPlanKinds[] = {
     {"promoted-input", [](Kernel k) { return k.plan().promoted != 0; }},
     {"recomputation", [](Kernel k) { return k.plan().holding != tensix::Holding::kWorthwhile; }},
     {"single-buffers", [](Kernel k) { return k.plan().depth == 1; }},
+    {"followers", [](Kernel k) { return k.emitted.kernel.jobs.size() > 1; }},
+    {"shard-as-buffer",
+     [](Kernel k) {
+       return std::ranges::any_of(k.emitted.kernel.buffers, [](const tensix::CircularBuffer& b) {
+         return b.address_argument.has_value();
+       });
+     }},
     {"tensor-in-l1",
      [](Kernel k) { return std::ranges::any_of(k.resources.tensors, &tensix::Placement::in_l1); }},
 };

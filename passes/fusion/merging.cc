@@ -15,7 +15,7 @@ constexpr size_t kMostMembers = 96;
 // Pairs grow with the square of the readers, and a value with many is cheap beside them.
 constexpr size_t kMostSiblings = 6;
 // Estimates are not exact, and a value that is read once is a sure gain.
-constexpr double kFavourForOneRead = 1.3;
+constexpr double kFavourForOneRead = 1.2;
 // A source is small if its reader gives this many times its bytes.
 constexpr int64_t kSmallShare = 64;
 

@@ -75,7 +75,7 @@ class RefusalsTest(DeviceTest):
         with tempfile.NamedTemporaryFile("w") as device:
             print("format_version: 1 base: 'wormhole' cores { max_runtime_arguments: 1 }",
                   file=device, flush=True)
-            self.assert_refused(r"model.py:42.*runtime arguments.* allows 1", NEGATE,
+            self.assert_refused(r"model.py:42.*runtime arguments.* 1 is free", NEGATE,
                                 f"--xla_tensix_device={device.name}")
 
     def test_a_loop_that_does_not_end(self):

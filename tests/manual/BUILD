@@ -6,6 +6,7 @@ sh_test(
         "//:CHANGELOG.md",
         "//:README.md",
         "//docs:pages",
+        "//examples:matmul_softmax.hlo",
         "//examples:transposed_input.hlo",
         "//tools:hlo-fuzz",
         "//tools:hlo-opt",

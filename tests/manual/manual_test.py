@@ -68,6 +68,17 @@ class ManualTest(unittest.TestCase):
                     done = shell(command, Path(scratch))
                     self.assertEqual(done.returncode, 0, done.stdout)
 
+    def test_the_worked_example_shows_what_is_printed(self):
+        excerpts = re.findall(r"^    (hlo-opt .*)\n\n```text\n([^`]*)```",
+                              PAGES[ROOT / "docs/architecture.md"], re.MULTILINE)
+        self.assertEqual(len(excerpts), 4)
+        with tempfile.TemporaryDirectory() as scratch:
+            furnish(Path(scratch))
+            for command, excerpt in excerpts:
+                printed = iter(shell(command, Path(scratch)).stdout.splitlines())
+                for line in excerpt.splitlines():
+                    self.assertTrue(line.strip() == "..." or line in printed, f"{command}: {line}")
+
     def test_options_exist(self):
         known = set(re.findall(r"--xla_\w+", PAGES[ROOT / "docs/options.md"]))
         for page, text in PAGES.items():

@@ -165,7 +165,12 @@ Traffic Predicted(const Step& step, Isl& isl) {
         isl.ForEachImage(RelationOf(graph, access, graph.VariablesOf(access)), [&](DimSpan at) {
           const Storage::Position position =
               storage.Locate(Index(at.begin(), at.end()), access.word);
-          places.insert(storage.Page(position).constant() * kTileElements +
+          const Storage::Position page = storage.PageOf(position);
+          const Distribution& distribution =
+              step.kernel->resources.tensors[access.tensor].distribution;
+          const auto [bank, slot] =
+              distribution.Locate(page.row.constant(), page.column.constant());
+          places.insert((slot * step.kernel->resources.device->dram_banks + bank) * kTileElements +
                         storage.OffsetInPage(position).constant());
         }));
   };
@@ -185,7 +190,7 @@ std::vector<Traffic> Observed(const DeviceProgram& program, const std::vector<Li
     for (const int number : TensorsOf(*kernels[traffic.size() - 1].step)) {
       const Tensor& tensor = program.tensors[number];
       const int64_t offset = address - tensor.address;
-      if (offset < 0 || offset >= tensor.BytesInEach(resources.device->dram_banks)) continue;
+      if (offset < 0 || offset >= tensor.placement.bytes_in_each_place()) continue;
       const int64_t width = TileBytes(tensor.placement.format) / kTileElements;
       for (int64_t i = offset / width; i < (offset + bytes) / width; ++i) {
         const int64_t page = i / kTileElements * resources.device->dram_banks + bank;
@@ -197,8 +202,7 @@ std::vector<Traffic> Observed(const DeviceProgram& program, const std::vector<Li
   };
   Simulator chip(*resources.device, {.dram_observer = observe});
   for (size_t i = 0; i < arguments.size(); ++i)
-    EXPECT_TRUE(
-        WriteTensor(chip, resources, program.tensors[program.arguments[i]], arguments[i], 1).ok());
+    EXPECT_TRUE(WriteTensor(chip, program.tensors[program.arguments[i]], arguments[i], 1).ok());
   for (const LaunchConfig::Launch& launch : Must(GetLaunchConfig(program)).kernels) {
     std::vector<std::vector<int64_t>> values;
     for (const std::vector<LaunchConfig::Number>& numbers : launch.arguments) {

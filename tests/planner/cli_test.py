@@ -66,7 +66,7 @@ class PlannerTest(unittest.TestCase):
 
     def test_lists_the_stages_in_order(self):
         stages = self.call(HLO_OPT, "--list-stages").split()
-        expected = ["hlo", "access", "plan", "buffer-assignment", "launch-config", "kernels"]
+        expected = "hlo nest access plan buffer-assignment launch-config kernels".split()
         self.assertEqual([stage for stage in stages if stage in expected], expected)
 
     def test_a_plan_explains_itself_and_pins_itself(self):
@@ -110,10 +110,28 @@ class PlannerTest(unittest.TestCase):
         self.assertTrue(len(cores) > 1 and all(x < 3 and y < 2 for x, y in cores), cores)
         self.report(flag)
 
+    def test_a_kernel_on_a_part_of_the_grid_writes_to_l1(self):
+        self.report(self.pin("grid_x: 1 result { number: 0 memory: L1 }"))
+
     def test_pins_a_memory(self):
         in_l1 = self.report(self.pin("result { number: 0 memory: L1 }"))
         in_dram = self.report(self.pin("result { number: 0 memory: DRAM }"))
         self.assertLess(in_l1["dram_bytes"], in_dram["dram_bytes"])
+
+    def test_a_plan_and_a_report_show_a_distribution(self):
+        flag = self.pin("result { number: 0 memory: L1 shards { rows: 2 } }")
+        shards = "height shards of 2x8 pages on 4 cores"
+        self.assertIn(shards, self.call(HLO_OPT, "--stage=plan", flag))
+        self.assertIn(shards, self.call(HLO_OPT, "--stage=buffer-assignment", flag))
+        self.call(HLO_RUN, "--html=page.html", flag)
+        self.assertIn(shards, (self.folder / "page.html").read_text())
+
+    def test_does_without_the_semaphores_that_a_chip_lacks(self):
+        self.module = chain(1024)
+        self.assertIn("semaphore_wait", self.call(HLO_OPT, "--stage=kernels"))
+        flag = self.device("cores { max_semaphores: 1 }")
+        self.assertNotIn("semaphore_wait", self.call(HLO_OPT, "--stage=kernels", flag))
+        self.report(flag)
 
     def test_says_what_a_pin_costs(self):
         plan = self.call(HLO_OPT, "--stage=plan", self.pin('split: "none" groups: 1'))
@@ -156,7 +174,6 @@ class PlannerTest(unittest.TestCase):
             ('input { name: "in11" promoted: true }', "no input 'in11'", "did you mean in1"),
             ("operand { number: 0 memory: L1 }", "%x cannot stay in L1: arguments", "DRAM"),
             ("operand { number: 2 memory: DRAM }", "has no operand 2", "0 to 1"),
-            ("grid_x: 1 result { number: 0 memory: L1 }", "already pinned to DRAM", ""),
             ("dst_bits: 8", "dst_bits is 8", "16 or 32"),
             ("buffer_dept: 1", "pins:3: .*buffer_dept", "did you mean buffer_depth"),
             ('block { loop: "i0" }', "missing required fields.*steps", "--stage=plan"),
@@ -174,7 +191,7 @@ class PlannerTest(unittest.TestCase):
         self.assert_refused(self.pin(in_l1), r"it takes \d{7} bytes of each core's \d+", "DRAM")
 
     def test_refuses_a_tensor_that_leaves_its_kernel_no_room(self):
-        self.module = chain(1952)
+        self.module = chain(1984)
         flags = [self.pin("result { number: 0 memory: L1 }"), "--xla_tensix_l1_bytes=237568"]
         message = self.call(HLO_OPT, "--stage=plan", *flags, status=2)
         self.assertRegex(message, r"pins:3: .* needs \d+ where \d+ are left\n.*memory: DRAM")

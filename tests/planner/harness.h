@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/tensix/runtime/executor.h"
+#include "backends/tensix/runtime/client.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/planner/modules.h"

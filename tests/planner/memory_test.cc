@@ -166,6 +166,10 @@ TEST(CopyTest, TheBranchesOfAConditionalWriteItsResult) {
   ExpectRight(Must(Compile(text)), text, arguments);
 }
 
+void MoveToDram(Tensor& tensor) {
+  tensor.placement.distribution = Distribution::InDram(tensor.placement.distribution.pages, 1);
+}
+
 // A chain of four kernels, which hand their results on in L1.
 class AddressCheckTest : public testing::Test {
  protected:
@@ -186,13 +190,13 @@ TEST_F(AddressCheckTest, AllowsTensorsToShareAnAddressOneAfterTheOther) {
 }
 
 TEST_F(AddressCheckTest, FindsAnOverlapOfOneByte) {
-  ASSERT_TRUE(Written(0).placement.in_l1 && Written(1).placement.in_l1);
-  Written(1).address = Written(0).address - Written(1).BytesInEach(64) + 1;
+  ASSERT_TRUE(Written(0).placement.in_l1() && Written(1).placement.in_l1());
+  Written(1).address = Written(0).address - Written(1).placement.bytes_in_each_place() + 1;
   EXPECT_THAT(Finding(), HasSubstr("overlap in memory while both are needed"));
 }
 
 TEST_F(AddressCheckTest, FindsAResultOnAnArgumentThatIsStillToBeRead) {
-  Written(0).placement.in_l1 = false;
+  MoveToDram(Written(0));
   Written(0).address = program_.tensors[program_.arguments[0]].address;
   EXPECT_THAT(Finding(), HasSubstr("overlap in memory"));
 }
@@ -215,12 +219,12 @@ TEST(AddressCheckInLoopTest, FindsATensorOnOneThatTheNextRoundNeeds) {
       next_b = $T copy(b))")));
   // In the order of the steps, %y has had its last use when %g is written.
   const auto writes_g = std::ranges::find_if(program.steps, [&](const Step& step) {
-    return step.inputs.size() == 1 && program.tensors[step.inputs[0]].placement.in_l1 &&
+    return step.inputs.size() == 1 && program.tensors[step.inputs[0]].placement.in_l1() &&
            program.tensors[step.inputs[0]].shape.rank() == 2;
   });
   ASSERT_NE(writes_g, program.steps.end());
   Tensor& g = program.tensors[writes_g->outputs[0]];
-  g.placement.in_l1 = false;
+  MoveToDram(g);
   g.address = program.tensors[program.arguments[1]].address;
   EXPECT_THAT(CheckAddresses(program).ToString(), HasSubstr("overlap in memory"));
 }

@@ -68,7 +68,8 @@ class PageTest(Workbench):
         microseconds = float(self.texts(".headline")[2].split()[0])
         self.assertAlmostEqual(microseconds / 1e6 / report["device_seconds"], 1, delta=0.005)
         cards = self.texts(".loss")
-        self.assertEqual(len(cards), 3)
+        self.assertGreater(len(cards), 1)
+        self.assertEqual(len(cards), min(len(report["losses"]), 3))
         for card, loss in zip(cards, report["losses"]):
             self.assertIn(loss["advice"], card)
             self.assertIn(report["kernels"][loss["kernels"][0]]["python_line"], card)

@@ -10,8 +10,8 @@ void Count(const Tensor& tensor, bool is_narrowable, TensorBytes& sums) {
   const DataFormat format = tensor.placement.format;
   const bool is_scratch = tensor.kind == Tensor::Kind::kScratch;
   sums.all += bytes;
-  if (!tensor.placement.in_l1) sums.in_dram += bytes;
-  if (!tensor.placement.in_l1 && is_scratch) sums.spilled += bytes;
+  if (!tensor.placement.in_l1()) sums.in_dram += bytes;
+  if (!tensor.placement.in_l1() && is_scratch) sums.spilled += bytes;
   if (format == DataFormat::kF32 && tensor.shape.type() == ElementType::kF32) sums.in_f32 += bytes;
   if (format == DataFormat::kBfp8 && !is_scratch) sums.bfp8_weights += bytes;
   if (is_narrowable && !IsBlockFloat(format))

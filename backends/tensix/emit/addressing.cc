@@ -75,33 +75,25 @@ Int IndexCode::RunLength(int variable, absl::Span<const IndexExpr> exprs,
   return length;
 }
 
-void TensorPort::Transfer(bool is_write, int tensor, Int page, Int offset, Int local, Int bytes) {
-  const Resources& resources = emitter_.schedule().placed().resources;
-  const Placement& placement = resources.tensors[tensor];
-  const Int base = emitter_.Argument(absl::StrCat("address", tensor), [&](Seat) {
-    return LaunchExpr({LaunchSymbol::Kind::kAddress, tensor}, 0, resources.device->dram_bank_bytes);
-  });
-  const int64_t page_bytes = TileBytes(placement.format);
-  if (!placement.in_l1) {
-    const Int slot = page / resources.device->dram_banks;
-    emitter_.code().Emit(is_write ? Op::kWriteDram : Op::kReadDram,
-                         {page - slot * resources.device->dram_banks,
-                          base + slot * page_bytes + offset, local, bytes});
+void TensorPort::Transfer(Direction direction, int tensor, Home page, Int offset, Int local,
+                          Int bytes) {
+  const Placement& placement = emitter_.schedule().placed().resources.tensors[tensor];
+  const bool reads = direction == Direction::kRead;
+  const Int address = emitter_.AddressOf(tensor) + page.slot * TileBytes(placement.format) + offset;
+  if (!placement.in_l1()) {
+    emitter_.code().Emit(reads ? Op::kReadDram : Op::kWriteDram,
+                         {page.place, address, local, bytes});
     return;
   }
-  const int64_t per_core =
-      Storage(emitter_.graph().tensors[tensor]).PagesPerCore(resources.cores());
-  const Int core = page / per_core;
-  emitter_.code().Emit(is_write ? Op::kWriteCore : Op::kReadCore,
-                       {core % resources.grid_x, core / resources.grid_x,
-                        base + (page - core * per_core) * page_bytes + offset, local, bytes});
+  const auto [x, y] = placement.distribution.cores.At(page.place);
+  emitter_.code().Emit(reads ? Op::kReadCore : Op::kWriteCore, {x, y, address, local, bytes});
 }
 
 void TensorPort::CopyLocally(Int from, Int to, Int bytes) {
   const Int x =
-      emitter_.Argument("x", [&](Seat seat) { return CoreAt(emitter_.schedule(), seat).x; });
+      emitter_.Argument("x", [&](Seat seat) { return emitter_.schedule().CoreAt(seat).x; });
   const Int y =
-      emitter_.Argument("y", [&](Seat seat) { return CoreAt(emitter_.schedule(), seat).y; });
+      emitter_.Argument("y", [&](Seat seat) { return emitter_.schedule().CoreAt(seat).y; });
   emitter_.code().Emit(Op::kReadCore, {x, y, from, to, bytes});
 }
 

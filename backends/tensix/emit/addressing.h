@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "backends/tensix/device/costs.h"
 #include "backends/tensix/emit/loop_emitter.h"
 
 namespace tilewright::tensix {
@@ -45,8 +46,13 @@ class TensorPort {
  public:
   explicit TensorPort(LoopEmitter& emitter) : emitter_(emitter) {}
 
+  using Home = Distribution::Home<Int>;
+
+  const Distribution& DistributionOf(int tensor) const {
+    return emitter_.schedule().placed().resources.tensors[tensor].distribution;
+  }
   // Starts a transfer between L1 and `offset` bytes into a page.
-  void Transfer(bool is_write, int tensor, Int page, Int offset, Int local, Int bytes);
+  void Transfer(Direction direction, int tensor, Home page, Int offset, Int local, Int bytes);
   // Starts a copy within this core's L1.
   void CopyLocally(Int from, Int to, Int bytes);
 

@@ -16,12 +16,22 @@ using Source = Value::Source;
 
 class Compute final : public LoopEmitter {
  public:
-  Compute(const Schedule& schedule, EmittedKernel& emitted)
-      : LoopEmitter(schedule, emitted),
+  Compute(const Schedule& schedule, Membership membership, EmittedKernel& emitted)
+      : LoopEmitter(schedule, membership, emitted),
         routines_(emitted.kernel.routines),
         tiles_(graph().variables.size()) {}
 
  private:
+  void Begin() override { OnShards(Op::kWaitFront, Op::kReserveBack); }
+  void End() override { OnShards(Op::kPopFront, Op::kPushBack); }
+
+  void OnShards(Op for_inputs, Op for_stores) {
+    for (int i = 0; i < std::ssize(schedule().buffers()); ++i) {
+      if (buffer(i).role == Role::kShard)
+        BlockCall(buffer(i).value >= 0 ? for_inputs : for_stores, i);
+    }
+  }
+
   void LeaveLevel(Level level) override {
     for (int i = 0; i < std::ssize(schedule().buffers()); ++i) {
       if (buffer(i).role != Role::kWhole || schedule().LevelOfValue(buffer(i).value) != level)
@@ -76,11 +86,14 @@ class Compute final : public LoopEmitter {
 
   // The position of the current tile in a buffer.
   Int TileIn(int index) {
-    const bool is_whole = buffer(index).stage < 0;
+    const auto start_of_block = [&](int v) {
+      if (buffer(index).role == Role::kShard) return StartInShare(v) + InPass(v).begin;
+      return buffer(index).stage < 0 ? InPass(v).begin : Int(0);
+    };
     Int position = 0;
     for (const int v : stage().order) {
       if (const int64_t stride = schedule().Stride(buffer(index), v); stride > 0) {
-        position = position + (tiles_[v] + (is_whole ? InPass(v).begin : Int(0))) * stride;
+        position = position + (tiles_[v] + start_of_block(v)) * stride;
       }
     }
     return position;
@@ -222,7 +235,7 @@ class Compute final : public LoopEmitter {
   }
 
   void Map(const TileCode& tile_code, VarSet loops, int to) {
-    const bool is_streamed = buffer(to).stage >= 0;
+    const bool is_streamed = buffer(to).stage >= 0 && buffer(to).role != Role::kShard;
     if (is_streamed) BlockCall(Op::kReserveBack, to);
     ForBodies(tile_code, loops, [&](const Body& body) {
       code().Emit(Op::kAcquireDst);
@@ -246,8 +259,7 @@ class Compute final : public LoopEmitter {
     if (const ReductionWork* reduction = stage().reduction()) return Reduce(*reduction);
     if (const ContractionWork* contraction = stage().contraction()) return Contract(*contraction);
     Map(stage().map()->tile_code, stage().parallel,
-        stage().output() != nullptr ? schedule().Find(Role::kOutput, -1, stage_)
-                                    : Whole(stage().results[0]));
+        stage().output() != nullptr ? schedule().OutputOf(stage_) : Whole(stage().results[0]));
   }
 
   // Tiles are combined element by element as they come, and their lanes only once, at the end.
@@ -382,8 +394,8 @@ class Compute final : public LoopEmitter {
 
 }  // namespace
 
-Program WriteCompute(const Schedule& schedule, EmittedKernel& emitted) {
-  return Compute(schedule, emitted).Write();
+Program WriteCompute(const Schedule& schedule, Membership membership, EmittedKernel& emitted) {
+  return Compute(schedule, membership, emitted).Write();
 }
 
 }  // namespace tilewright::tensix

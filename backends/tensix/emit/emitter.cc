@@ -16,6 +16,9 @@ std::string BufferName(const Nest& nest, const Buffer& buffer) {
       return ValueName(nest, buffer.value);
     case Buffer::Role::kStreamed:
       return absl::StrCat(ValueName(nest, buffer.value), "_for_stage", buffer.stage);
+    case Buffer::Role::kShard:
+      if (buffer.value >= 0) return ValueName(nest, buffer.value);
+      [[fallthrough]];
     case Buffer::Role::kOutput:
       return absl::StrCat("out", nest.stages[buffer.stage].output()->store);
     case Buffer::Role::kOutgoing:
@@ -32,7 +35,7 @@ std::string BufferName(const Nest& nest, const Buffer& buffer) {
 // Whether a tile that is computed with may hold bytes that nothing wrote: padding, or what a
 // constraint ruled out.
 bool HasGaps(const Schedule& schedule, const Buffer& buffer) {
-  if (buffer.value < 0) return buffer.role != Buffer::Role::kOutput;
+  if (buffer.value < 0) return buffer.stage < 0;
   const Value& value = schedule.nest().values[buffer.value];
   if (value.source != Value::Source::kInput) return false;
   const Access& access = schedule.graph().access(value.node);
@@ -41,54 +44,75 @@ bool HasGaps(const Schedule& schedule, const Buffer& buffer) {
          (!access.constraints.empty() && !access.fill);
 }
 
-int SemaphoreCount(const Schedule& schedule) {
-  if (schedule.splits_reduction()) return kFirstRoundSemaphore + schedule.all_reduce_rounds();
-  if (schedule.placed().is_serial) return kUnitsWrittenSemaphore + 1;
-  return schedule.Uses(Multicast::kAcrossGroups) ? kAcrossGroupsSemaphores + kSemaphoresPerMulticast
-         : schedule.Uses(Multicast::kInGroup)    ? kInGroupSemaphores + kSemaphoresPerMulticast
-                                                 : 0;
-}
-
 // A core's reader and writer each keep to one NoC, and reads far outweigh writes, so some cores
-// swap the two. Between L1s half of them do. DRAM's columns take only a quarter the other way
-// round.
-std::vector<Worker> WorkersOf(const Schedule& schedule) {
-  constexpr double kMostDramShareForHalf = 0.35;
+// swap the two. Between L1s half of them do, as they do if a bank waits for requests and not for
+// links. DRAM's columns take only a quarter of its full stream the other way round.
+std::vector<Worker> WorkersOf(const Schedule& schedule, bool has_followers) {
+  // The banks' time over the links', between which DRAM streams.
+  constexpr double kLeastStreamingRatio = 0.35;
+  constexpr double kMostStreamingRatio = 2;
   const Load load = Estimator(schedule.placed())(schedule).load;
-  const bool is_half = load.dram < kMostDramShareForHalf * (load.noc + load.write_noc);
+  const double links = load.noc + load.write_noc;
+  const bool is_half =
+      load.dram < kLeastStreamingRatio * links || load.dram > kMostStreamingRatio * links;
   std::vector<Worker> workers;
   for (int group = 0; group < schedule.groups(); ++group) {
     for (int member = 0; member < schedule.plan().members(); ++member) {
-      const Core core = CoreAt(schedule, {group, member});
+      const Core core = schedule.CoreAt({group, member});
       const bool swaps = is_half ? (core.x + core.y) % 2 == 1 : core.x % 4 == 3;
-      workers.push_back({core, swaps ? Duty().OnOtherNocs() : Duty()});
+      const Membership membership =
+          has_followers && member > 0 ? Membership::kFollower : Membership::kLeader;
+      const Duty duty = {.job = static_cast<int32_t>(membership)};
+      workers.push_back({core, swaps ? duty.OnOtherNocs() : duty});
     }
   }
   return workers;
+}
+
+Job JobOf(const Schedule& schedule, Membership membership, EmittedKernel& emitted) {
+  return {WriteReader(schedule, membership, emitted), WriteCompute(schedule, membership, emitted),
+          WriteWriter(schedule, membership, emitted)};
+}
+
+// They lie one after the other above the firmware, but for those that are shards.
+std::vector<CircularBuffer> BuffersOf(const Schedule& schedule,
+                                      const std::vector<RuntimeArgument>& arguments) {
+  std::vector<CircularBuffer> buffers;
+  int64_t address = FirstFreeL1Address(*schedule.placed().resources.device);
+  for (const Buffer& buffer : schedule.buffers()) {
+    CircularBuffer& made =
+        buffers.emplace_back(CircularBuffer{.name = BufferName(schedule.nest(), buffer),
+                                            .format = buffer.format,
+                                            .pages = buffer.tiles * buffer.depth,
+                                            .partly_written = HasGaps(schedule, buffer),
+                                            .is_scratch = buffer.value < 0 && buffer.stage < 0});
+    if (buffer.role == Buffer::Role::kShard) {
+      const std::string name = AddressArgument(schedule.placed().TensorOf(buffer));
+      made.address_argument = static_cast<int32_t>(
+          std::ranges::find(arguments, name, &RuntimeArgument::name) - arguments.begin());
+    } else {
+      made.address = std::exchange(address, address + buffer.bytes());
+    }
+  }
+  return buffers;
 }
 
 }  // namespace
 
 EmittedKernel Emit(const Schedule& schedule) {
   const Resources& resources = schedule.placed().resources;
+  const bool has_followers = std::ranges::any_of(
+      schedule.nest().stages, [&](const Stage& stage) { return schedule.IsForLeaders(stage); });
   EmittedKernel emitted;
   Kernel& kernel = emitted.kernel;
-  kernel.workers = WorkersOf(schedule);
-  int64_t address = FirstFreeL1Address(*resources.device);
-  for (const Buffer& buffer : schedule.buffers()) {
-    const bool is_scratch =
-        buffer.role == Buffer::Role::kReaderScratch || buffer.role == Buffer::Role::kWriterScratch;
-    kernel.buffers.push_back({BufferName(schedule.nest(), buffer), buffer.format,
-                              buffer.tiles * buffer.depth, address, HasGaps(schedule, buffer),
-                              is_scratch});
-    address += buffer.bytes();
-  }
-  kernel.semaphore_count = SemaphoreCount(schedule);
+  kernel.workers = WorkersOf(schedule, has_followers);
+  kernel.semaphore_count = schedule.semaphores().count;
   kernel.fidelity = resources.fidelity;
   kernel.wide_dst = schedule.plan().wide_dst;
   kernel.full_sync = schedule.nest().full_sync;
-  kernel.jobs = {{WriteReader(schedule, emitted), WriteCompute(schedule, emitted),
-                  WriteWriter(schedule, emitted)}};
+  kernel.jobs[0] = JobOf(schedule, Membership::kLeader, emitted);
+  if (has_followers) kernel.jobs.push_back(JobOf(schedule, Membership::kFollower, emitted));
+  kernel.buffers = BuffersOf(schedule, emitted.arguments);
   return emitted;
 }
 

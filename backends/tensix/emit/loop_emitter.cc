@@ -10,15 +10,14 @@ namespace tilewright::tensix {
 
 using Phase = Stage::Phase;
 
-Core CoreAt(const Schedule& schedule, Seat seat) {
-  const Plan& plan = schedule.plan();
-  const int across = schedule.placed().resources.grid_x / plan.members_x;
-  return {seat.group % across * plan.members_x + seat.member % plan.members_x,
-          seat.group / across * plan.members_y + seat.member / plan.members_x};
-}
+std::string AddressArgument(int tensor) { return absl::StrCat("address", tensor); }
 
-LoopEmitter::LoopEmitter(const Schedule& schedule, EmittedKernel& emitted)
-    : schedule_(schedule), emitted_(emitted), passes_(graph().variables.size()), blocks_(passes_) {}
+LoopEmitter::LoopEmitter(const Schedule& schedule, Membership membership, EmittedKernel& emitted)
+    : schedule_(schedule),
+      membership_(membership),
+      emitted_(emitted),
+      passes_(graph().variables.size()),
+      blocks_(passes_) {}
 
 Program LoopEmitter::Write() && {
   for (const int v :
@@ -48,6 +47,20 @@ Int LoopEmitter::Argument(const std::string& name, absl::FunctionRef<LaunchExpr(
     arguments.push_back({name, std::move(values)});
   }
   return code_.RuntimeArgument(position);
+}
+
+Int LoopEmitter::AddressOf(int tensor) {
+  return Argument(AddressArgument(tensor), [&](Seat) {
+    const Device& device = *schedule_.placed().resources.device;
+    return LaunchExpr({LaunchSymbol::Kind::kAddress, tensor}, 0,
+                      std::max(device.dram_bank_bytes, device.l1_bytes));
+  });
+}
+
+Int LoopEmitter::StartInShare(int v) const {
+  const Cut* cut = std::ranges::find(*schedule_.cuts(), v, &Cut::loop);
+  if (cut == schedule_.cuts()->end()) return passes_[v].begin;
+  return cut->share == schedule_.Range(v) ? Int(0) : passes_[v].begin % cut->share;
 }
 
 Int LoopEmitter::Size(int v) {
@@ -95,8 +108,9 @@ void LoopEmitter::SetPass(int v, Int pass) {
 
 void LoopEmitter::RunStages(Level level, Phase phase) {
   for (int s = 0; s < std::ssize(nest().stages); ++s) {
-    if (nest().stages[s].phase == phase && schedule_.LevelOf(nest().stages[s]) == level)
-      RunStage(s);
+    const Stage& stage = nest().stages[s];
+    if (membership_ == Membership::kFollower && schedule_.IsForLeaders(stage)) continue;
+    if (stage.phase == phase && schedule_.LevelOf(stage) == level) RunStage(s);
   }
 }
 

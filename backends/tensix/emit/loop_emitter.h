@@ -10,12 +10,11 @@
 
 namespace tilewright::tensix {
 
-// A core's place in a plan.
-struct Seat {
-  int group = 0;
-  int member = 0;
-};
-Core CoreAt(const Schedule& schedule, Seat seat);
+// The job of a core. Followers leave out the stages that are for leaders. It is the job's number.
+enum class Membership : uint8_t { kLeader, kFollower };
+
+// What the runtime argument with a tensor's address is called.
+std::string AddressArgument(int tensor);
 
 // Steps of a loop.
 struct Span {
@@ -27,7 +26,7 @@ struct Span {
 // parts, so all three pass through the same blocks in the same order.
 class LoopEmitter {
  public:
-  LoopEmitter(const Schedule& schedule, EmittedKernel& emitted);
+  LoopEmitter(const Schedule& schedule, Membership membership, EmittedKernel& emitted);
   virtual ~LoopEmitter() = default;
 
   Program Write() &&;
@@ -38,6 +37,7 @@ class LoopEmitter {
 
   // Folds to a constant if all cores agree on one.
   Int Argument(const std::string& name, absl::FunctionRef<LaunchExpr(Seat)> value);
+  Int AddressOf(int tensor);
   Int Size(int v);  // In elements.
   Int Steps(int v) { return graph().variables[v].tiled ? DivideUp(Size(v), kTileSide) : Size(v); }
   // The part of a loop that the current block covers, counted from the loop's start.
@@ -70,6 +70,8 @@ class LoopEmitter {
 
   // The part of a loop that the current block covers, counted from the start of the pass.
   const Span& InPass(int v) const { return blocks_[v]; }
+  // Where the pass starts, counted from the start of this core's share of the loop.
+  Int StartInShare(int v) const;
   // Units that this core has finished.
   Int units_done() const { return units_done_; }
 
@@ -83,6 +85,7 @@ class LoopEmitter {
   Int TrimToMask();
 
   const Schedule& schedule_;
+  Membership membership_;
   EmittedKernel& emitted_;
   ProgramBuilder code_;
   std::vector<Span> passes_;  // By variable.

@@ -100,9 +100,19 @@ class Mover {
     return index_.Value(storage_.OffsetInPage(position) * element_bytes_);
   }
 
+  // Of `offset` bytes into the page of `position`.
+  void Transfer(const Position& position, Int offset, Int local, Int bytes) {
+    TensorPort port(emitter_);
+    const Position page = storage_.PageOf(position);
+    const TensorPort::Home home =
+        port.DistributionOf(access_.tensor).Locate(page.row, page.column, [&](const IndexExpr& e) {
+          return index_.Value(e);
+        });
+    port.Transfer(is_write_ ? Direction::kWrite : Direction::kRead, access_.tensor, home, offset,
+                  local, bytes);
+  }
   void Transfer(const Position& position, Int local, Int bytes) {
-    TensorPort(emitter_).Transfer(is_write_, access_.tensor, index_.Value(storage_.Page(position)),
-                                  Offset(position), local, bytes);
+    Transfer(position, Offset(position), local, bytes);
   }
 
   void Fill(Int local, Int bytes) {
@@ -130,9 +140,7 @@ class Mover {
       };
       const auto transfer = [&](int64_t start, int64_t bytes) {
         const IndexExpr offset = place.position.row.FloorDiv(kFaceSide).Mod(2) * bytes + start;
-        TensorPort(emitter_).Transfer(is_write_, access_.tensor,
-                                      index_.Value(storage_.Page(place.position)),
-                                      index_.Value(offset), tile + (start + half * bytes), bytes);
+        Transfer(place.position, index_.Value(offset), tile + (start + half * bytes), bytes);
       };
       const auto fill = [&](int64_t start, int64_t bytes) {
         for (const int face : {0, 1})
@@ -283,7 +291,8 @@ class Mover {
   // A run that is not aligned as in the tensor goes through the bounce area, where it can be.
   void MoveRuns(absl::FunctionRef<void(absl::FunctionRef<void(Int, Int)>)> for_runs) {
     const Device& device = *placed().resources.device;
-    const int64_t alignment = placed().resources.tensors[access_.tensor].in_l1 ? device.l1_alignment
+    const int64_t alignment = placed().resources.tensors[access_.tensor].in_l1()
+                                  ? device.l1_alignment
                               : is_write_ ? device.dram_write_alignment
                                           : device.dram_read_alignment;
     const int64_t step = std::max<int64_t>(RunStride(), 1) * element_bytes_;

@@ -26,6 +26,14 @@ class Reader final : public LoopEmitter {
   };
 
   void Begin() override {
+    for (int i = 0; i < std::ssize(schedule().buffers()); ++i) {
+      if (buffer(i).role != Buffer::Role::kShard) continue;
+      AddressOf(schedule().placed().TensorOf(buffer(i)));  // The host needs it for the buffer.
+      if (buffer(i).value < 0) continue;
+      // An input's shard is there already.
+      BlockCall(Op::kReserveBack, i);
+      BlockCall(Op::kPushBack, i);
+    }
     scratch_.emplace(*this, /*is_writer=*/false);
     for (const Multicast kind : {Multicast::kInGroup, Multicast::kAcrossGroups}) {
       if (schedule().Uses(kind)) OpenChannel(kind);
@@ -38,7 +46,7 @@ class Reader final : public LoopEmitter {
 
   void EnterLevel(Level level) override {
     if (level == Level::kUnit && schedule().placed().is_serial) {
-      code().Emit(Op::kSemaphoreWaitMin, {kUnitsWrittenSemaphore, units_done()});
+      code().Emit(Op::kSemaphoreWaitMin, {schedule().semaphores().units_written, units_done()});
     }
     Fetch(PromotedAt(level));
   }
@@ -54,7 +62,7 @@ class Reader final : public LoopEmitter {
     const bool in_group = kind == Multicast::kInGroup;
     const int count = in_group ? schedule().plan().members() : schedule().groups();
     auto peer = [&](Seat seat, int i) {
-      return CoreAt(schedule(), in_group ? Seat{seat.group, i} : Seat{i, seat.member});
+      return schedule().CoreAt(in_group ? Seat{seat.group, i} : Seat{i, seat.member});
     };
     // Senders lie on two diagonals, so that they share neither a core nor a path from DRAM.
     auto sender = [&](Seat seat) {
@@ -64,10 +72,11 @@ class Reader final : public LoopEmitter {
       return Argument(absl::StrCat(in_group ? "group_" : "across_", name),
                       [&](Seat seat) { return value(seat); });
     };
-    const int semaphores = in_group ? kInGroupSemaphores : kAcrossGroupsSemaphores;
+    const int semaphores =
+        in_group ? schedule().semaphores().in_group : schedule().semaphores().across_groups;
     channels_.push_back(
         {kind, semaphores, semaphores + 1, count - 1,
-         argument("is_sender", [&](Seat s) { return sender(s) == CoreAt(schedule(), s) ? 1 : 0; }),
+         argument("is_sender", [&](Seat s) { return sender(s) == schedule().CoreAt(s) ? 1 : 0; }),
          argument("sender_x", [&](Seat s) { return sender(s).x; }),
          argument("sender_y", [&](Seat s) { return sender(s).y; }),
          argument("x0", [&](Seat s) { return peer(s, 0).x; }),
@@ -78,8 +87,12 @@ class Reader final : public LoopEmitter {
   }
 
   // Brings the current block of each buffer, all behind one barrier.
-  void Fetch(const VarList& indices) {
+  void Fetch(VarList indices) {
     if (indices.empty()) return;
+    // Pages are quick to ask for and slow to come, so they travel while the rest is asked for.
+    std::ranges::stable_sort(indices, {}, [&](int index) {
+      return schedule().placed().accesses[buffer(index).value].mode;
+    });
     std::vector<Int> locals;
     for (const int index : indices) {
       BlockCall(Op::kReserveBack, index);
@@ -146,8 +159,8 @@ class Reader final : public LoopEmitter {
 
 }  // namespace
 
-Program WriteReader(const Schedule& schedule, EmittedKernel& emitted) {
-  return Reader(schedule, emitted).Write();
+Program WriteReader(const Schedule& schedule, Membership membership, EmittedKernel& emitted) {
+  return Reader(schedule, membership, emitted).Write();
 }
 
 }  // namespace tilewright::tensix

@@ -76,16 +76,24 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
   const Shape& shape = emitter_.graph().tensors[lookup.access.tensor];
   const Storage storage(shape);
   const Storage::Position position = storage.Locate(lookup.access.index, 0);
-  Int word = index.Value(storage.Page(position) * kTileElements + storage.OffsetInPage(position));
+  const Storage::Position page = storage.PageOf(position);
+  const int64_t columns = storage.pages().columns;
+  Int word = index.Value((page.row * columns + page.column) * kTileElements +
+                         storage.OffsetInPage(position));
   if (!lookup.access.constraints.empty())
     word = code.Select(index.Holds(lookup.access.constraints), word, 0);
 
   const Int line = word / kWordsInLine;
   const Int local = base_ + number * kLookupScratchBytes;
   code.If(Not(Equal(code.Read(cached_lines_[number]), line)), [&] {
-    TensorPort(emitter_).Transfer(/*is_write=*/false, lookup.access.tensor, word / kTileElements,
-                                  line % (kTileElements / kWordsInLine) * kLookupScratchBytes,
-                                  local, kLookupScratchBytes);
+    TensorPort port(emitter_);
+    const auto [row, column] = storage.pages().rows == 1
+                                   ? std::pair(Int(0), word / kTileElements)
+                                   : QuotientAndRemainder(word / kTileElements, columns);
+    port.Transfer(
+        Direction::kRead, lookup.access.tensor,
+        port.DistributionOf(lookup.access.tensor).Locate(row, column, [](Int i) { return i; }),
+        line % (kTileElements / kWordsInLine) * kLookupScratchBytes, local, kLookupScratchBytes);
     code.Emit(Op::kReadBarrier);
     code.Assign(cached_lines_[number], line);
   });

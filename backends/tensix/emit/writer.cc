@@ -24,24 +24,19 @@ class Writer final : public LoopEmitter {
   void LeaveLevel(Level level) override {
     if (level != Level::kUnit || !schedule().placed().is_serial) return;
     code().Emit(Op::kWriteBarrier);
-    code().Emit(Op::kSemaphoreSet, {kUnitsWrittenSemaphore, units_done() + 1});
+    code().Emit(Op::kSemaphoreSet, {schedule().semaphores().units_written, units_done() + 1});
   }
 
   void RunStage(int s) override {
     const Stage& stage = nest().stages[s];
     if (schedule().Combines(stage)) Exchange(stage);
-    if (stage.output() == nullptr) return;
-    const Int writes = schedule().Duplicates(stage)
-                           ? Argument("leads", [](Seat seat) { return seat.member == 0 ? 1 : 0; })
-                           : Int(1);
     const int output = schedule().Find(Role::kOutput, -1, s);
+    if (output < 0) return;
     ForBlocks(s, [&](size_t depth, Deeper deeper) {
       if (depth < stage.order.size()) return deeper();
       BlockCall(Op::kWaitFront, output);
-      code().If(writes, [&] {
-        MoveBlock(*this, *scratch_, buffer(output),
-                  code().EmitWithResult(Op::kReadPointer, {output}));
-      });
+      MoveBlock(*this, *scratch_, buffer(output),
+                code().EmitWithResult(Op::kReadPointer, {output}));
       code().Emit(Op::kWritesFlushed);
       BlockCall(Op::kPopFront, output);
     });
@@ -54,7 +49,7 @@ class Writer final : public LoopEmitter {
     code().Assign(exchanges_, count);
     for (int round = 0; round < schedule().all_reduce_rounds(); ++round) {
       auto partner = [&](Seat seat) {
-        return CoreAt(schedule(), {seat.group, seat.member ^ (1 << round)});
+        return schedule().CoreAt({seat.group, seat.member ^ (1 << round)});
       };
       const Int x = Argument(absl::StrCat("partner", round, "_x"),
                              [&](Seat seat) { return partner(seat).x; });
@@ -70,8 +65,9 @@ class Writer final : public LoopEmitter {
                                      buffer(outgoing).tiles * TileBytes(buffer(outgoing).format)});
       }
       code().Emit(Op::kWriteBarrier);
-      code().Emit(Op::kSemaphoreIncrement, {kFirstRoundSemaphore + round, x, y, 1});
-      code().Emit(Op::kSemaphoreWaitMin, {kFirstRoundSemaphore + round, count});
+      const int semaphore = schedule().semaphores().first_round + round;
+      code().Emit(Op::kSemaphoreIncrement, {semaphore, x, y, 1});
+      code().Emit(Op::kSemaphoreWaitMin, {semaphore, count});
       for (const int result : stage.results) {
         BlockCall(Op::kPopFront, schedule().Find(Role::kOutgoing, result));
         BlockCall(Op::kPushBack, schedule().Find(Role::kIncoming, result));
@@ -85,8 +81,8 @@ class Writer final : public LoopEmitter {
 
 }  // namespace
 
-Program WriteWriter(const Schedule& schedule, EmittedKernel& emitted) {
-  return Writer(schedule, emitted).Write();
+Program WriteWriter(const Schedule& schedule, Membership membership, EmittedKernel& emitted) {
+  return Writer(schedule, membership, emitted).Write();
 }
 
 }  // namespace tilewright::tensix

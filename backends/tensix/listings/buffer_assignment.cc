@@ -10,12 +10,6 @@
 namespace tilewright::tensix {
 namespace {
 
-int64_t BytesInEach(const DeviceProgram& program, const Tensor& tensor) {
-  const Resources& resources = program.target->resources();
-  return tensor.BytesInEach(tensor.placement.in_l1 ? resources.cores()
-                                                   : resources.device->dram_banks);
-}
-
 // A lifetime counts two moments to a step.
 std::string StepAt(int64_t moment) {
   return moment == Lifetime::kBeforeAll  ? "start"
@@ -28,10 +22,10 @@ std::vector<int64_t> LiveBytes(const DeviceProgram& program, bool in_l1) {
   const int64_t steps = std::ssize(program.steps);
   std::vector<int64_t> bytes(steps + 1);
   for (const Tensor& tensor : program.tensors) {
-    if (tensor.placement.in_l1 != in_l1) continue;
-    bytes[std::clamp<int64_t>(tensor.lifetime.first / 2, 0, steps)] += BytesInEach(program, tensor);
+    if (tensor.placement.in_l1() != in_l1) continue;
+    bytes[std::clamp<int64_t>(tensor.lifetime.first / 2, 0, steps)] += tensor.bytes_in_each_place();
     bytes[std::min(FloorDivide(tensor.lifetime.last, 2) + 1, steps)] -=
-        BytesInEach(program, tensor);
+        tensor.bytes_in_each_place();
   }
   for (int64_t s = 1; s < steps; ++s) bytes[s] += bytes[s - 1];
   bytes.pop_back();
@@ -64,11 +58,11 @@ std::string TensorTable(const DeviceProgram& program) {
   std::string text = absl::StrFormat("%-7s %-6s %11s %11s  %-12s %-9s %s\n", "tensor", "memory",
                                      "address", "bytes", "steps", "kind", "value");
   for (int i = 0; const Tensor& tensor : program.tensors) {
-    absl::StrAppendFormat(&text, "t%-6d %-6s %11d %11d  %-12s %-9s %%%s %s\n", i++,
-                          MemoryName(tensor), tensor.address, BytesInEach(program, tensor),
+    absl::StrAppendFormat(&text, "t%-6d %-6s %11d %11d  %-12s %-9s %%%s %s, %s\n", i++,
+                          MemoryName(tensor), tensor.address, tensor.bytes_in_each_place(),
                           StepAt(tensor.lifetime.first) + ".." + StepAt(tensor.lifetime.last),
                           kKinds[static_cast<int>(tensor.kind)], tensor.name,
-                          tensor.shape.ToString(true));
+                          tensor.shape.ToString(true), tensor.placement.distribution.ToString());
   }
   return text;
 }
@@ -95,12 +89,12 @@ absl::StatusOr<std::string> ListBufferAssignment(const DeviceProgram& program) {
   const Device& device = *resources.device;
   const int64_t firmware = FirstFreeL1Address(device);
   return absl::StrCat(
-      absl::StrFormat("Addresses and bytes are those in each of %d DRAM banks, or of %d cores.\n"
-                      "Peak DRAM: %d of %d bytes\n"
-                      "Peak L1: %d of %d bytes, with %d for firmware\n\n",
-                      device.dram_banks, resources.cores(), program.dram_bytes_per_bank,
-                      device.dram_bank_bytes, program.peak_l1_bytes, firmware + resources.l1_bytes,
-                      firmware),
+      absl::StrFormat(
+          "Addresses and bytes are those in each DRAM bank or core that holds a tensor.\n"
+          "Peak DRAM: %d of %d bytes\n"
+          "Peak L1: %d of %d bytes, with %d for firmware\n\n",
+          program.dram_bytes_per_bank, device.dram_bank_bytes, program.peak_l1_bytes,
+          firmware + resources.l1_bytes, firmware),
       TensorTable(program), "\narguments: ", TensorNumbers(program.arguments),
       "\nresults: ", TensorNumbers(program.results), "\n\n", StepTable(program));
 }

@@ -25,13 +25,8 @@ std::string WhatGrew(const RankedPlan& loser, const RankedPlan& winner) {
   return absl::StrFormat("%.0f more cycles of %s", growth.Longest(), growth.Limit());
 }
 
-std::string WhyItLost(const RankedPlan& loser, const RankedPlan& winner,
-                      const Resources& resources) {
-  if (!loser.fits) {
-    return loser.l1_bytes > resources.l1_bytes
-               ? absl::StrCat("needs ", loser.l1_bytes, " bytes of L1")
-               : "needs too many circular buffers";
-  }
+std::string WhyItLost(const RankedPlan& loser, const RankedPlan& winner, const PlacedNest& placed) {
+  if (!loser.fits) return Schedule(placed, loser.plan).FindShortage()->ToString();
   if (loser.trial_cycles && winner.trial_cycles) {
     return absl::StrCat(*loser.trial_cycles, " simulated cycles in a trial, against ",
                         *winner.trial_cycles);
@@ -128,11 +123,13 @@ class PlanLister {
     const size_t tensor = placed_.nest.graph.access(input.node).tensor;
     const size_t inputs = named_.step->inputs.size();
     constexpr absl::string_view kLevels[] = {"the kernel", "a unit", "a pass", "a carried block"};
+    const std::string source = tensor < inputs ? absl::StrCat("operand ", tensor)
+                                               : absl::StrCat("result ", tensor - inputs);
+    if (schedule_.Find(Buffer::Role::kShard, value) >= 0)
+      return absl::StrCat(source, ", used in its shard");
     const bool is_promoted = ValueOf(plan_, {kPromoted, value}) != 0;
     return absl::StrCat(
-        tensor < inputs ? absl::StrCat("operand ", tensor)
-                        : absl::StrCat("result ", tensor - inputs),
-        ", by ", Name(placed_.accesses[value].mode), ", ",
+        source, ", by ", Name(placed_.accesses[value].mode), ", ",
         is_promoted
             ? absl::StrCat("held for ", kLevels[static_cast<int>(schedule_.LevelOfValue(value))])
             : "streamed");
@@ -161,8 +158,12 @@ class PlanLister {
   void ListTensors(absl::string_view field, const std::vector<int>& tensors) {
     for (int i = 0; const int number : tensors) {
       const Tensor& tensor = program_.tensors[number];
-      Line(absl::StrCat(field, " { number: ", i++, " memory: ", MemoryName(tensor), " }"),
-           Describe(tensor));
+      const Distribution& distribution = tensor.placement.distribution;
+      Line(absl::StrCat(field, " { number: ", i++, " ",
+                        ToPin(distribution, program_.target->resources()), " }"),
+           tensor.placement.in_l1() || distribution.shards
+               ? absl::StrCat(Describe(tensor), ", ", distribution.ToString())
+               : Describe(tensor));
     }
   }
 
@@ -173,7 +174,7 @@ class PlanLister {
       const std::string differences = Differences(placed, Tightened(placed, other.plan), plan_);
       if (!listed.insert(differences).second) continue;
       Comment(absl::StrCat("Runner-up on ", other.cores, other.cores == 1 ? " core, " : " cores, ",
-                           WhyItLost(other, kernel_.plans[0], kernel_.resources)));
+                           WhyItLost(other, kernel_.plans[0], placed)));
       Comment("  " + differences);
     }
   }

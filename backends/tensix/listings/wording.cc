@@ -34,7 +34,7 @@ std::string Describe(const Tensor& tensor) {
 }
 
 absl::string_view MemoryName(const Tensor& tensor) {
-  return tensor.placement.in_l1 ? "L1" : "DRAM";
+  return tensor.placement.in_l1() ? "L1" : "DRAM";
 }
 
 }  // namespace tilewright::tensix

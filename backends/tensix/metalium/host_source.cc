@@ -143,18 +143,26 @@ void PrintRun(const Contents& contents, SourceWriter& out) {
   out.Line();
 }
 
-void PrintTensor(const Tensor& tensor, int number, SourceWriter& out) {
+std::string DistributionText(const Distribution& distribution, int banks) {
+  const auto& [memory, pages, places, cores, shards, pitch, run] = distribution;
+  const Shards cut = shards.value_or(Shards{0, 0, 0, 0});
+  return absl::StrFormat("{%d, %d, %d, %d, %d, %d, %d, {%d, %d, %d, %d}}", pages.rows,
+                         pages.columns, banks, places, distribution.slots(), pitch, run, cut.rows,
+                         cut.columns, cut.row_step, cut.column_step);
+}
+
+void PrintTensor(const Tensor& tensor, int number, int banks, SourceWriter& out) {
   // A token is an empty array.
   const Shape shape = tensor.shape.is_array() ? tensor.shape : Shape(ElementType::kPred, {0});
   const Storage storage(shape);
   uint64_t dynamic = 0;
   for (int64_t d = 0; d < shape.rank(); ++d) dynamic |= uint64_t{shape.is_dynamic(d)} << d;
   out.Verbatim(absl::StrFormat(
-      "/*%d=*/ {%s, \"%s\", %d, %s, %d, Format::%s, %s, %d, {%s, %d, %d, %d, %d}},", number,
+      "/*%d=*/ {%s, \"%s\", %d, %s, %d, Format::%s, %s, %d, {%s, %d, %d}, %s},", number,
       Quoted(tensor.name), NumpyType(shape.type()), ByteWidth(shape.type()), Braced(shape.dims()),
-      dynamic, Name(tensor.placement.format), Boolean(tensor.placement.in_l1), tensor.address,
+      dynamic, Name(tensor.placement.format), Boolean(tensor.placement.in_l1()), tensor.address,
       Braced(storage.tiling().order), storage.is_tiled() ? storage.rows() : 0, storage.columns(),
-      storage.pages_across(), tensor.pages()));
+      DistributionText(tensor.placement.distribution, banks)));
 }
 
 void PrintModel(const Contents& contents, SourceWriter& out) {
@@ -168,7 +176,8 @@ void PrintModel(const Contents& contents, SourceWriter& out) {
       resources.device->dram_read_alignment, program.dram_bytes_per_bank, contents.l1_begin(),
       contents.l1_end()));
   out.Open(".tensors = {");
-  for (int number = 0; const Tensor& tensor : program.tensors) PrintTensor(tensor, number++, out);
+  for (int number = 0; const Tensor& tensor : program.tensors)
+    PrintTensor(tensor, number++, resources.device->dram_banks, out);
   out.Close("},");
   std::vector<std::string> constants;
   for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor) {

@@ -41,20 +41,39 @@ Json KernelJson(const ExportedKernel& exported) {
           {"arguments", JsonOfEach(exported.arguments, ArgumentJson)}};
 }
 
+Json DistributionJson(const Distribution& distribution) {
+  Json json = {{"page_rows", distribution.pages.rows},
+               {"page_columns", distribution.pages.columns},
+               {"places", distribution.places},
+               {"slots", distribution.slots()}};
+  if (const std::optional<Shards>& shards = distribution.shards) {
+    json["shards"] = {{"rows", shards->rows},
+                      {"columns", shards->columns},
+                      {"row_step", shards->row_step},
+                      {"column_step", shards->column_step}};
+  } else {
+    json["interleaved"] = {{"pitch", distribution.pitch}, {"run", distribution.run}};
+  }
+  if (distribution.memory == MemoryKind::kL1) {
+    const CoreOrder& cores = distribution.cores;
+    json["cores"] = {{"width", cores.width}, {"height", cores.height}, {"across", cores.across}};
+  }
+  return json;
+}
+
 Json TensorJson(const Tensor& tensor, int number) {
   Json json = {{"name", tensor.name},
                {"shape", tensor.shape.ToString()},
                {"format", std::string(Name(tensor.placement.format))},
-               {"memory", tensor.placement.in_l1 ? "l1" : "dram"},
+               {"memory", tensor.placement.in_l1() ? "l1" : "dram"},
                {"address", tensor.address},
-               {"pages", tensor.pages()}};
+               {"distribution", DistributionJson(tensor.placement.distribution)}};
   if (tensor.shape.is_array()) {
     const Storage storage(tensor.shape);
     json["order"] = storage.tiling().order;
     if (storage.is_tiled()) {
       json["rows"] = storage.rows();
       json["columns"] = storage.columns();
-      json["pages_across"] = storage.pages_across();
     }
   }
   if (tensor.constant) json["file"] = Contents::FileOfConstant(number);

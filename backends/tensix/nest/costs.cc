@@ -13,8 +13,8 @@ using Mode = TileAccess::Mode;
 constexpr double kCyclesPerPageAddress = 18;  // A division by the number of places, and two sums.
 constexpr double kCyclesPerRowRun = 55;       // To find where the run ends, and whether it exists.
 constexpr double kCyclesPerElementRun = 110;  // The same, and a place in the bounce area.
-// What is left of a run's cost to each tile, where one loop over the rows serves all tiles across.
-constexpr double kSharedRowLoopShare = 0.3;
+// Where one loop over the rows serves all tiles across, it is taken to serve this many.
+constexpr double kUsualTilesAcross = 3.3;
 
 // Typical instructions in one pass of the vector unit, with the loads and stores.
 constexpr double kOperationInstructions = 2;
@@ -31,7 +31,7 @@ double VectorCycles(double instructions) { return instructions * kPassesPerTile;
 }  // namespace
 
 double IssueCycles(const Device& device, const TileAccess& how, DataFormat format,
-                   Direction direction) {
+                   Direction direction, double latency) {
   const double each = IssueCycles(device, direction, TileBytes(format));
   const double transfers = how.transfers * each;
   switch (how.mode) {
@@ -41,23 +41,28 @@ double IssueCycles(const Device& device, const TileAccess& how, DataFormat forma
       return transfers +
              how.transfers * (kCyclesPerPageAddress + (IsBlockFloat(format) ? each : 0));
     case Mode::kFaceRows:
-      return transfers + how.row_runs * (kCyclesPerPageAddress +
-                                         kCyclesPerRowRun *
-                                             (how.rows_vary_by_column ? 1 : kSharedRowLoopShare));
+      return transfers + how.row_runs * (kCyclesPerPageAddress + kCyclesPerRowRun);
     case Mode::kElements:
       break;
   }
   const double waits = direction == Direction::kRead ? std::ceil(how.row_runs / kBounceRows) : 0;
-  return transfers + how.transfers * kCyclesPerElementRun + waits * DramLatencyCycles(device) +
+  return transfers + how.transfers * kCyclesPerElementRun + waits * latency +
          CopyElementsCycles(device, static_cast<int64_t>(how.copied_elements),
                             TileBytes(format) / kTileElements);
+}
+
+double SharedIssueCycles(const TileAccess& how) {
+  return how.mode == Mode::kFaceRows && !how.rows_vary_by_column ? how.row_runs * kCyclesPerRowRun
+                                                                 : 0;
 }
 
 double AccessCycles(const Graph& graph, const Access& access, const TileAccess& how,
                     Direction direction) {
   const Device& device = *graph.options.device;
   const DataFormat format = WordFormat(graph.tensors[access.tensor].type());
-  return IssueCycles(device, how, format, direction) + UnpackCycles(device, DataFormat::kBf16);
+  return IssueCycles(device, how, format, direction, DramLatencyCycles(device)) -
+         SharedIssueCycles(how) * (1 - 1 / kUsualTilesAcross) +
+         UnpackCycles(device, DataFormat::kBf16);
 }
 
 double NodeCycles(const GraphNode& node) {

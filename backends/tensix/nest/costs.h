@@ -14,10 +14,13 @@
 
 namespace tilewright::tensix {
 
-// Of the reader's or the writer's own time.
+// Of the reader's or the writer's own time. `latency` is that of the tensor's memory.
 double IssueCycles(const Device& device, const TileAccess& how, DataFormat format,
-                   Direction direction);
-// The same, with the unpacking or packing that any tile of the access then needs.
+                   Direction direction, double latency);
+// Of those, the ones that a row of tiles in one block pays only once.
+double SharedIssueCycles(const TileAccess& how);
+// What the access typically takes in all, with the unpacking or packing that any tile of the access
+// then needs.
 double AccessCycles(const Graph& graph, const Access& access, const TileAccess& how,
                     Direction direction);
 

@@ -9,6 +9,15 @@
 
 namespace tilewright::tensix {
 
+// A tensor's pages, as a table.
+struct PageGrid {
+  int64_t count() const { return rows * columns; }
+  auto operator<=>(const PageGrid&) const = default;
+
+  int64_t rows = 0;
+  int64_t columns = 0;
+};
+
 // How a tensor's elements lie in pages of 1024. A tiled tensor is one padded matrix with a tile a
 // page; any other is a single long row. The high words of 64-bit integers follow all the low ones.
 class Storage {
@@ -25,16 +34,13 @@ class Storage {
   // Of one matrix, without padding.
   int64_t rows() const { return rows_; }
   int64_t columns() const { return columns_; }
-  // From one row of tiles to the next. The last few may be unused.
-  int64_t pages_across() const { return pages_across_; }
-  int64_t pages_per_word() const { return pages_per_word_; }
-  int64_t pages() const { return pages_per_word_ * words_; }
-  // In L1, each core holds one run of pages. It is whole rows of tiles unless that wastes much, so
-  // that a kernel that deals out rows finds its own on each core.
-  int64_t PagesPerCore(int64_t cores) const;
+  // A Distribution says where each of them lives.
+  const PageGrid& pages() const { return pages_; }
+  int64_t pages_per_word() const { return pages_.count() / words_; }
 
   Position Locate(const Index& index, int word) const;
-  IndexExpr Page(const Position& position) const;
+  // The row and the column of its page.
+  Position PageOf(const Position& position) const;
   // In elements.
   IndexExpr OffsetInPage(const Position& position) const;
 
@@ -43,10 +49,12 @@ class Storage {
   Tiling tiling_;
   int64_t rows_ = 1;
   int64_t columns_ = 1;
-  int64_t pages_across_ = 1;
-  int64_t pages_per_word_ = 1;
   int64_t words_ = 1;
+  PageGrid pages_;
 };
+
+// None for what is no array.
+PageGrid PagesOf(const Shape& shape);
 
 }  // namespace tilewright::tensix
 

@@ -59,18 +59,8 @@ std::string Completion::Fault(const Plan& plan) const {
 
 std::string Completion::WhyNot(const Plan& plan) const {
   if (std::string fault = Fault(plan); !fault.empty()) return fault;
-  const Resources& resources = placed_.resources;
-  const Schedule schedule(placed_, plan);
-  if (schedule.l1_bytes() > resources.l1_bytes) {
-    return absl::StrCat("it needs ", schedule.l1_bytes(), " bytes of L1 on each core, and ",
-                        resources.l1_bytes, " are free");
-  }
-  if (std::ssize(schedule.buffers()) > resources.device->max_circular_buffers) {
-    return absl::StrCat("it needs ", schedule.buffers().size(),
-                        " circular buffers, and a core has ",
-                        resources.device->max_circular_buffers);
-  }
-  return "";
+  const std::optional<Shortage> shortage = Schedule(placed_, plan).FindShortage();
+  return shortage ? shortage->ToString() : "";
 }
 
 Plan Completion::Imposed(Plan plan) const {
@@ -96,9 +86,7 @@ Completion::Candidate Completion::Judge(Plan plan) const {
 
 // The fixed choices in the plainest plan with each split, which runs if any does, and in each seed.
 std::vector<Completion::Candidate> Completion::Starts(absl::Span<const Plan> seeds) const {
-  Plan plain{.holding = seeds[0].holding, .blocks = {}, .stream_tiles = 1, .depth = 1};
-  plain.blocks.assign(seeds[0].blocks.size(), 1);
-  plain.promoted = placed_.must_promote;
+  Plan plain = SmallestPlan(placed_, seeds[0].holding);
   std::vector<Candidate> starts;
   auto add = [&](Plan plan) {
     plan = Imposed(std::move(plan));

@@ -38,7 +38,9 @@ class SyntaxError final : public pb::io::ErrorCollector {
     std::vector<std::string> fields;
     for (const pb::Descriptor* type :
          {PinFile::descriptor(), PinFile::Kernel::descriptor(), PinFile::Block::descriptor(),
-          PinFile::Input::descriptor(), PinFile::Tensor::descriptor()}) {
+          PinFile::Input::descriptor(), PinFile::Tensor::descriptor(),
+          PinFile::Shards::descriptor(), PinFile::Interleaving::descriptor(),
+          PinFile::Cores::descriptor()}) {
       if (message_.find(type->full_name() + "\" has no field") == std::string::npos) continue;
       for (int i = 0; i < type->field_count(); ++i) fields.push_back(type->field(i)->name());
     }
@@ -110,9 +112,43 @@ class KernelReader {
 
   void ReadMemories(absl::string_view field, const pb::RepeatedPtrField<PinFile::Tensor>& tensors) {
     for (int i = 0; const PinFile::Tensor& tensor : tensors) {
-      pin_.memories.push_back({field == "result", tensor.number(), tensor.memory() == PinFile::L1,
-                               PlaceOf(field, i++)});
+      pin_.memories.push_back({field == "result", tensor.number(),
+                               ReadDistribution(tensor, field, i), PlaceOf(field, i)});
+      ++i;
     }
+  }
+
+  DistributionPin ReadDistribution(const PinFile::Tensor& tensor, absl::string_view field,
+                                   int index) {
+    const auto read = [&](absl::string_view name, bool is_given, int64_t value,
+                          int64_t most = kLargestCount) {
+      if (is_given && (value < 1 || value > most)) {
+        status_.Update(Refusal(PlaceOf(field, index), absl::StrCat(name, " is ", value),
+                               absl::StrCat("give from 1 to ", most)));
+      }
+      return static_cast<int32_t>(value);
+    };
+    const PinFile::Shards& shards = tensor.shards();
+    const PinFile::Interleaving& interleaved = tensor.interleaved();
+    const PinFile::Cores& cores = tensor.cores();
+    DistributionPin pin = {
+        .memory = tensor.memory() == PinFile::L1 ? MemoryKind::kL1 : MemoryKind::kDram,
+        .run = tensor.has_interleaved() ? read("run", true, interleaved.run(), INT32_MAX) : 0,
+        .places = read("places", interleaved.has_places(), interleaved.places()),
+        .cores = {read("width", true, cores.width()), read("height", true, cores.height()),
+                  read("across", cores.has_across(), cores.across())}};
+    if (tensor.has_shards()) {
+      pin.shards = {read("rows", shards.has_rows(), shards.rows(), INT32_MAX),
+                    read("columns", shards.has_columns(), shards.columns(), INT32_MAX),
+                    read("row_step", shards.has_row_step(), shards.row_step()),
+                    read("column_step", shards.has_column_step(), shards.column_step())};
+    }
+    if (tensor.has_cores() && (pin.memory != MemoryKind::kL1 || (!pin.shards && pin.run == 0))) {
+      status_.Update(Refusal(PlaceOf(field, index),
+                             "cores orders the places of a distribution in L1",
+                             "remove it, or give memory: L1 with shards or interleaved"));
+    }
+    return pin;
   }
 
   std::string PlaceOf(absl::string_view field, int index = -1) const {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "backends/tensix/pins/choices.h"
+#include "backends/tensix/pins/distribution_pin.h"
 #include "backends/tensix/plan/search.h"
 
 // What a user has decided for the planner. pins.proto explains the fields; each `place` is a line
@@ -28,7 +29,7 @@ struct KernelPin {
   struct Memory {
     bool is_result = false;
     int number = 0;
-    bool in_l1 = false;
+    DistributionPin distribution;
     std::string place;
   };
 

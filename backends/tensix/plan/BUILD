@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 # Chooses the grid, blocks and buffers of one kernel.
 cc_library(
     name = "plan",
@@ -11,4 +13,10 @@ cc_library(
         "//backends/tensix/device",
         "//backends/tensix/nest",
     ],
+)
+
+unit_test(
+    name = "distribution_test",
+    srcs = ["distribution_test.cc"],
+    deps = [":plan"],
 )

@@ -5,26 +5,32 @@
 #include <cmath>
 
 #include "backends/tensix/device/costs.h"
+#include "backends/tensix/plan/traffic.h"
 
 namespace tilewright::tensix {
 namespace {
 
 using Role = Buffer::Role;
 
-// Scalar cycles that the emitted loops spend on each block.
-constexpr double kCyclesPerBlock = 60;
-// To pack a tile for a partner, and to combine the one that comes back.
-constexpr double kCyclesPerExchangedTile = 400;
 constexpr int64_t kSemaphoreBytes = 4;
-// The share of a link's rate that each core gets when all read each other's L1 at once.
-constexpr double kCrowdedLinkShare = 0.24;
-// What DRAM traffic costs the busier NoC, since some cores use the other.
-constexpr double kDramShareOfNoc = 0.8;
-// Writes to DRAM converge on two columns, and get less of the links than reads do.
-constexpr double kDramWritePenalty = 1.3;
-constexpr double kIdleBankShare = 0.8;
-// Resources never overlap perfectly: this share of the transfers' time shows even behind computing.
-constexpr double kUnhiddenShare = 0.08;
+
+// These are fitted to the simulator. //benchmarks:estimate_benchmark says how well they hold.
+// Scalar cycles that the emitted loops spend on each block of a buffer.
+constexpr double kCyclesPerBlock = 30;
+// To pack a tile for a partner, and to combine the one that comes back.
+constexpr double kCyclesPerExchangedTile = 260;
+// Resources never overlap perfectly. This share of the transfers' time shows behind computing,
+constexpr double kUnhiddenShare = 0.1;
+// and this share of the lesser of asking for a block and of its queueing shows behind the greater.
+constexpr double kUnhiddenQueueShare = 0.25;
+// A batch's latency passes in part while it is still being asked for.
+constexpr double kUnhiddenLatencyShare = 0.4;
+// While some senders send, others already read.
+constexpr double kUnhiddenMulticastShare = 0.8;
+// The last block is computed after all is read, on the cores that were served last.
+constexpr double kLastBlockShare = 0.65;
+// Members that wait for their reads end at different times, and an all-reduce waits for the last.
+constexpr double kStragglerShare = 0.18;
 
 // Steps of `loops` in one pass, on the busiest core or on average.
 double Tiles(const Schedule& schedule, VarSet loops, bool average = false) {
@@ -62,29 +68,6 @@ double BusyCores(const Schedule& schedule) {
          schedule.plan().members();
 }
 
-// `cores` cores each move `bytes`; if fewer `sources` than cores hold them, those are the limit.
-void AddTraffic(const Schedule& schedule, double bytes, double cores, bool in_l1,
-                Direction direction, Load& load, double sources) {
-  const Resources& resources = schedule.placed().resources;
-  const Device& device = *resources.device;
-  double& noc = direction == Direction::kRead ? load.noc : load.write_noc;
-  if (in_l1) {
-    noc += bytes * cores /
-           (LinkBytesPerCycle(device, direction) *
-            std::max(std::min(kCrowdedLinkShare * resources.cores(), sources), 1.0));
-    return;
-  }
-  // The banks' rows of links are the ones that everything else has to share.
-  // Few cores cannot keep every bank busy, even where their links could carry it all.
-  const double crowded = kDramShareOfNoc / DramBytesPerCycle(device, direction, resources.cores());
-  const double sparse =
-      kIdleBankShare / (std::max(cores, 1.0) * LinkBytesPerCycle(device, direction));
-  noc += bytes * cores * std::sqrt(crowded * crowded + sparse * sparse) *
-         (direction == Direction::kRead ? 1 : kDramWritePenalty);
-  load.dram +=
-      bytes * cores / (BankBytesPerCycle(device) * std::min<double>(device.dram_banks, sources));
-}
-
 // The share of the carried blocks that a mask leaves to compute.
 double UnmaskedShare(const Schedule& schedule) {
   const Graph& graph = schedule.graph();
@@ -111,47 +94,16 @@ double TileCycles(const TileCodeCost& cost, const Schedule& schedule, int stage)
          (cost.single - cost.paired) * static_cast<double>(block % 2) / static_cast<double>(block);
 }
 
-// Whether each core works on the tiles that it holds.
-bool StaysAtHome(const TransferCost& tile, const Schedule& schedule) {
-  if (tile.home_loop < 0) return false;
-  const Plan& plan = schedule.plan();
-  if (plan.members() > 1) {
-    return plan.split == tile.home_loop && schedule.split_share() == tile.steps_at_home &&
-           (plan.members_y == 1 || plan.members_x == schedule.placed().resources.grid_x) &&
-           schedule.groups() == 1;
-  }
-  const VarList& loops = schedule.unit_loops();
-  const auto* slowest = std::ranges::find_if(loops, [&](int v) { return schedule.Passes(v) > 1; });
-  return slowest != loops.end() && *slowest == tile.home_loop &&
-         schedule.units_per_group() * schedule.Range(tile.home_loop) *
-                 schedule.Passes(tile.home_loop) ==
-             tile.steps_at_home * schedule.units();
+// For each tile of a buffer's blocks.
+double IssueCycles(const TransferCost& tile, const Schedule& schedule, const Buffer& buffer) {
+  if (tile.shared_issue == 0 || tile.across < 0) return tile.issue;
+  const auto across = static_cast<double>(schedule.Extent(buffer, tile.across));
+  return tile.issue - tile.shared_issue * (1 - 1 / across);
 }
 
 }  // namespace
 
-Load& Load::operator+=(const Load& other) {
-  return *this = {compute + other.compute, reader + other.reader, writer + other.writer,
-                  dram + other.dram,       noc + other.noc,       write_noc + other.write_noc};
-}
-
-Load Load::operator*(double factor) const {
-  return {compute * factor, reader * factor, writer * factor,
-          dram * factor,    noc * factor,    write_noc * factor};
-}
-
-double Load::Longest() const { return std::max({compute, reader, writer, dram, noc, write_noc}); }
-
-absl::string_view Load::Limit() const {
-  const double longest = Longest();
-  return longest == compute  ? "compute"
-         : longest == dram   ? "DRAM"
-         : longest == reader ? "reader"
-         : longest == writer ? "writer"
-                             : "NoC";
-}
-
-void Estimator::Step::AddBlocks(const Load& block, double count, bool double_buffered) {
+void Estimator::Activity::AddBlocks(const Load& block, double count, bool double_buffered) {
   const double in_the_open = double_buffered ? 1 : count;
   load += block * count;
   overlapped += block * (count - in_the_open);
@@ -171,33 +123,37 @@ class Estimator::Batch {
     parts /= schedule_.ShareRead(buffer);
     const double tiles = Tiles(schedule_, loops) / parts;
     Channel& channel = channels_[static_cast<size_t>(buffer.multicast)];
-    channel.issue += tiles * tile.issue + kCyclesPerBlock;
+    channel.issue += tiles * IssueCycles(tile, schedule_, buffer) + kCyclesPerBlock;
     channel.bytes += tiles * tile.bytes;
     channel.block_bytes += buffer.tiles * TileBytes(buffer.format);
-    from_dram_ |= !tile.in_l1;
-    if (StaysAtHome(tile, schedule_)) return;
+    latency_ = std::max(
+        latency_, LatencyCycles(estimator_.device_, schedule_.placed().PlacementOf(
+                                                        schedule_.nest().values[buffer.value])));
     const int sharers = buffer.multicast == Multicast::kInGroup        ? schedule_.plan().members()
                         : buffer.multicast == Multicast::kAcrossGroups ? schedule_.groups()
                                                                        : 1;
-    // Cores that need the same block ask for it at about the same time, from the few places that
-    // hold it.
-    const double distinct = (Has(loops, schedule_.plan().split) ? schedule_.plan().members() : 1) *
-                            (schedule_.VariesByUnit(loops) ? schedule_.groups() : 1);
-    AddTraffic(schedule_, Tiles(schedule_, loops, true) / parts * tile.bytes,
-               BusyCores(schedule_) / sharers, tile.in_l1, Direction::kRead, traffic_,
-               distinct * std::max(tiles / tile.pages_together, 1.0));
+    const bool only_leaders_read =
+        buffer.stage >= 0 && schedule_.IsForLeaders(schedule_.nest().stages[buffer.stage]);
+    const double average = Tiles(schedule_, loops, true) / parts;
+    traffic_ +=
+        LoadOf(schedule_, buffer,
+               {Direction::kRead,
+                BusyCores(schedule_) / (only_leaders_read ? schedule_.plan().members() : sharers),
+                average, average * tile.bytes, average * tile.transfers});
   }
 
-  void AddTo(Step& step, double times) const {
+  void AddTo(Activity& activity, double times) const {
     const auto& [own, in_group, across] = channels_;
     if (own.issue + in_group.issue + across.issue == 0) return;
     const Device& device = estimator_.device_;
     const Plan& plan = schedule_.plan();
     const double rate = LinkBytesPerCycle(device, Direction::kRead);
     Load load = traffic_;
-    load.reader = (from_dram_ ? DramLatencyCycles(device) : CoreLatencyCycles(device)) +
-                  std::max(own.issue + std::max(in_group.issue, across.issue),
-                           (own.bytes + std::max(in_group.bytes, across.bytes)) / rate);
+    const double issue = own.issue + std::max(in_group.issue, across.issue);
+    const double queue = std::max(load.dram, load.noc);
+    load.reader = kUnhiddenLatencyShare * latency_ +
+                  std::max(issue, (own.bytes + std::max(in_group.bytes, across.bytes)) / rate) +
+                  kUnhiddenQueueShare * std::min(issue, queue);
     if (const int64_t sent = in_group.block_bytes + across.block_bytes; sent > 0) {
       auto multicast = [&](int64_t bytes, int64_t width, int64_t height) {
         return bytes == 0 ? 0
@@ -206,12 +162,13 @@ class Estimator::Batch {
       };
       // Nothing is read while the senders send.
       load.reader = std::max({load.reader, load.dram, load.noc}) + CoreLatencyCycles(device) / 2 +
-                    std::max({multicast(in_group.block_bytes, plan.members_x, plan.members_y),
-                              multicast(across.block_bytes, 1, schedule_.groups()),
-                              static_cast<double>(sent) / rate});
+                    kUnhiddenMulticastShare *
+                        std::max({multicast(in_group.block_bytes, plan.members_x, plan.members_y),
+                                  multicast(across.block_bytes, 1, schedule_.groups()),
+                                  static_cast<double>(sent) / rate});
       load.noc += static_cast<double>(std::max(in_group.block_bytes, across.block_bytes)) / rate;
     }
-    step.AddBlocks(load, times, plan.depth > 1);
+    activity.AddBlocks(load, times, plan.depth > 1);
   }
 
  private:
@@ -225,7 +182,7 @@ class Estimator::Batch {
   const Schedule& schedule_;
   std::array<Channel, 3> channels_;  // By Multicast.
   Load traffic_;
-  bool from_dram_ = false;
+  double latency_ = 0;
 };
 
 Estimator::Estimator(const PlacedNest& placed)
@@ -270,13 +227,13 @@ double Estimator::ExchangeCycles(const Schedule& schedule, const Stage& stage) c
   const double bytes =
       Tiles(schedule, stage.parallel) * static_cast<double>(TileBytes(DataFormat::kF32));
   const double round = 2 * CoreLatencyCycles(device_) +
-                       bytes / (LinkBytesPerCycle(device_, Direction::kWrite) * kCrowdedLinkShare) +
+                       bytes / CrowdedBytesPerCycle(device_, Direction::kWrite) +
                        kCyclesPerExchangedTile * Tiles(schedule, stage.parallel);
   return round * schedule.all_reduce_rounds() * static_cast<double>(stage.results.size());
 }
 
 // The streamed inputs that arrive inside the same block loops make one batch.
-void Estimator::AddReads(const Schedule& schedule, int s, Step& step) const {
+void Estimator::AddReads(const Schedule& schedule, int s, Activity& activity) const {
   uint64_t depths_done = 0;
   auto depth_of = [&](const Buffer& buffer) {
     const bool is_read =
@@ -293,68 +250,68 @@ void Estimator::AddReads(const Schedule& schedule, int s, Step& step) const {
       if (depth_of(buffer) == depth)
         batch.Add(buffer, Blocks(schedule, s, depth, placed_.nest.values[buffer.value].loops));
     }
-    batch.AddTo(step, Blocks(schedule, s, depth));
+    batch.AddTo(activity, Blocks(schedule, s, depth));
   }
 }
 
-void Estimator::AddWrites(const Schedule& schedule, int s, Step& step) const {
+void Estimator::AddWrites(const Schedule& schedule, int s, Activity& activity) const {
   const Stage& stage = placed_.nest.stages[s];
+  const Buffer& buffer = schedule.buffers()[schedule.OutputOf(s)];
+  if (buffer.role == Role::kShard) return;
   const TransferCost& tile = stages_[s].store;
   const double blocks = Blocks(schedule, s, stage.order.size());
   Load load;
-  load.writer =
-      Tiles(schedule, stage.loops()) *
-          std::max(tile.issue, tile.bytes / LinkBytesPerCycle(device_, Direction::kWrite)) +
-      blocks * 2 * kCyclesPerBlock;
+  load.writer = Tiles(schedule, stage.loops()) *
+                    std::max(IssueCycles(tile, schedule, buffer),
+                             tile.bytes / LinkBytesPerCycle(device_, Direction::kWrite)) +
+                blocks * 2 * kCyclesPerBlock;
   const int copies = schedule.Duplicates(stage) ? schedule.plan().members() : 1;
-  if (!StaysAtHome(tile, schedule)) {
-    AddTraffic(schedule, Tiles(schedule, stage.loops(), true) * tile.bytes,
-               BusyCores(schedule) / copies, tile.in_l1, Direction::kWrite, load,
-               placed_.resources.cores());
-  }
-  step.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
+  const double tiles = Tiles(schedule, stage.loops(), true);
+  load += LoadOf(schedule, buffer,
+                 {Direction::kWrite, BusyCores(schedule) / copies, tiles, tiles * tile.bytes,
+                  tiles * tile.transfers});
+  activity.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
 }
 
-Estimator::Step Estimator::RunOf(const Schedule& schedule, int s) const {
+Estimator::Activity Estimator::RunOf(const Schedule& schedule, int s) const {
   const Stage& stage = placed_.nest.stages[s];
-  Step step;
-  step.load.compute =
+  Activity activity;
+  activity.load.compute =
       kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) +
       (stage.contraction() != nullptr
            ? ProductCycles(schedule, s)
            : Tiles(schedule, stage.loops()) * TileCycles(stages_[s].tile_code, schedule, s) +
                  Tiles(schedule, stage.parallel) * stages_[s].finish);
-  if (schedule.Duplicates(stage)) step.all_reduce_overhead = step.load.compute;
+  if (schedule.Duplicates(stage)) activity.all_reduce_overhead = activity.load.compute;
   if (schedule.Combines(stage)) {
     const double exchange = ExchangeCycles(schedule, stage);
-    step.load.compute += exchange;
-    step.all_reduce_overhead += exchange + Tiles(schedule, stage.parallel) * stages_[s].finish;
+    activity.load.compute += exchange;
+    activity.all_reduce_overhead += exchange + Tiles(schedule, stage.parallel) * stages_[s].finish;
   }
-  AddReads(schedule, s, step);
-  if (stage.output() != nullptr) AddWrites(schedule, s, step);
-  return step;
+  AddReads(schedule, s, activity);
+  const double last_block =
+      kLastBlockShare * activity.load.compute / Blocks(schedule, s, stage.order.size());
+  activity.overlapped += {.reader = last_block, .dram = last_block, .noc = last_block};
+  if (stage.output() != nullptr) AddWrites(schedule, s, activity);
+  return activity;
 }
 
 Estimate Estimator::operator()(const Schedule& schedule) const {
-  // What runs once cannot overlap with the rest. Of what repeats, one pass shows its whole latency
-  // and the others run at the pace of the busiest resource.
+  // The first run of each activity shows its whole time. With double buffers, the others run at the
+  // pace of the busiest resource.
+  const bool overlaps = schedule.plan().depth > 1 && !placed_.is_serial;
   Estimate estimate{LaunchCycles(device_, schedule.cores()) + DramLatencyCycles(device_), {}};
   Load repeated;
-  double latency = 0;
-  double passes = 1;
-  auto add = [&](const Step& step, Level level) {
+  auto add = [&](const Activity& activity, Level level) {
     const double times = static_cast<double>(schedule.Executions(level)) *
                          (level == Level::kCarriedBlock ? UnmaskedShare(schedule) : 1);
-    const double alone = step.exposed + std::max(step.load.compute, step.overlapped.Longest());
-    estimate.load += step.load * times;
-    estimate.all_reduce_overhead += step.all_reduce_overhead * times;
-    if (level == Level::kKernel) {
-      estimate.cycles += alone;
-      return;
-    }
-    repeated += step.load * times;
-    latency += alone * times;
-    passes = std::max(passes, times);
+    const double alone =
+        activity.exposed + std::max(activity.load.compute, activity.overlapped.Longest());
+    estimate.load += activity.load * times;
+    estimate.all_reduce_overhead += activity.all_reduce_overhead * times;
+    const double in_the_open = overlaps ? std::min(times, 1.0) : times;
+    estimate.cycles += alone * in_the_open;
+    repeated += activity.load * (times - in_the_open);
   };
   for (const Level level :
        {Level::kKernel, Level::kUnit, Level::kSplitBlock, Level::kCarriedBlock}) {
@@ -364,18 +321,22 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
           schedule.LevelOfValue(buffer.value) == level)
         batch.Add(buffer, 1);
     }
-    Step arrival;
+    Activity arrival;
     batch.AddTo(arrival, 1);
     add(arrival, level);
   }
   for (int s = 0; s < std::ssize(stages_); ++s)
     add(RunOf(schedule, s), schedule.LevelOf(placed_.nest.stages[s]));
-  if (schedule.plan().depth == 1 || placed_.is_serial) passes = 1;
-  if (placed_.is_serial)
-    latency += static_cast<double>(schedule.units_per_group()) * DramLatencyCycles(device_);
-  estimate.cycles += latency / passes + repeated.Longest() * (1 - 1 / passes);
+  // A unit waits until the one before it is written. The last tensor is one of the results.
+  if (placed_.is_serial) {
+    estimate.cycles += static_cast<double>(schedule.units_per_group()) *
+                       LatencyCycles(device_, placed_.resources.tensors.back());
+  }
+  estimate.cycles += repeated.Longest();
   const Load& total = estimate.load;
   estimate.cycles += kUnhiddenShare * std::min(total.compute, std::max(total.reader, total.noc));
+  if (schedule.splits_reduction())
+    estimate.cycles += kStragglerShare * std::clamp(2 * total.noc - total.compute, 0.0, total.noc);
   constexpr int64_t kUsualArguments = 12;
   estimate.cycles =
       std::max(estimate.cycles, DispatchCycles(device_, 1, schedule.cores(), kUsualArguments));

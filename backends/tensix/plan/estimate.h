@@ -5,25 +5,11 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "backends/tensix/plan/load.h"
 #include "backends/tensix/plan/schedule.h"
 #include "backends/tensix/plan/tile_costs.h"
 
 namespace tilewright::tensix {
-
-// Cycles for which each resource is busy.
-struct Load {
-  Load& operator+=(const Load& other);
-  Load operator*(double factor) const;
-  double Longest() const;
-  absl::string_view Limit() const;
-
-  double compute = 0;
-  double reader = 0;
-  double writer = 0;
-  double dram = 0;
-  double noc = 0;  // The one that carries reads and multicasts.
-  double write_noc = 0;
-};
 
 struct Estimate {
   double cycles = 0;
@@ -42,7 +28,7 @@ class Estimator {
 
  private:
   // One run of a stage, or one arrival of a level's promoted inputs.
-  struct Step {
+  struct Activity {
     void AddBlocks(const Load& block, double count, bool double_buffered);
 
     Load load;
@@ -54,9 +40,9 @@ class Estimator {
 
   double ProductCycles(const Schedule& schedule, int stage) const;
   double ExchangeCycles(const Schedule& schedule, const Stage& stage) const;
-  void AddReads(const Schedule& schedule, int stage, Step& step) const;
-  void AddWrites(const Schedule& schedule, int stage, Step& step) const;
-  Step RunOf(const Schedule& schedule, int stage) const;
+  void AddReads(const Schedule& schedule, int stage, Activity& activity) const;
+  void AddWrites(const Schedule& schedule, int stage, Activity& activity) const;
+  Activity RunOf(const Schedule& schedule, int stage) const;
 
   const PlacedNest& placed_;
   const Device& device_;

@@ -45,12 +45,92 @@ std::vector<std::pair<int, int>> Rectangles(const Resources& resources, int64_t 
   return rectangles;
 }
 
+bool MayMulticast(const PlacedNest& placed) {
+  return placed.product_loops != 0 && !placed.nest.graph.carried.skips_blocks();
+}
+
+// Groups that deal the cut loops as the cuts say. If `splits`, members share the first.
+Plan PlanFor(const PlacedNest& placed, absl::Span<const Cut> cuts, const CoreOrder& cores,
+             bool splits) {
+  const Graph& graph = placed.nest.graph;
+  const auto parts = [&](const Cut& cut) {
+    return static_cast<int>(CeilDivide(graph.variables[cut.loop].steps(), cut.share));
+  };
+  Plan plan{.blocks = {}};
+  plan.blocks.resize(graph.variables.size());
+  if (splits) {
+    const int members = cuts.size() > 1 ? static_cast<int>(cuts[1].weight) : parts(cuts[0]);
+    const bool has_rectangles = cores.width * cores.height > 1;
+    plan.split = cuts[0].loop;
+    plan.members_x = has_rectangles ? cores.width : std::min(members, cores.across);
+    plan.members_y = static_cast<int>(CeilDivide(members, plan.members_x));
+    cuts.remove_prefix(1);
+  }
+  for (const Cut& cut : cuts) {
+    plan.blocks[cut.loop] = cut.share;
+    plan.most_groups *= parts(cut);
+  }
+  return plan;
+}
+
+void AddAtHome(const PlacedNest& placed, const PageMap& map, const Distribution& distribution,
+               std::vector<Plan>& plans) {
+  if (distribution.memory != MemoryKind::kL1 || !distribution.shards) return;
+  const std::optional<Cuts> cuts = CutsFor(placed.nest.graph, map, *distribution.shards);
+  if (!cuts) return;
+  const auto add = [&](const Plan& plan) {
+    Plan whole = plan;
+    whole.promoted = placed.must_promote;
+    const bool deals_only_parallel_loops = std::ranges::all_of(*cuts, [&](const Cut& cut) {
+      return cut.loop == plan.split || Has(placed.nest.shared & ~placed.one_core, cut.loop);
+    });
+    if (deals_only_parallel_loops && Objection(placed, whole).empty() &&
+        std::ranges::count(plans, plan) == 0)
+      plans.push_back(plan);
+  };
+  add(PlanFor(placed, *cuts, distribution.cores, /*splits=*/false));
+  if (cuts->empty()) return;
+  Plan plan = PlanFor(placed, *cuts, distribution.cores, /*splits=*/true);
+  add(plan);
+  if (!MayMulticast(placed)) return;
+  plan.multicast_in_group = Has(placed.nest.shared, plan.split);
+  add(plan);
+  plan.multicast_across_groups = plan.most_groups > 1;
+  add(plan);
+}
+
 }  // namespace
+
+std::vector<Plan> GeometriesAtHome(const PlacedNest& placed) {
+  const Nest& nest = placed.nest;
+  std::vector<Plan> plans;
+  for (size_t i = 0; i < nest.values.size(); ++i) {
+    if (placed.input_maps[i].is_exact)
+      AddAtHome(placed, placed.input_maps[i], placed.PlacementOf(nest.values[i]).distribution,
+                plans);
+  }
+  for (size_t s = 0; s < nest.stages.size(); ++s) {
+    if (placed.store_maps[s].is_exact)
+      AddAtHome(placed, placed.store_maps[s], placed.PlacementOf(nest.stages[s]).distribution,
+                plans);
+  }
+  return plans;
+}
+
+Plan SmallestPlan(const PlacedNest& placed, Holding holding) {
+  Plan plan{.holding = holding,
+            .blocks = {},
+            .stream_tiles = 1,
+            .promoted = placed.must_promote,
+            .depth = 1};
+  plan.blocks.assign(placed.nest.graph.variables.size(), 1);
+  return plan;
+}
 
 std::vector<Plan> Geometries(const PlacedNest& placed) {
   const Nest& nest = placed.nest;
   const Resources& resources = placed.resources;
-  const bool may_multicast = placed.product_loops != 0 && !nest.graph.carried.skips_blocks();
+  const bool may_multicast = MayMulticast(placed);
   std::vector<Plan> plans = {{.most_groups = resources.cores(), .blocks = {}}};
   for (const int v : Members((nest.shared & ~placed.one_core) | placed.inner)) {
     const bool is_shared = Has(nest.shared, v);

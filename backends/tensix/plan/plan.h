@@ -8,14 +8,17 @@
 #include "absl/container/inlined_vector.h"
 #include "backends/tensix/device/device.h"
 #include "backends/tensix/nest/nest.h"
+#include "backends/tensix/plan/distribution.h"
 
 namespace tilewright::tensix {
 
-// Where a kernel finds one of its tensors. In DRAM, pages go round the banks; in L1, each core of
-// the grid holds one run of them.
+// How a kernel finds one of its tensors.
 struct Placement {
+  bool in_l1() const { return distribution.memory == MemoryKind::kL1; }
+  int64_t bytes_in_each_place() const { return distribution.slots() * TileBytes(format); }
+
   DataFormat format = DataFormat::kBf16;
-  bool in_l1 = false;
+  Distribution distribution = {};
   bool zero_padded = false;  // The padding of other tensors may hold anything.
   auto operator<=>(const Placement&) const = default;
 };
@@ -31,6 +34,7 @@ inline int64_t FirstFreeL1Address(const Device& device) {
 // What a kernel has to work with.
 struct Resources {
   int cores() const { return grid_x * grid_y; }
+  CoreOrder row_by_row() const { return {.across = grid_x}; }
 
   const Device* device = nullptr;
   int grid_x = 1;
@@ -40,7 +44,7 @@ struct Resources {
   std::vector<Placement> tensors = {};
 };
 
-// How a nest is spread over the grid and cut into blocks.
+// How a nest is dealt to the grid and cut into blocks.
 //
 // Cores form equal rectangles, the groups. The members of a group each take a part of one loop,
 // `split`; if the nest reduces over it, they combine their results. The blocks of the other shared
@@ -51,6 +55,10 @@ struct Plan {
   // How many groups of this shape the grid holds.
   int RoomForGroups(const Resources& resources) const {
     return (resources.grid_x / members_x) * (resources.grid_y / members_y);
+  }
+  // Group after group.
+  CoreOrder CoresOn(const Resources& resources) const {
+    return {members_x, members_y, std::max(resources.grid_x / members_x, 1)};
   }
   // The most steps of loop `v` that one member takes, and at least 1.
   int64_t OwnSteps(const Graph& graph, int v) const {

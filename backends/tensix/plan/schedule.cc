@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "absl/strings/str_cat.h"
 #include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix {
@@ -25,13 +26,25 @@ VarSet ClearedLoops(const Graph& graph, const Value& value, const Placement& pla
   return cleared;
 }
 
+PageMap MapIfNeeded(const Graph& graph, const Access& access, const TileAccess& how,
+                    const Placement& placement) {
+  return placement.in_l1() || placement.distribution.shards ? PageMap::Of(graph, access, how)
+                                                            : PageMap();
+}
+
 }  // namespace
+
+std::string Shortage::ToString() const {
+  return absl::StrCat("it needs ", needed, " ", what, " on each core, and ", available,
+                      available == 1 ? " is free" : " are free");
+}
 
 PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     : nest(placed),
       resources(available),
       accesses(nest.values.size()),
-      cleared(nest.values.size()) {
+      cleared(nest.values.size()),
+      input_maps(nest.values.size()) {
   const Graph& graph = nest.graph;
   bool reader_bounces = false;
   bool writer_bounces = false;
@@ -41,7 +54,7 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     const Access& access = graph.access(value.node);
     const Placement& placement = PlacementOf(value);
     const int64_t alignment =
-        placement.in_l1 ? resources.device->l1_alignment : resources.device->dram_read_alignment;
+        placement.in_l1() ? resources.device->l1_alignment : resources.device->dram_read_alignment;
     const int64_t row_bytes =
         std::max<int64_t>(TileBytes(placement.format) / kTileElements, 1) * kFaceSide;
     // A face row below the alignment can be read only in runs of rows that keep that alignment.
@@ -50,6 +63,7 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
                              !KeepsRowsTogether(graph, access, value.row, alignment / row_bytes));
     accesses[i] = misaligned ? ByElements(graph, access, value.row, value.column) : value.access;
     cleared[i] = ClearedLoops(graph, value, placement);
+    input_maps[i] = MapIfNeeded(graph, access, accesses[i], placement);
     reader_bounces |= accesses[i].mode == Mode::kElements;
     if (access.fill) fills.emplace(*access.fill, placement.format);
     if (cleared[i] != 0) fills.emplace(0, placement.format);
@@ -61,7 +75,12 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
   for (const Stage& stage : nest.stages) {
     inner |= stage.loops();
     if (stage.contraction() != nullptr) product_loops |= stage.loops();
-    writer_bounces |= stage.output() != nullptr && stage.output()->access.mode == Mode::kElements;
+    PageMap& map = store_maps.emplace_back();
+    if (const Output* output = stage.output()) {
+      map = MapIfNeeded(graph, graph.stores[output->store].access, output->access,
+                        PlacementOf(stage));
+      writer_bounces |= output->access.mode == Mode::kElements;
+    }
   }
   inner &= ~nest.shared & ~Only(graph.carried.variable);
   product_loops &= inner;
@@ -87,6 +106,11 @@ DataFormat PlacedNest::FormatOf(const Value& value) const {
   return value.source == Source::kInput ? PlacementOf(value).format : value.format;
 }
 
+int PlacedNest::TensorOf(const Buffer& buffer) const {
+  if (buffer.value >= 0) return nest.graph.access(nest.values[buffer.value].node).tensor;
+  return nest.graph.stores[nest.stages[buffer.stage].output()->store].access.tensor;
+}
+
 Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed), plan_(plan) {
   if (plan.split >= 0) split_share_ = plan.OwnSteps(graph(), plan.split);
   for (int v = 0; v < std::ssize(graph().variables); ++v) {
@@ -96,6 +120,7 @@ Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed)
     passes_.push_back(own > ranges_[v] ? CeilDivide(own, ranges_[v]) : 1);
   }
   DealUnits();
+  cuts_ = FindCuts();
   for (const Value& value : nest().values) value_levels_.push_back(LevelOf(value.loops));
   blocks_.resize(nest().stages.size() * ranges_.size(), 1);
   for (int s = 0; s < std::ssize(nest().stages); ++s) {
@@ -122,6 +147,35 @@ void Schedule::DealUnits() {
   units_per_group_ = CeilDivide(units_, most);
   groups_ = static_cast<int>(deals_in_turn() ? std::min<int64_t>(most, units_)
                                              : CeilDivide(units_, units_per_group_));
+}
+
+std::optional<Cuts> Schedule::FindCuts() const {
+  if (deals_in_turn() && groups_ > 1) return std::nullopt;
+  Cuts cuts;
+  if (plan_.members() > 1) cuts.push_back({plan_.split, split_share_, 1});
+  int64_t weight = plan_.members();
+  int64_t own_units = units_per_group_;
+  int64_t units = units_;
+  for (const int v : std::views::reverse(unit_loops_)) {
+    const int64_t passes = Passes(v);
+    units /= passes;
+    if (own_units % passes == 0) {
+      own_units /= passes;
+      continue;
+    }
+    // Only the slowest loop may be cut unevenly.
+    if (units > 1 && passes % own_units != 0) return std::nullopt;
+    cuts.push_back({v, own_units * Range(v), weight});
+    weight *= CeilDivide(passes, std::exchange(own_units, 1));
+  }
+  return cuts;
+}
+
+std::optional<Distribution> Schedule::DistributionFor(const PageMap& map) const {
+  const std::optional<Shards> shards = cuts_ ? ShardsFor(graph(), map, *cuts_) : std::nullopt;
+  if (!shards) return std::nullopt;
+  return Distribution::Sharded(map.pages, MemoryKind::kL1, *shards,
+                               plan_.CoresOn(placed_.resources));
 }
 
 Level Schedule::LevelOf(VarSet loops) const {
@@ -222,6 +276,19 @@ void Schedule::Add(Buffer buffer, VarSet loops) {
   buffers_.push_back(buffer);
 }
 
+bool Schedule::AddAsShard(Buffer buffer) {
+  const Placement& placement = placed_.resources.tensors[placed_.TensorOf(buffer)];
+  if (!placement.in_l1() || !placement.distribution.shards ||
+      DistributionFor(placed_.MapOf(buffer)) != placement.distribution)
+    return false;
+  buffer.role = Role::kShard;
+  buffer.format = placement.format;
+  buffer.tiles = placement.distribution.slots();
+  whole_values_ |= Only(buffer.value);
+  buffers_.push_back(buffer);
+  return true;
+}
+
 void Schedule::AddBuffers(int s) {
   const Stage& stage = nest().stages[s];
   const Level level = LevelOf(stage);
@@ -230,6 +297,11 @@ void Schedule::AddBuffers(int s) {
   for (const int read : stage.reads) {
     const Value& value = nest().values[read];
     if (value.source != Source::kInput || Has(whole_values_, read)) continue;
+    // The reader has work to do on what it clears, or lays out anew for the matrix unit.
+    const bool is_usable_as_it_lies =
+        placed_.cleared[read] == 0 && !Has(placed_.must_promote, read) &&
+        (!value.feeds_product || value.column < 0 || value.order.back() == value.column);
+    if (is_usable_as_it_lies && AddAsShard({.value = read})) continue;
     Buffer buffer{
         .value = read, .format = placed_.FormatOf(value), .multicast = MulticastOf(value)};
     if ((plan_.promoted >> read & 1) != 0) {
@@ -262,10 +334,11 @@ void Schedule::AddBuffers(int s) {
     Add({.role = Role::kIncoming, .value = result, .format = value.format, .depth = in_flight},
         value.loops);
   }
-  if (stage.output() != nullptr) Add(OutputOf(s, runs), stage.loops());
+  if (stage.output() != nullptr && (placed_.must_promote != 0 || !AddAsShard({.stage = s})))
+    Add(OutputBuffer(s, runs), stage.loops());
 }
 
-Buffer Schedule::OutputOf(int s, int64_t runs) const {
+Buffer Schedule::OutputBuffer(int s, int64_t runs) const {
   const Stage& stage = nest().stages[s];
   Buffer output{.role = Role::kOutput,
                 .stage = s,
@@ -292,11 +365,26 @@ int Schedule::Find(Role role, int value, int stage) const {
 }
 
 int Schedule::BufferOf(int stage, int value) const {
-  const int whole = Find(Role::kWhole, value);
-  return whole >= 0 ? whole : Find(Role::kStreamed, value, stage);
+  const auto* it = std::ranges::find_if(buffers_, [&](const Buffer& buffer) {
+    return buffer.value == value && (buffer.role == Role::kWhole || buffer.role == Role::kShard ||
+                                     (buffer.role == Role::kStreamed && buffer.stage == stage));
+  });
+  return static_cast<int>(it - buffers_.begin());
+}
+
+int Schedule::OutputOf(int stage) const {
+  return std::max(Find(Role::kOutput, -1, stage), Find(Role::kShard, -1, stage));
 }
 
 int64_t Schedule::Stride(const Buffer& buffer, int v) const {
+  if (buffer.role == Role::kShard) {
+    const auto& slopes = placed_.MapOf(buffer).slopes;
+    const auto* slope = std::ranges::find(slopes, v, &PageMap::Slope::loop);
+    const Shards& shards = *placed_.resources.tensors[placed_.TensorOf(buffer)].distribution.shards;
+    return slope == slopes.end() ? 0
+                                 : static_cast<int64_t>(slope->rows) * shards.columns +
+                                       static_cast<int64_t>(slope->columns);
+  }
   if (buffer.value >= 0) {
     for (const Slide& slide : nest().values[buffer.value].slides) {
       if (v == slide.along) return slide.stride * Stride(buffer, slide.taps);
@@ -316,6 +404,43 @@ int64_t Schedule::l1_bytes() const {
   int64_t bytes = 0;
   for (const Buffer& buffer : buffers_) bytes += buffer.bytes();
   return bytes;
+}
+
+Semaphores Schedule::semaphores() const {
+  Semaphores numbers;
+  const auto take = [&](int count) { return std::exchange(numbers.count, numbers.count + count); };
+  numbers.in_group = take(Uses(Multicast::kInGroup) ? 2 : 0);
+  numbers.across_groups = take(Uses(Multicast::kAcrossGroups) ? 2 : 0);
+  numbers.units_written = take(placed_.is_serial ? 1 : 0);
+  numbers.first_round = take(all_reduce_rounds());
+  return numbers;
+}
+
+// Of those that emit/ asks for. One on which all cores agree takes no room, so it may be fewer.
+int64_t Schedule::MostArguments() const {
+  constexpr int64_t kPerMulticast = 7;  // Whether the core sends, the sender, and the rectangle.
+  const int64_t pairs = (cores() > 1 && placed_.reader_scratch_bytes > 0 ? 1 : 0) +  // Its x and y.
+                        (groups_ > 1 ? 1 : 0) +       // Its group, and that group's units.
+                        (plan_.split >= 0 ? 1 : 0) +  // Its share of the split loop.
+                        all_reduce_rounds() +         // Its partners.
+                        std::ranges::count_if(graph().variables, [](const Variable& v) {
+                          return v.dynamic.has_value();  // The size, and the length of a pass.
+                        });
+  return std::ssize(graph().tensors) + std::ssize(graph().lookups) + 2 * pairs +
+         (Uses(Multicast::kInGroup) ? kPerMulticast : 0) +
+         (Uses(Multicast::kAcrossGroups) ? kPerMulticast : 0);
+}
+
+std::optional<Shortage> Schedule::FindShortage() const {
+  const Device& device = *placed_.resources.device;
+  for (const Shortage& need :
+       {Shortage{"bytes of L1", l1_bytes(), placed_.resources.l1_bytes},
+        Shortage{"circular buffers", std::ssize(buffers_), device.max_circular_buffers},
+        Shortage{"semaphores", semaphores().count, device.max_semaphores},
+        Shortage{"runtime arguments", MostArguments(), device.max_runtime_arguments}}) {
+    if (need.needed > need.available) return need;
+  }
+  return std::nullopt;
 }
 
 std::pair<int64_t, int64_t> Schedule::SubBlock(int s) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "backends/tensix/plan/page_map.h"
 #include "backends/tensix/plan/plan.h"
 
 namespace tilewright::tensix {
@@ -22,13 +23,15 @@ struct Buffer {
     kWhole,     // All that a value has in one pass of its level.
     kStreamed,  // One block of a value, for one stage.
     kOutput,    // One block of a stage's store.
+    kShard,     // This core's part of an input's or a store's tensor, where it lives.
     kOutgoing,  // A partial result on its way to another member, and one that has arrived.
     kIncoming,
     kReaderScratch,
     kWriterScratch,
   };
 
-  int64_t bytes() const { return tiles * depth * TileBytes(format); }
+  // That it takes beside the tensors.
+  int64_t bytes() const { return role == Role::kShard ? 0 : tiles * depth * TileBytes(format); }
 
   Role role = Role::kWhole;
   int value = -1;
@@ -46,20 +49,54 @@ inline constexpr int64_t kFillScratchBytes =
 inline constexpr int64_t kBounceBytesPerElement = 64;
 inline constexpr int64_t kBounceBytes = kBounceRows * kTileSide * kBounceBytesPerElement;
 
-// What does not depend on the plan: a nest, and how its tensors are reached where they lie.
+// The numbers of a kernel's semaphores, for those that it has. A multicast has two: one counts the
+// receivers that are ready, and the next says that the block has come.
+struct Semaphores {
+  int in_group = 0;
+  int across_groups = 0;
+  int units_written = 0;  // Of a scatter.
+  int first_round = 0;    // And one for each further round of an all-reduce.
+  int count = 0;
+};
+
+// Something of which a core has too little for a plan.
+struct Shortage {
+  std::string ToString() const;
+
+  absl::string_view what;
+  int64_t needed = 0;
+  int64_t available = 0;
+};
+
+// A core's place in a plan.
+struct Seat {
+  int group = 0;
+  int member = 0;
+};
+
+// What does not depend on the plan: a nest, and how its tensors are reached where they lie. Of
+// their distributions it keeps only the memory.
 struct PlacedNest {
   PlacedNest(const Nest& placed, const Resources& available);
 
   const Placement& PlacementOf(const Value& input) const;
   const Placement& PlacementOf(const Stage& store) const;
   DataFormat FormatOf(const Value& value) const;
+  // Of a buffer that holds an input or a store.
+  int TensorOf(const Buffer& buffer) const;
+  const PageMap& MapOf(const Buffer& buffer) const {
+    return buffer.value >= 0 ? input_maps[buffer.value] : store_maps[buffer.stage];
+  }
 
   const Nest& nest;
   const Resources& resources;
   std::vector<TileAccess> accesses;  // By value.
   std::vector<VarSet> cleared;       // By value.
-  VarSet inner = 0;                  // The loops that are neither shared nor carried.
-  VarSet product_loops = 0;          // Of those, the ones that some product has.
+  // By value and by stage. Those of tensors that are interleaved in DRAM are empty.
+  std::vector<PageMap> input_maps;
+  std::vector<PageMap> store_maps;
+  VarSet inner = 0;          // The loops that are neither shared nor carried.
+  VarSet product_loops = 0;  // Of those, the ones that some product has.
   VarSet one_core = 0;
   bool is_serial = false;
   uint64_t must_promote = 0;  // What a scatter reads back, before it writes any of it.
@@ -90,6 +127,10 @@ class Schedule {
   bool Duplicates(const Stage& stage) const {
     return splits_reduction() && !Has(stage.loops(), plan_.split);
   }
+  // If such a stage writes a tensor, only the first member of each group, its leader, runs it.
+  bool IsForLeaders(const Stage& stage) const {
+    return stage.output() != nullptr && Duplicates(stage);
+  }
   bool Combines(const Stage& stage) const {
     return splits_reduction() && Has(stage.settles, plan_.split);
   }
@@ -103,6 +144,14 @@ class Schedule {
   // Under a mask later units have more work, so they are dealt one at a time.
   bool deals_in_turn() const { return graph().carried.skips_blocks(); }
   int64_t split_share() const { return split_share_; }
+
+  Core CoreAt(Seat seat) const {
+    return plan_.CoresOn(placed_.resources).CoreAt(seat.group * plan_.members() + seat.member);
+  }
+  // Nothing unless each core's work is one box of the loops' steps.
+  const std::optional<Cuts>& cuts() const { return cuts_; }
+  // The distribution in which each core holds just what it reaches by `map`, if there is one.
+  std::optional<Distribution> DistributionFor(const PageMap& map) const;
 
   // The most steps of `v` that a stage sees in one pass, and the passes that cover a core's part.
   int64_t Range(int v) const { return ranges_[v]; }
@@ -123,12 +172,18 @@ class Schedule {
   bool Uses(Multicast kind) const;
   // The buffer through which a stage sees a value.
   int BufferOf(int stage, int value) const;
+  // The one through which a stage writes its store.
+  int OutputOf(int stage) const;
   int Find(Buffer::Role role, int value = -1, int stage = -1) const;
+  // The steps of `v` in one block of a buffer.
+  int64_t Extent(const Buffer& buffer, int v) const;
   // How far apart, in a buffer, the tiles are for consecutive steps of `v`.
   int64_t Stride(const Buffer& buffer, int v) const;
   // The tiles in a buffer, as a share of those that its overlapping windows see.
   double ShareRead(const Buffer& buffer) const;
   int64_t l1_bytes() const;
+  Semaphores semaphores() const;
+  std::optional<Shortage> FindShortage() const;
 
   // The rows and columns of tiles that one pass of the matrix unit leaves in DST.
   std::pair<int64_t, int64_t> SubBlock(int stage) const;
@@ -137,8 +192,11 @@ class Schedule {
   void DealUnits();
   void CutBlocks(int stage);
   void AddBuffers(int stage);
-  Buffer OutputOf(int stage, int64_t runs) const;
-  int64_t Extent(const Buffer& buffer, int v) const;
+  std::optional<Cuts> FindCuts() const;
+  // Adds the buffer as its tensor's shard, if each core already holds what it reaches.
+  bool AddAsShard(Buffer buffer);
+  Buffer OutputBuffer(int stage, int64_t runs) const;
+  int64_t MostArguments() const;
   int64_t TilesAlong(const Buffer& buffer, int v) const;
   void Add(Buffer buffer, VarSet loops);
   Multicast MulticastOf(const Value& value) const;
@@ -151,6 +209,7 @@ class Schedule {
   int64_t units_per_group_ = 1;
   int groups_ = 1;
   int64_t split_share_ = 1;
+  std::optional<Cuts> cuts_;
   absl::InlinedVector<int64_t, 16> ranges_;
   absl::InlinedVector<int64_t, 16> passes_;
   absl::InlinedVector<int64_t, 160> blocks_;

@@ -25,6 +25,9 @@ constexpr double kQuickHopefulFactor = 0.8;
 // Each carried block has a fixed cost, so it is cut only when this many times longer than others.
 constexpr int64_t kCarriedBlockLead = 8;
 
+// A factor stays promoted only if L1 could hold this many steps of it.
+constexpr int64_t kFewestStepsBesideAFactor = 8;
+
 bool Precedes(const RankedPlan& a, const RankedPlan& b) {
   if (a.fits != b.fits) return a.fits;
   return a.fits ? a.estimate.cycles < b.estimate.cycles : a.l1_bytes < b.l1_bytes;
@@ -56,12 +59,19 @@ class BlockSearch {
   const PlacedNest& placed() const { return placed_; }
 
   // Blocks that fill the grid and fit, found without looking at time.
+  // Those that are set already stay, if they fit.
   RankedPlan Start(Plan plan) const {
     const Nest& nest = placed_.nest;
     plan.holding = holding_;
-    plan.blocks.assign(nest.graph.variables.size(), 1);
+    plan.blocks.resize(nest.graph.variables.size());
+    const auto given = plan.blocks;
+    std::ranges::replace(plan.blocks, 0, 1);
     int64_t units_wanted = plan.most_groups;
     for (const int v : blocked_) {
+      if (given[v] > 0) units_wanted /= CeilDivide(OwnSteps(plan, v), given[v]);
+    }
+    for (const int v : blocked_) {
+      if (given[v] > 0) continue;
       const int64_t steps = OwnSteps(plan, v);
       int64_t passes = 1;
       if (Has(nest.shared, v) && v != plan.split) {
@@ -89,6 +99,10 @@ class BlockSearch {
     plan.promoted = placed_.must_promote | (options_.greedy_promotion ? 0 : Reused(plan));
     return Finish(Shrunk(std::move(plan)));
   }
+
+  // A plan from elsewhere, made to fit.
+  RankedPlan Adopt(const Plan& plan) const { return Finish(Shrunk(plan)); }
+  RankedPlan Smallest() const { return Finish(SmallestPlan(placed_, holding_)); }
 
   // Tries a change to each choice in turn, and keeps those that help.
   RankedPlan Refine(RankedPlan best) const {
@@ -182,7 +196,7 @@ class BlockSearch {
 
   // Makes `buffer` smaller, if a choice of ours can.
   bool Shrink(const Schedule& schedule, const Buffer& buffer, uint64_t kept, Plan& plan) const {
-    if (buffer.value < 0 && buffer.stage < 0) return false;
+    if ((buffer.value < 0 && buffer.stage < 0) || buffer.role == Buffer::Role::kShard) return false;
     const Nest& nest = placed_.nest;
     const bool follows_blocks =
         buffer.stage < 0 || nest.stages[buffer.stage].contraction() != nullptr;
@@ -206,7 +220,7 @@ class BlockSearch {
     const bool may_stream = buffer.role == Buffer::Role::kWhole &&
                             Has(plan.promoted & ~placed_.must_promote & ~kept, buffer.value);
     // A product is better off streaming a large factor than working in slivers beside it.
-    const int64_t share = placed_.product_loops != 0 ? 8 : 1;
+    const int64_t share = placed_.product_loops != 0 ? kFewestStepsBesideAFactor : 1;
     if (may_stream && (longest < 0 || least_bytes * share > placed_.resources.l1_bytes)) {
       plan.promoted &= ~Only(buffer.value);
       return true;
@@ -328,8 +342,7 @@ std::vector<RankedPlan> RefineBest(std::vector<Entrant> entrants, int breadth) {
 RankedPlan Rank(const PlacedNest& placed, const Estimator& estimator, Plan plan) {
   const Schedule schedule(placed, plan);
   RankedPlan ranked{{}, {}, schedule.l1_bytes(), schedule.cores()};
-  ranked.fits = ranked.l1_bytes <= placed.resources.l1_bytes &&
-                std::ssize(schedule.buffers()) <= placed.resources.device->max_circular_buffers;
+  ranked.fits = !schedule.FindShortage();
   if (ranked.fits) ranked.estimate = estimator(schedule);
   ranked.plan = std::move(plan);
   return ranked;
@@ -339,16 +352,25 @@ std::vector<RankedPlan> SearchPlans(const Nests& nests, const Resources& resourc
                                     const SearchOptions& options) {
   std::deque<BlockSearch> searches;  // Entrants point into it.
   std::vector<Entrant> entrants;
+  const auto any_fits = [&] {
+    return std::ranges::any_of(entrants,
+                               [](const Entrant& entrant) { return entrant.ranked.fits; });
+  };
   for (const auto& [holding, nest] : nests.variants) {
     // A quick search tries a plain product only with the first holding that fits.
-    const bool has_enough =
-        options.breadth == 1 &&
-        std::ranges::any_of(entrants, [](const Entrant& entrant) { return entrant.ranked.fits; });
-    if (has_enough && nest.graph.carried.variable < 0 &&
+    if (options.breadth == 1 && any_fits() && nest.graph.carried.variable < 0 &&
         std::ranges::any_of(nest.stages, &Stage::contraction))
       break;
-    AddStarts(searches.emplace_back(nest, holding, resources, options), options, entrants);
+    const BlockSearch& search = searches.emplace_back(nest, holding, resources, options);
+    if (options.seed != nullptr && options.seed->holding == holding)
+      entrants.push_back({search.Adopt(*options.seed), &search});
+    for (Plan& plan : GeometriesAtHome(search.placed()))
+      entrants.push_back({search.Start(std::move(plan)), &search});
+    if (options.only_at_home) continue;
+    AddStarts(search, options, entrants);
+    if (!any_fits()) entrants.push_back({search.Smallest(), &search});
   }
+  if (entrants.empty()) return {};
   return RefineBest(std::move(entrants), options.breadth);
 }
 

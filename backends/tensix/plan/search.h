@@ -24,6 +24,9 @@ struct SearchOptions {
   int breadth = 10;
   // Promotes inputs that are reused, smallest first, while they fit, and not by estimated cycles.
   bool greedy_promotion = false;
+  // Tries only the geometries that keep some tensor's shards at home, so that it may find no plan.
+  bool only_at_home = false;
+  const Plan* seed = nullptr;  // One more to start from.
 };
 
 // The best plan first, then the runners-up. There is always one, but it need not fit: it is then

@@ -8,7 +8,6 @@
 #include "absl/container/inlined_vector.h"
 #include "backends/tensix/device/costs.h"
 #include "backends/tensix/nest/costs.h"
-#include "backends/tensix/nest/storage.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -46,28 +45,37 @@ TileCodeCost CostOfCode(const PlacedNest& placed, const TileCode& tile_code, Var
   return cost;
 }
 
+// Nothing is moved where a constraint fails, as in most of each operand of a concatenation.
+double ShareInBounds(const Access& access) {
+  double share = 1;
+  for (const auto& [value, size] : access.constraints) {
+    const int64_t inside = std::min(value.max() + 1, size) - std::max<int64_t>(value.min(), 0);
+    share *= static_cast<double>(std::max<int64_t>(inside, 1)) /
+             static_cast<double>(value.max() - value.min() + 1);
+  }
+  return share;
+}
+
 TransferCost CostOfTransfer(const PlacedNest& placed, const Access& access, const TileAccess& how,
                             bool is_store) {
   const Device& device = *placed.resources.device;
   const Placement& placement = placed.resources.tensors[access.tensor];
-  const int64_t page_bytes = TileBytes(placement.format);
-  TransferCost transfer{
-      IssueCycles(device, how, placement.format, is_store ? Direction::kWrite : Direction::kRead),
-      how.share_of_page * static_cast<double>(page_bytes), placement.in_l1};
-  if (!placement.in_l1) return transfer;
-  const Graph& graph = placed.nest.graph;
-  const Storage storage(graph.tensors[access.tensor]);
-  const int64_t pages = storage.PagesPerCore(placed.resources.cores());
-  transfer.pages_together = static_cast<double>(pages);
-  if (how.mode == Mode::kPages && how.row >= 0 && pages % storage.pages_across() == 0 &&
-      storage.Locate(access.index, access.word).row.AsVariable() == how.row) {
-    transfer.home_loop = how.row;
-    transfer.steps_at_home = pages / storage.pages_across();
-  }
-  return transfer;
+  const DataFormat format = placement.format;
+  const double share = ShareInBounds(access);
+  const double issue =
+      IssueCycles(device, how, format, is_store ? Direction::kWrite : Direction::kRead,
+                  LatencyCycles(device, placement));
+  // A tile is filled by runs or by pages at about the price of reading it, but not by elements.
+  return {how.mode == Mode::kElements ? share * issue : issue,
+          share * how.share_of_page * static_cast<double>(TileBytes(format)), share * how.transfers,
+          SharedIssueCycles(how), how.column};
 }
 
 }  // namespace
+
+double LatencyCycles(const Device& device, const Placement& tensor) {
+  return tensor.in_l1() ? CoreLatencyCycles(device) : DramLatencyCycles(device);
+}
 
 TransferCost CostOfReading(const PlacedNest& placed, int value) {
   const Value& input = placed.nest.values[value];

@@ -13,11 +13,9 @@ namespace tilewright::tensix {
 struct TransferCost {
   double issue = 0;  // Cycles of the reader or the writer.
   double bytes = 0;
-  bool in_l1 = false;
-  double pages_together = 1;  // On one core or in one bank.
-  // If each core's L1 holds `steps_at_home` whole steps of this loop.
-  int home_loop = kNoVariable;
-  int64_t steps_at_home = 0;
+  double transfers = 0;
+  double shared_issue = 0;  // Of `issue`, what a block pays once for all its steps of `across`.
+  int across = kNoVariable;
 };
 
 // Cycles for a tile by itself, and for one of a pair.
@@ -33,6 +31,9 @@ struct StageCosts {
   std::vector<TileCodeCost> prologues;
   TransferCost store;
 };
+
+// From asking for a part of the tensor to having it, when nothing else moves.
+double LatencyCycles(const Device& device, const Placement& tensor);
 
 // All zero for a value that is no input.
 TransferCost CostOfReading(const PlacedNest& placed, int value);

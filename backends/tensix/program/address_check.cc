@@ -45,11 +45,7 @@ class AddressCheck {
   }
 
  private:
-  int64_t End(const Tensor& tensor) const {
-    return tensor.address + tensor.BytesInEach(tensor.placement.in_l1
-                                                   ? resources_.cores()
-                                                   : resources_.device->dram_banks);
-  }
+  static int64_t End(const Tensor& tensor) { return tensor.address + tensor.bytes_in_each_place(); }
 
   absl::Status Overlap(absl::string_view a, absl::string_view b) const {
     return Error(absl::StatusCode::kInternal, program_.module->file_name(),
@@ -62,10 +58,10 @@ class AddressCheck {
     if (tensor.pages() == 0 || !live_.insert(number).second) return absl::OkStatus();
     const Device& device = *resources_.device;
     if (tensor.address < 0 ||
-        End(tensor) > (tensor.placement.in_l1 ? device.l1_bytes : device.dram_bank_bytes)) {
+        End(tensor) > (tensor.placement.in_l1() ? device.l1_bytes : device.dram_bank_bytes)) {
       return Overlap(tensor.name, "the end of its memory");
     }
-    std::map<int64_t, int>& memory = by_address_[tensor.placement.in_l1 ? 1 : 0];
+    std::map<int64_t, int>& memory = by_address_[tensor.placement.in_l1() ? 1 : 0];
     if (const auto above = memory.lower_bound(End(tensor)); above != memory.begin()) {
       const Tensor& below = program_.tensors[std::prev(above)->second];
       if (End(below) > tensor.address) return Overlap(tensor.name, below.name);
@@ -96,7 +92,7 @@ class AddressCheck {
     for (const int number : step.outputs) {
       const Tensor& tensor = program_.tensors[number];
       if (live_.erase(number) > 0)
-        by_address_[tensor.placement.in_l1 ? 1 : 0].erase(tensor.address);
+        by_address_[tensor.placement.in_l1() ? 1 : 0].erase(tensor.address);
     }
     return absl::OkStatus();
   }
@@ -104,6 +100,7 @@ class AddressCheck {
   absl::Status CheckBuffers(const Step& step) const {
     int64_t end = resources_.device->l1_reserved_bytes;
     for (const CircularBuffer& buffer : step.kernel->emitted.kernel.buffers) {
+      if (buffer.address_argument) continue;  // It is one of the tensors.
       if (buffer.address < end)
         return Overlap(absl::StrCat(buffer.name, " of ", step.instruction->name()),
                        "what lies below it");

@@ -39,14 +39,6 @@ absl::Status MakeLegal(Module& module, const TensixTarget& target, const Watch& 
 
 }  // namespace
 
-int64_t Tensor::pages() const { return shape.is_array() ? Storage(shape).pages() : 0; }
-
-int64_t Tensor::BytesInEach(int64_t places) const {
-  const bool is_sharded = placement.in_l1 && shape.is_array();
-  return (is_sharded ? Storage(shape).PagesPerCore(places) : CeilDivide(pages(), places)) *
-         TileBytes(placement.format);
-}
-
 std::vector<int> Step::AllTensors() const {
   std::vector<int> tensors = inputs;
   tensors.insert(tensors.end(), outputs.begin(), outputs.end());

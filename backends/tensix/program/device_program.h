@@ -31,11 +31,12 @@ struct Lifetime {
 struct Tensor {
   // Arguments, results and constants have DRAM of their own, so that they could outlive a run.
   enum class Kind : uint8_t { kScratch, kArgument, kResult, kConstant };
-  enum class Pinned : uint8_t { kNo, kToL1, kToDram };
+  // What a pin has decided: nothing, the memory, or the whole distribution.
+  enum class Pinned : uint8_t { kNo, kToL1, kToDistribution };
 
-  int64_t pages() const;
-  // In each DRAM bank, or in the L1 of each core of the grid.
-  int64_t BytesInEach(int64_t places) const;
+  int64_t pages() const { return placement.distribution.pages.count(); }
+  int64_t bytes() const { return pages() * TileBytes(placement.format); }
+  int64_t bytes_in_each_place() const { return placement.bytes_in_each_place(); }
 
   std::string name;
   Shape shape;
@@ -86,7 +87,21 @@ struct Step {
   std::shared_ptr<const PlannedKernel> kernel = {};  // Null if there is nothing to compute.
 };
 
+// Both included.
+struct StepSpan {
+  int64_t count() const { return last - first + 1; }
+
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
 struct DeviceProgram {
+  // Those during which the tensor takes its room.
+  StepSpan StepsOf(const Tensor& tensor) const {
+    return {std::max<int64_t>(tensor.lifetime.first / 2, 0),
+            std::min<int64_t>(tensor.lifetime.last / 2, std::ssize(steps) - 1)};
+  }
+
   std::shared_ptr<const TensixTarget> target;
   std::unique_ptr<Module> module;
   // Holds the fusions of the copies that had to stay.

@@ -24,7 +24,7 @@ int64_t SavedByWeightsIn(DataFormat format, const DeviceProgram& program) {
   for (size_t i = 0; const Tensor& tensor : program.tensors) {
     const bool is_weight = narrowable[i++] || IsBlockFloat(tensor.placement.format);
     if (is_weight && tensor.kind != Tensor::Kind::kScratch)
-      saved += std::max<int64_t>(tensor.BytesInEach(1) - tensor.pages() * TileBytes(format), 0);
+      saved += std::max<int64_t>(tensor.bytes() - tensor.pages() * TileBytes(format), 0);
   }
   return saved;
 }
@@ -39,7 +39,7 @@ int64_t SavedByDonation(const DeviceProgram& program) {
     const auto donor = std::ranges::find_if(
         open, [&](int tensor) { return Compatible(program.tensors[tensor].shape, result.shape); });
     if (result.kind != Tensor::Kind::kResult || donor == open.end()) continue;
-    saved += result.BytesInEach(1);
+    saved += result.bytes();
     open.erase(donor);
   }
   return saved;
@@ -73,10 +73,10 @@ absl::Status TooLargeForDram(const DeviceProgram& program) {
   int64_t argument_bytes = 0;
   for (const Tensor& tensor : program.tensors) {
     largest.push_back(&tensor);
-    if (tensor.kind == Tensor::Kind::kArgument) argument_bytes += tensor.BytesInEach(1);
+    if (tensor.kind == Tensor::Kind::kArgument) argument_bytes += tensor.bytes();
   }
   std::ranges::stable_sort(largest, std::greater(),
-                           [](const Tensor* tensor) { return tensor->BytesInEach(1); });
+                           [](const Tensor* tensor) { return tensor->bytes(); });
   const int64_t needed = program.dram_bytes_per_bank * device.dram_banks;
   std::string cause =
       absl::StrCat(program.module->name(), " needs ", Gibibytes(needed),
@@ -84,7 +84,7 @@ absl::Status TooLargeForDram(const DeviceProgram& program) {
                    device.name, " has ", Gibibytes(Capacity(device)), "; its largest buffers are");
   for (const Tensor* tensor : largest | std::views::take(kListed)) {
     absl::StrAppend(&cause, "\n    %", tensor->name, " ", tensor->shape.ToString(), ", ",
-                    Gibibytes(tensor->BytesInEach(1)));
+                    Gibibytes(tensor->bytes()));
   }
   return Error(absl::StatusCode::kResourceExhausted, program.module->file_name(), cause,
                Remedies(program, needed));

@@ -32,20 +32,13 @@ void ChooseFormats(DeviceProgram& program);
 // By tensor of a finished program, whether options could give it a narrower format.
 std::vector<bool> NarrowableTensors(const DeviceProgram& program);
 
-// Decides which tensors stay in L1, and plans and emits each kernel in the room that they leave. It
-// calls the next three.
+// Chooses the distributions and the plans, and emits each kernel in the room that the tensors leave
+// it. It calls SearchDistributions(), PlaceInL1() and TryFinalists().
 absl::Status PlanKernels(DeviceProgram& program, StepPins pins, const Watch& watch);
-
-// What a tensor would take of each core's L1.
-int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor);
-
-// Keeps in L1 what it can, leaving each step at least `reserved` bytes for its circular buffers.
-// Only pinned tensors may leave less. Returns the bytes that each step really has.
+// Gives addresses to the tensors in L1, leaving each step at least `reserved` bytes for its
+// circular buffers. Only pinned tensors may leave less. One that finds no gap goes to DRAM. Returns
+// the bytes that each step really has.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved);
-
-// Estimates cannot foresee every queue on the NoC. So, as far as a fixed budget of host time goes,
-// this times the best few plans of the open steps on the simulator, and keeps the quickest.
-void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> is_open);
 
 absl::Status PlaceInDram(DeviceProgram& program);
 // Its refusal, which says what takes the room and names only the remedies that would do.

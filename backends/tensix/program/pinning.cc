@@ -27,8 +27,7 @@ absl::Status UnknownKernel(const KernelPin& pin, std::vector<std::string> names)
                        : "remove the pin, since this module has no kernels");
 }
 
-// The cores outside a smaller grid would hold parts of any tensor in L1.
-absl::Status PinGrid(DeviceProgram& program, const Step& step, const KernelPin& pin) {
+absl::Status CheckGrid(const DeviceProgram& program, const KernelPin& pin) {
   const Resources& all = program.target->resources();
   const int x = pin.grid_x.value_or(all.grid_x);
   const int y = pin.grid_y.value_or(all.grid_y);
@@ -39,9 +38,6 @@ absl::Status PinGrid(DeviceProgram& program, const Step& step, const KernelPin& 
                  absl::StrCat("the nearest that works is grid_x: ", std::min(x, all.grid_x),
                               " grid_y: ", std::min(y, all.grid_y)));
   }
-  if (x * y == all.cores()) return absl::OkStatus();
-  for (const int tensor : step.AllTensors())
-    program.tensors[tensor].pinned = Tensor::Pinned::kToDram;
   return absl::OkStatus();
 }
 
@@ -56,30 +52,50 @@ absl::Status PinMemory(DeviceProgram& program, const Step& step, const KernelPin
                                  : absl::StrCat("give a number from 0 to ", tensors.size() - 1));
   }
   Tensor& tensor = program.tensors[tensors[memory.number]];
-  const Tensor::Pinned wanted = memory.in_l1 ? Tensor::Pinned::kToL1 : Tensor::Pinned::kToDram;
-  if (tensor.pinned != Tensor::Pinned::kNo && tensor.pinned != wanted) {
+  const Resources& grid = program.target->resources();
+  Distribution& distribution = tensor.placement.distribution;
+  const std::optional<Distribution> given = memory.distribution.For(distribution.pages, grid);
+  if (tensor.pinned != Tensor::Pinned::kNo &&
+      (distribution.memory != memory.distribution.memory ||
+       (given && tensor.pinned == Tensor::Pinned::kToDistribution && given != distribution))) {
     return Error(
         kRefused, memory.place,
-        absl::StrCat("%", tensor.name, " is already pinned to ",
-                     memory.in_l1 ? "DRAM, by name or by a kernel on a part of the grid" : "L1"),
-        "give it one memory in every kernel that writes or reads it");
+        absl::StrCat("%", tensor.name, " is already pinned, with ", ToPin(distribution, grid)),
+        "give it one distribution in every kernel that writes or reads it");
   }
-  tensor.pinned = wanted;
+  if (given) {
+    const std::string objection =
+        given->Objection(grid.grid_x, grid.grid_y, grid.device->dram_banks);
+    if (!objection.empty()) {
+      return Error(kRefused, memory.place,
+                   absl::StrCat("%", tensor.name, " cannot be distributed so: ", objection),
+                   "change those numbers, or give only the memory");
+    }
+    distribution = *given;
+    tensor.pinned = Tensor::Pinned::kToDistribution;
+  } else if (tensor.pinned == Tensor::Pinned::kNo) {
+    distribution = Distribution::InRuns(distribution.pages, grid.cores(), grid.row_by_row());
+    tensor.pinned = Tensor::Pinned::kToL1;
+  }
   return absl::OkStatus();
 }
 
-std::string WhyNotInL1(const DeviceProgram& program, int number) {
+// Empty if only room could be lacking.
+std::string WhyNeverInL1(const DeviceProgram& program, int number, const Step* on_host) {
   const Tensor& tensor = program.tensors[number];
   if (tensor.kind != Tensor::Kind::kScratch) return "arguments, constants and results are in DRAM";
   if (tensor.pages() == 0) return "it has no elements";
-  for (const Step& step : program.steps) {
-    if (step.kind != Step::Kind::kKernel && std::ranges::count(step.AllTensors(), number) > 0)
-      return absl::StrCat("the host needs it for %", step.instruction->name());
-  }
-  const Resources& resources = program.target->resources();
-  const int64_t bytes = ShardBytes(program, tensor);
-  return absl::StrCat("it takes ", bytes, " bytes of each core's ", resources.l1_bytes,
-                      bytes > resources.l1_bytes ? "" : ", and other pinned tensors leave less");
+  if (on_host != nullptr)
+    return absl::StrCat("the host needs it for %", on_host->instruction->name());
+  const int64_t room = program.target->resources().l1_bytes;
+  if (tensor.bytes_in_each_place() <= room) return "";
+  return absl::StrCat("it takes ", tensor.bytes_in_each_place(), " bytes of each core's ", room);
+}
+
+absl::Status CannotStayInL1(const KernelPin::Memory& memory, const Tensor& tensor,
+                            absl::string_view cause) {
+  return Error(kRefused, memory.place,
+               absl::StrCat("%", tensor.name, " cannot stay in L1: ", cause), kUseDram);
 }
 
 // Calls `visit` with each pin to L1 and its tensor, up to the first error.
@@ -88,7 +104,7 @@ absl::Status ForEachPinToL1(const DeviceProgram& program, const StepPins& pins,
   for (size_t s = 0; s < pins.size(); ++s) {
     if (pins[s] == nullptr) continue;
     for (const KernelPin::Memory& memory : pins[s]->memories) {
-      if (memory.in_l1)
+      if (memory.distribution.memory == MemoryKind::kL1)
         RETURN_IF_ERROR(visit(memory, TensorsOf(program.steps[s], memory)[memory.number]));
     }
   }
@@ -130,23 +146,31 @@ absl::StatusOr<StepPins> AttachPins(DeviceProgram& program, const Pins& pins) {
     const auto step = steps.find(pin.name);
     if (step == steps.end()) return UnknownKernel(pin, names);
     attached[step->second] = &pin;
-    RETURN_IF_ERROR(PinGrid(program, program.steps[step->second], pin));
+    RETURN_IF_ERROR(CheckGrid(program, pin));
   }
   for (const KernelPin& pin : pins) {
     for (const KernelPin::Memory& memory : pin.memories)
       RETURN_IF_ERROR(PinMemory(program, program.steps[steps[pin.name]], pin, memory));
   }
+  std::vector<const Step*> on_host(program.tensors.size());
+  for (const Step& step : program.steps) {
+    if (step.kind == Step::Kind::kKernel) continue;
+    for (const int tensor : step.AllTensors()) on_host[tensor] = &step;
+  }
+  RETURN_IF_ERROR(
+      ForEachPinToL1(program, attached, [&](const KernelPin::Memory& memory, int number) {
+        const std::string cause = WhyNeverInL1(program, number, on_host[number]);
+        return cause.empty() ? absl::OkStatus()
+                             : CannotStayInL1(memory, program.tensors[number], cause);
+      }));
   return attached;
 }
 
 absl::Status CheckPinnedToL1(const DeviceProgram& program, const StepPins& pins) {
   return ForEachPinToL1(program, pins, [&](const KernelPin::Memory& memory, int number) {
     const Tensor& tensor = program.tensors[number];
-    if (tensor.placement.in_l1) return absl::OkStatus();
-    return Error(
-        kRefused, memory.place,
-        absl::StrCat("%", tensor.name, " cannot stay in L1: ", WhyNotInL1(program, number)),
-        kUseDram);
+    if (tensor.placement.in_l1()) return absl::OkStatus();
+    return CannotStayInL1(memory, tensor, "other pinned tensors leave no room for it");
   });
 }
 
@@ -157,11 +181,10 @@ absl::Status CrowdedOut(const DeviceProgram& program, const StepPins& pins, size
   RETURN_IF_ERROR(ForEachPinToL1(program, pins, [&](const KernelPin::Memory& memory, int number) {
     const Tensor& tensor = program.tensors[number];
     if (!tensor.lifetime.Overlaps({now, now + 1})) return absl::OkStatus();
-    return Error(kRefused, memory.place,
-                 absl::StrCat("%", tensor.name, " cannot stay in L1: it takes ",
-                              ShardBytes(program, tensor), " bytes on each core, and ",
-                              fusion.name(), " needs ", needed, " where ", available, " are left"),
-                 kUseDram);
+    return CannotStayInL1(
+        memory, tensor,
+        absl::StrCat("it takes ", tensor.bytes_in_each_place(), " bytes on each core, and ",
+                     fusion.name(), " needs ", needed, " where ", available, " are left"));
   }));
   return fusion.Error(absl::StatusCode::kInternal, "no longer fits in L1",
                       "split it with --xla_tensix_split_fusions");

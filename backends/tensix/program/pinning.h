@@ -18,7 +18,7 @@ std::vector<std::string> NumberRepeats(absl::Span<const absl::string_view> fusio
 // By step, its pin or null.
 using StepPins = std::vector<const KernelPin*>;
 
-// Finds each pin's step, and marks the tensors whose memory it decides.
+// Finds each pin's step, and gives the tensors that it names their memory or their distribution.
 absl::StatusOr<StepPins> AttachPins(DeviceProgram& program, const Pins& pins);
 
 // Refuses a pin to L1 that placement could not keep.

@@ -13,8 +13,7 @@
 namespace tilewright::tensix {
 namespace {
 
-// A tensor that waits longer than this would take the room of many that do not.
-constexpr int64_t kLongestStayInL1 = 64;
+// Sums of their bytes stay far below an overflow.
 constexpr int64_t kMostPages = int64_t{1} << 44;
 
 struct AddressRange {
@@ -76,42 +75,16 @@ class Heap {
   std::set<std::pair<int64_t, int64_t>> by_size_;
 };
 
-bool IsPinnedToL1(const Tensor& tensor) { return tensor.pinned == Tensor::Pinned::kToL1; }
-
-// The steps during which the tensor is alive.
-auto StepsOf(const DeviceProgram& program, const Tensor& tensor) {
-  const int64_t first = tensor.lifetime.first / 2;
-  const int64_t end = std::min<int64_t>(tensor.lifetime.last / 2 + 1, std::ssize(program.steps));
-  return std::views::iota(first, std::max(end, first));
-}
-
-// The tensors that may stay in L1. The pinned ones go first, and then those that spare DRAM the
-// most traffic for the time that they stay.
-std::vector<int> CandidatesForL1(const DeviceProgram& program) {
-  std::vector<double> transfers(program.tensors.size());
-  std::vector<bool> host_touches(program.tensors.size());
-  for (const Step& step : program.steps) {
-    for (const int tensor : step.AllTensors()) {
-      ++transfers[tensor];
-      if (step.kind != Step::Kind::kKernel) host_touches[tensor] = true;
-    }
+// The pinned ones go first, and then the largest, which leave the fewest gaps that way.
+std::vector<Tensor*> TensorsInL1(DeviceProgram& program) {
+  std::vector<Tensor*> tensors;
+  for (Tensor& tensor : program.tensors) {
+    if (tensor.placement.in_l1()) tensors.push_back(&tensor);
   }
-  std::vector<int> candidates;
-  for (int i = 0; i < std::ssize(program.tensors); ++i) {
-    const Tensor& tensor = program.tensors[i];
-    if (tensor.kind != Tensor::Kind::kScratch || host_touches[i] || transfers[i] == 0 ||
-        tensor.pages() == 0)
-      continue;
-    if (IsPinnedToL1(tensor) || (tensor.pinned == Tensor::Pinned::kNo &&
-                                 std::ssize(StepsOf(program, tensor)) <= kLongestStayInL1))
-      candidates.push_back(i);
-  }
-  std::ranges::stable_sort(candidates, std::greater(), [&](int i) {
-    const Tensor& tensor = program.tensors[i];
-    return std::pair(IsPinnedToL1(tensor),
-                     transfers[i] / static_cast<double>(StepsOf(program, tensor).size()));
+  std::ranges::stable_sort(tensors, std::greater(), [](const Tensor* tensor) {
+    return std::pair(tensor->pinned != Tensor::Pinned::kNo, tensor->bytes_in_each_place());
   });
-  return candidates;
+  return tensors;
 }
 
 }  // namespace
@@ -129,37 +102,38 @@ absl::Status CheckSizes(const DeviceProgram& program) {
   return absl::OkStatus();
 }
 
-int64_t ShardBytes(const DeviceProgram& program, const Tensor& tensor) {
-  return Storage(tensor.shape).PagesPerCore(program.target->resources().cores()) *
-         TileBytes(tensor.placement.format);
-}
-
-// Tensors grow down from the top of L1, and circular buffers up from the bottom. What finds no
-// room is spilled.
+// Tensors grow down from the top of L1, and circular buffers up from the
+// bottom.
 std::vector<int64_t> PlaceInL1(DeviceProgram& program, const std::vector<int64_t>& reserved) {
   const Resources& resources = program.target->resources();
   std::vector<std::vector<AddressRange>> taken(program.steps.size());  // Counted down from the top.
   std::vector<int64_t> available(program.steps.size(), resources.l1_bytes);
-  for (const int i : CandidatesForL1(program)) {
-    Tensor& tensor = program.tensors[i];
-    const int64_t bytes = ShardBytes(program, tensor);
+  for (Tensor* const in_l1 : TensorsInL1(program)) {
+    Tensor& tensor = *in_l1;
+    const int64_t bytes = tensor.bytes_in_each_place();
+    const StepSpan span = program.StepsOf(tensor);
+    const auto steps = std::views::iota(span.first, span.last + 1);
     std::vector<AddressRange> others;
     int64_t room = resources.l1_bytes;
-    for (const int64_t step : StepsOf(program, tensor)) {
+    for (const int64_t step : steps) {
       others.insert(others.end(), taken[step].begin(), taken[step].end());
-      if (!IsPinnedToL1(tensor)) room = std::min(room, resources.l1_bytes - reserved[step]);
+      if (tensor.pinned == Tensor::Pinned::kNo)
+        room = std::min(room, resources.l1_bytes - reserved[step]);
     }
     std::ranges::sort(others, {}, &AddressRange::begin);
     int64_t depth = 0;
     for (const AddressRange& other : others) {
       if (other.begin < depth + bytes) depth = std::max(depth, other.end);
     }
-    if (depth + bytes > room) continue;
-    for (const int64_t step : StepsOf(program, tensor)) {
+    if (depth + bytes > room) {
+      tensor.placement.distribution =
+          Distribution::InDram(tensor.placement.distribution.pages, resources.device->dram_banks);
+      continue;
+    }
+    for (const int64_t step : steps) {
       taken[step].push_back({depth, depth + bytes});
       available[step] = std::min(available[step], resources.l1_bytes - depth - bytes);
     }
-    tensor.placement.in_l1 = true;
     tensor.address = FirstFreeL1Address(*resources.device) + resources.l1_bytes - depth - bytes;
   }
   return available;
@@ -172,9 +146,8 @@ absl::Status PlaceInDram(DeviceProgram& program) {
   std::vector<std::tuple<int64_t, bool, Tensor*>> events;
   for (Tensor& tensor : program.tensors) {
     if (tensor.kind != Tensor::Kind::kScratch) {
-      tensor.address =
-          std::exchange(fixed_bytes, fixed_bytes + tensor.BytesInEach(device.dram_banks));
-    } else if (!tensor.placement.in_l1) {
+      tensor.address = std::exchange(fixed_bytes, fixed_bytes + tensor.bytes_in_each_place());
+    } else if (!tensor.placement.in_l1()) {
       events.insert(events.end(), {{tensor.lifetime.first, false, &tensor},
                                    {tensor.lifetime.last, true, &tensor}});
     }
@@ -182,7 +155,7 @@ absl::Status PlaceInDram(DeviceProgram& program) {
   std::ranges::sort(events);
   Heap heap(fixed_bytes);
   for (const auto& [when, dies, tensor] : events) {
-    const int64_t bytes = tensor->BytesInEach(device.dram_banks);
+    const int64_t bytes = tensor->bytes_in_each_place();
     if (dies) {
       heap.Free(tensor->address, bytes);
     } else if (bytes > 0) {

@@ -115,7 +115,10 @@ class StepLister {
   Lifetime& Stretch(Held value) { return lifetimes_[value.tensor][value.stretch]; }
 
   int NewTensor(std::string name, Shape shape, Tensor::Kind kind = Tensor::Kind::kScratch) {
-    program_.tensors.push_back({std::move(name), std::move(shape), kind});
+    const Distribution distribution =
+        Distribution::InDram(PagesOf(shape), program_.target->device().dram_banks);
+    program_.tensors.push_back(
+        {std::move(name), std::move(shape), kind, {}, {.distribution = distribution}});
     lifetimes_.emplace_back();
     return static_cast<int>(lifetimes_.size()) - 1;
   }

@@ -1,10 +1,11 @@
+#include "backends/tensix/program/trials.h"
+
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "backends/tensix/program/phases.h"
 #include "backends/tensix/sim/simulator.h"
 #include "xla/parallel.h"
 
@@ -13,9 +14,12 @@ namespace {
 
 // What a module may spend, in events of the simulator: some tens of milliseconds on the host.
 constexpr double kEventsPerModule = 500'000;
+// A busy processor has an event about this often.
 constexpr double kCyclesPerEvent = 120;
+// Emitting a kernel takes the host as long as this many.
 constexpr double kEventsToEmit = 2'000;
-constexpr int kFewestTrials = 3;
+// Fewer seldom find a better plan, and more than the most only repeat what was found.
+constexpr int kFewestTrials = 4;
 constexpr int kMostTrials = 32;
 // Below this, the launch is most of a kernel's time.
 constexpr double kShortestKernel = 10'000;
@@ -46,8 +50,30 @@ std::vector<Plan> Variations(const PlacedNest& placed, const Plan& plan) {
       vary([&](Plan& p) { p.blocks[v] = std::min(block, steps); });
     }
   }
+  for (const int input : Members(plan.promoted & ~placed.must_promote))
+    vary([&](Plan& p) { p.promoted ^= Only(input); });
   for (const int64_t tiles : {4, 16}) vary([&](Plan& p) { p.stream_tiles = tiles; });
   return variations;
+}
+
+// Only time is kept, so any address will do that is in range.
+absl::StatusOr<int64_t> Time(const DeviceProgram& program, const Step& step,
+                             const EmittedKernel& emitted) {
+  auto value_of = [&](const LaunchSymbol& symbol) {
+    const Tensor& tensor = program.tensors[step.TensorAt(symbol.tensor)];
+    if (symbol.kind == LaunchSymbol::Kind::kSize) return tensor.shape.dim(symbol.position);
+    return symbol.kind == LaunchSymbol::Kind::kAddress ? tensor.address : 0;
+  };
+  const absl::StatusOr<KernelProfile> profile =
+      Simulator(program.target->device(), {.values = false})
+          .Run("trial", emitted.kernel, ArgumentsByCore(emitted, value_of));
+  if (!profile.ok()) return profile.status();
+  return profile->cycles;
+}
+
+EmittedKernel Emit(const PlannedKernel& kernel, const Plan& plan) {
+  const PlacedNest placed(kernel.lowered->nests.For(plan.holding), kernel.resources);
+  return Emit(Schedule(placed, plan));
 }
 
 class Tournament {
@@ -59,6 +85,7 @@ class Tournament {
 
   std::shared_ptr<const PlannedKernel> Run(int trials) && {
     const Nests& nests = kernel_.lowered->nests;
+    Enter(step_.kernel->plans, 1);
     // The baseline's finalists always take part, so the default cannot lose to it.
     Enter(SearchPlans(nests, kernel_.resources, {.greedy_promotion = true}), trials / 4 + 1);
     if (program_.target->options().tensix_promotion != Options::Promotion::kGreedy) {
@@ -88,28 +115,15 @@ class Tournament {
       if (!entrant.fits || std::ranges::count(kernel_.plans, entrant.plan, &RankedPlan::plan) > 0)
         continue;
       if (most-- == 0) return;
-      const PlacedNest placed(kernel_.lowered->nests.For(entrant.plan.holding), kernel_.resources);
-      EmittedKernel emitted = Emit(Schedule(placed, entrant.plan));
-      entrant.trial_cycles = Time(emitted);
-      if (!entrant.trial_cycles) continue;
+      EmittedKernel emitted = Emit(kernel_, entrant.plan);
+      const absl::StatusOr<int64_t> cycles = Time(program_, step_, emitted);
+      if (!cycles.ok()) continue;
+      entrant.trial_cycles = *cycles;
       const auto place = std::ranges::upper_bound(kernel_.plans, entrant.trial_cycles, {},
                                                   &RankedPlan::trial_cycles);
       if (place == kernel_.plans.begin()) kernel_.emitted = std::move(emitted);
       kernel_.plans.insert(place, std::move(entrant));
     }
-  }
-
-  // Only time is kept, so any address will do that is in range.
-  std::optional<int64_t> Time(const EmittedKernel& emitted) const {
-    auto value_of = [&](const LaunchSymbol& symbol) {
-      const Tensor& tensor = program_.tensors[step_.TensorAt(symbol.tensor)];
-      if (symbol.kind == LaunchSymbol::Kind::kSize) return tensor.shape.dim(symbol.position);
-      return symbol.kind == LaunchSymbol::Kind::kAddress ? tensor.address : 0;
-    };
-    const absl::StatusOr<KernelProfile> profile =
-        Simulator(program_.target->device(), {.values = false})
-            .Run("trial", emitted.kernel, ArgumentsByCore(emitted, value_of));
-    return profile.ok() ? std::optional(profile->cycles) : std::nullopt;
   }
 
   const DeviceProgram& program_;
@@ -118,6 +132,11 @@ class Tournament {
 };
 
 }  // namespace
+
+absl::StatusOr<int64_t> TrialCycles(const DeviceProgram& program, const Step& step,
+                                    const Plan& plan) {
+  return Time(program, step, Emit(*step.kernel, plan));
+}
 
 void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> is_open) {
   std::vector<Contest> contests;

@@ -55,7 +55,7 @@ std::optional<Core> CoreThatWrites(const PlannedKernel& kernel, int tensor, DimS
   for (const Store& store : schedule.graph().stores) {
     if (store.access.tensor != tensor) continue;
     if (const std::optional<Dims> values = Solve(schedule.graph(), store.access, element))
-      return CoreAt(schedule, SeatOf(schedule, *values));
+      return schedule.CoreAt(SeatOf(schedule, *values));
   }
   return std::nullopt;
 }

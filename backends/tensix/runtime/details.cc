@@ -38,9 +38,10 @@ void DescribeTensor(const Tensor& tensor, const Resources& resources, const std:
   entry.set_shape(tensor.shape.ToString());
   entry.set_kind(kKinds[static_cast<int>(tensor.kind)]);
   entry.set_format(std::string(IsBlockFloat(format) ? Name(format) : Name(tensor.shape.type())));
-  entry.set_in_l1(tensor.placement.in_l1);
-  entry.set_bytes(static_cast<double>(tensor.placement.in_l1 ? tensor.BytesInEach(resources.cores())
-                                                             : tensor.BytesInEach(banks) * banks));
+  entry.set_in_l1(tensor.placement.in_l1());
+  entry.set_distribution(tensor.placement.distribution.ToString());
+  entry.set_bytes(
+      static_cast<double>(tensor.bytes_in_each_place() * (tensor.placement.in_l1() ? 1 : banks)));
   const bool lasts = tensor.kind != Tensor::Kind::kScratch;
   const auto kernels_before = [&](int64_t step) {
     return static_cast<int32_t>(std::ranges::lower_bound(steps, step) - steps.begin());

@@ -53,51 +53,17 @@ class Executor {
                .host_threads = options.host_threads,
                .dram_bank_bytes = image_.dram_bytes_per_bank,
                .watch = [this](const Progress&) { return Tell(options_.watch, progress_); }}),
-        tensors_(image_, resources_, chip_, options),
+        tensors_(image_, chip_, options, execution.certainty),
         navigator_(image_, tensors_, execution),
         execution_(execution) {
     execution_.steps.resize(image_.steps.size());
   }
 
-  absl::Status Run(absl::Span<const Literal> arguments) {
-    const std::vector<Literal> leaves =
-        Literal::Tuple({arguments.begin(), arguments.end()}).Leaves();
-    RETURN_IF_ERROR(Start(leaves.size()));
-    for (size_t i = 0; i < leaves.size(); ++i)
-      RETURN_IF_ERROR(tensors_.Put(image_.arguments[i], leaves[i]));
-    if (leaves.empty())
-      std::ranges::for_each(image_.arguments, [&](int tensor) { LeaveOut(tensor); });
-    RETURN_IF_ERROR(TakeSteps([&](Executor& other) { return other.Run(arguments); }));
-    if (options_.timing_only) return absl::OkStatus();
-    ASSIGN_OR_RETURN(execution_.result, tensors_.Assemble(image_.result_shape, image_.results));
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(absl::Span<const DeviceArgument> arguments) {
-    RETURN_IF_ERROR(Start(arguments.size()));
-    std::map<int, std::shared_ptr<TiledArray>> donated;  // By tensor.
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      const int tensor = image_.arguments[i];
-      if (arguments[i].array == nullptr) {
-        LeaveOut(tensor);
-        continue;
-      }
-      auto tiled = std::dynamic_pointer_cast<TiledArray>(arguments[i].array);
-      if (tiled != nullptr && !tiled->CanStandFor(image_.tensors[tensor], banks())) tiled = nullptr;
-      RETURN_IF_ERROR(
-          Tell(options_.watch, {"loading", static_cast<int64_t>(i), std::ssize(arguments)}));
-      RETURN_IF_ERROR(tiled != nullptr && !options_.timing_only
-                          ? tensors_.PutPages(tensor, *tiled)
-                          : tensors_.PutConverted(tensor, *arguments[i].array));
-      if (arguments[i].may_overwrite) donated[tensor] = std::move(tiled);
-    }
-    RETURN_IF_ERROR(TakeSteps([&](Executor& other) { return other.Run(arguments); }));
-    if (options_.timing_only) return absl::OkStatus();
-    for (const int tensor : image_.results) {
-      ASSIGN_OR_RETURN(execution_.result_arrays.emplace_back(),
-                       tensors_.GetPages(tensor, std::move(donated[tensor])));
-    }
-    return absl::OkStatus();
+  absl::Status Run(const Boundary& boundary) {
+    RETURN_IF_ERROR(Start());
+    RETURN_IF_ERROR(boundary.load(tensors_));
+    RETURN_IF_ERROR(TakeAllSteps(boundary));
+    return options_.timing_only ? absl::OkStatus() : boundary.unload(tensors_);
   }
 
  private:
@@ -108,9 +74,7 @@ class Executor {
 
   int banks() const { return resources_.device->dram_banks; }
 
-  absl::Status Start(size_t argument_count) {
-    if (argument_count != image_.arguments.size() && (argument_count > 0 || !options_.timing_only))
-      return InconsistentImage("the number of arguments");
+  absl::Status Start() {
     if (options_.trace != nullptr) {
       ASSIGN_OR_RETURN(tracer_, Tracer::Create(image_, *resources_.device, *options_.trace));
     }
@@ -125,27 +89,17 @@ class Executor {
     return absl::OkStatus();
   }
 
-  // An argument that is not given, or a result that is not computed, has its largest size.
-  void LeaveOut(int tensor) {
-    tensors_.Forget({tensor});
-    const Shape& shape = image_.tensors[tensor].shape;
-    if (shape.is_static()) return;
-    for (int64_t d = 0; d < shape.rank(); ++d) tensors_.SetSize(tensor, d, shape.dim(d));
-    NoteBound();
-  }
   void NoteBound() { execution_.certainty = std::max(execution_.certainty, Certainty::kAtMost); }
-
-  using RunAgain = absl::FunctionRef<absl::Status(Executor&)>;
 
   // With values, an endless loop could take hours to use up its steps. Time alone takes a moment,
   // and goes the same way unless it has to guess.
-  absl::Status LookAhead(RunAgain run_again) const {
+  absl::Status LookAhead(const Boundary& boundary) const {
     const RunOptions options = {
         .timing_only = true, .limits = options_.limits, .watch = options_.watch};
     Execution unwanted;
     Executor scout(runnable_, options, unwanted);
     scout.profiles_ = profiles_;
-    const absl::Status status = run_again(scout);
+    const absl::Status status = scout.Run(boundary);
     const bool is_endless =
         scout.repeats_ > options.limits.steps && unwanted.certainty == Certainty::kExact;
     return is_endless ? status : absl::OkStatus();
@@ -186,7 +140,7 @@ class Executor {
         "check the condition of the loop, or raise the limit");
   }
 
-  absl::Status TakeSteps(RunAgain run_again) {
+  absl::Status TakeAllSteps(const Boundary& boundary) {
     for (int tensor = 0; tensor < std::ssize(image_.tensors); ++tensor) {
       const Tensor::Kind kind = image_.tensors[tensor].kind;
       if (kind == Tensor::Kind::kArgument || kind == Tensor::Kind::kConstant)
@@ -196,7 +150,7 @@ class Executor {
     for (int s = 0; s < std::ssize(image_.steps);) {
       ASSIGN_OR_RETURN(s, Advance(s));
       if (repeats_ > kStepsBeforeLookingAhead && std::exchange(looks_ahead, false))
-        RETURN_IF_ERROR(LookAhead(run_again));
+        RETURN_IF_ERROR(LookAhead(boundary));
     }
     for (const int tensor : image_.results) {
       if (image_.tensors[tensor].kind == Tensor::Kind::kResult)
@@ -272,7 +226,7 @@ class Executor {
     for (const int tensor : step.outputs) result_bytes += image_.tensors[tensor].shape.byte_size();
     if (!std::ranges::all_of(step.inputs, [&](int tensor) { return tensors_.IsKnown(tensor); }) ||
         (options_.timing_only && result_bytes > kSteeringBytes)) {
-      for (const int tensor : step.outputs) LeaveOut(tensor);
+      for (const int tensor : step.outputs) tensors_.LeaveOut(tensor);
       return absl::OkStatus();
     }
     if (step.is_copy) {
@@ -407,7 +361,7 @@ class Executor {
     const size_t each = values.size() / arguments.size();
     for (size_t core = 0; core < arguments.size(); ++core)
       arguments[core].assign(values.data() + core * each, values.data() + (core + 1) * each);
-    chip_.DiscardL1(kernel.kernel.buffers.front().address, kernel.l1_bytes);
+    chip_.DiscardL1(FirstFreeL1Address(*resources_.device), kernel.l1_bytes);
     if (!step.updates_in_place) tensors_.Discard(step.outputs);
     const std::string& name = step.site.name;
     if (profile != nullptr && kernel.lookups.empty()) {
@@ -438,22 +392,9 @@ class Executor {
 
 }  // namespace
 
-absl::Status Execute(const Runnable& runnable, absl::Span<const Literal> arguments,
-                     const RunOptions& options, Execution& execution) {
-  return Executor(runnable, options, execution).Run(arguments);
-}
-
-absl::Status Execute(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
-                     const RunOptions& options, Execution& execution) {
-  return Executor(runnable, options, execution).Run(arguments);
-}
-
-absl::StatusOr<Execution> Execute(const DeviceProgram& program, absl::Span<const Literal> arguments,
-                                  const RunOptions& options) {
-  Execution execution;
-  RETURN_IF_ERROR(
-      Execute({MakeImage(program), *program.target, &program}, arguments, options, execution));
-  return execution;
+absl::Status TakeSteps(const Runnable& runnable, const Boundary& boundary,
+                       const RunOptions& options, Execution& execution) {
+  return Executor(runnable, options, execution).Run(boundary);
 }
 
 }  // namespace tilewright::tensix

@@ -5,6 +5,7 @@
 #include "backends/backend.h"
 #include "backends/tensix/runtime/execution.h"
 #include "backends/tensix/runtime/image.h"
+#include "backends/tensix/runtime/run_tensors.h"
 
 namespace tilewright::tensix {
 
@@ -15,20 +16,21 @@ struct Runnable {
   const DeviceProgram* program = nullptr;  // Its source, which only RunOptions::after_kernel needs.
 };
 
-// Runs a program on a new simulated chip, as the host would. After a failure, `execution` still
-// tells of the steps that ran.
+// What a client does before the first step, and after the last. `load` may be called for a second
+// run of time alone, with which the executor looks ahead. `unload` is called only with values.
+struct Boundary {
+  absl::FunctionRef<absl::Status(RunTensors&)> load;
+  absl::FunctionRef<absl::Status(RunTensors&)> unload;
+};
+
+// Takes a program's steps on a simulated chip, as the host would. After a failure, `execution`
+// still tells of the steps that ran.
 //
 // Without values it still evaluates the small tensors that steer it, as far as they follow from
 // constants and given arguments. Past that the Navigator chooses the way, a dynamic size is at its
 // bound, and indices count up from 0.
-absl::Status Execute(const Runnable& runnable, absl::Span<const Literal> arguments,
-                     const RunOptions& options, Execution& execution);
-absl::Status Execute(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
-                     const RunOptions& options, Execution& execution);
-
-// The same for a program that has no image yet.
-absl::StatusOr<Execution> Execute(const DeviceProgram& program, absl::Span<const Literal> arguments,
-                                  const RunOptions& options);
+absl::Status TakeSteps(const Runnable& runnable, const Boundary& boundary,
+                       const RunOptions& options, Execution& execution);
 
 }  // namespace tilewright::tensix
 

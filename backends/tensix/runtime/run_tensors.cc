@@ -30,12 +30,12 @@ bool MaySteer(const Shape& shape) {
 
 }  // namespace
 
-RunTensors::RunTensors(const Image& image, const Resources& resources, Simulator& chip,
-                       const RunOptions& options)
+RunTensors::RunTensors(const Image& image, Simulator& chip, const RunOptions& options,
+                       Certainty& certainty)
     : image_(image),
-      resources_(resources),
       chip_(chip),
       options_(options),
+      certainty_(certainty),
       known_(image.tensors.size()) {
   sizes_.reserve(image.tensors.size());
   for (const Tensor& tensor : image.tensors) sizes_.push_back(tensor.shape.dims());
@@ -75,16 +75,23 @@ absl::Status RunTensors::Put(int number, const Literal& value) {
   if (value.shape().type() != tensor.shape.type())
     return InconsistentImage(absl::StrCat("the type of %", tensor.name));
   RETURN_IF_ERROR(Resize(number, value.shape().dims()));
-  if (!options_.timing_only)
-    return WriteTensor(chip_, resources_, tensor, value, options_.host_threads);
+  if (!options_.timing_only) return WriteTensor(chip_, tensor, value, options_.host_threads);
   known_[number] = {MaySteer(value.shape()) ? std::optional(value) : std::nullopt};
   return absl::OkStatus();
 }
 
-absl::Status RunTensors::PutPages(int tensor, const TiledArray& array) {
-  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip_, resources_, image_.tensors[tensor]));
-  array.CopyTo(places, options_.host_threads);
-  return Resize(tensor, array.shape().dims());
+void RunTensors::LeaveOut(int tensor) {
+  Forget({tensor});
+  const Shape& shape = image_.tensors[tensor].shape;
+  if (shape.is_static()) return;
+  sizes_[tensor] = shape.dims();
+  certainty_ = std::max(certainty_, Certainty::kAtMost);
+}
+
+absl::Status RunTensors::Attach(int number, const TiledArray& array) {
+  const Tensor& tensor = image_.tensors[number];
+  RETURN_IF_ERROR(chip_.AttachDram(tensor.address, tensor.bytes_in_each_place(), array.banks()));
+  return Resize(number, array.shape().dims());
 }
 
 absl::Status RunTensors::PutConverted(int tensor, const DeviceArray& array) {
@@ -93,21 +100,15 @@ absl::Status RunTensors::PutConverted(int tensor, const DeviceArray& array) {
   return Put(tensor, value);
 }
 
-absl::StatusOr<std::shared_ptr<TiledArray>> RunTensors::GetPages(
-    int number, std::shared_ptr<TiledArray> array) {
-  const Tensor& tensor = image_.tensors[number];
-  if (array == nullptr) {
-    ASSIGN_OR_RETURN(array, TiledArray::Allocate(tensor, resources_.device->dram_banks));
-  }
-  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip_, resources_, tensor));
-  array->CopyFrom(places, tensor, sizes_[number], options_.host_threads);
-  return array;
+absl::Status RunTensors::Detach(int number, TiledArray& array) {
+  array.NoteWritten(image_.tensors[number], sizes_[number]);
+  // In the checking mode, a look at the pages turns what is unwritten into NaNs.
+  return PlacesOf(chip_, image_.tensors[number]).status();
 }
 
 absl::StatusOr<Literal> RunTensors::Get(int tensor) {
   if (options_.timing_only) return *known_[tensor].value;
-  return ReadTensor(chip_, resources_, image_.tensors[tensor], sizes_[tensor],
-                    options_.host_threads);
+  return ReadTensor(chip_, image_.tensors[tensor], sizes_[tensor], options_.host_threads);
 }
 
 absl::StatusOr<Literal> RunTensors::Assemble(const Shape& shape, absl::Span<const int> leaves) {
@@ -134,16 +135,16 @@ int64_t RunTensors::ValueOf(const ImageStep& step, const LaunchSymbol& symbol) c
 absl::Status RunTensors::Expose(int tensor) {
   if (options_.timing_only || sizes_[tensor] == image_.tensors[tensor].shape.dims())
     return absl::OkStatus();
-  return PlacesOf(chip_, resources_, image_.tensors[tensor]).status();
+  return PlacesOf(chip_, image_.tensors[tensor]).status();
 }
 
 void RunTensors::Discard(absl::Span<const int> tensors) {
   for (const int number : tensors) {
     const Tensor& tensor = image_.tensors[number];
-    if (tensor.placement.in_l1) {
-      chip_.DiscardL1(tensor.address, tensor.BytesInEach(resources_.cores()));
+    if (tensor.placement.in_l1()) {
+      chip_.DiscardL1(tensor.address, tensor.bytes_in_each_place());
     } else {
-      chip_.DiscardDram(tensor.address, tensor.BytesInEach(resources_.device->dram_banks));
+      chip_.DiscardDram(tensor.address, tensor.bytes_in_each_place());
     }
   }
 }

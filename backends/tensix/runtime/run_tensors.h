@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "backends/backend.h"
+#include "backends/tensix/runtime/execution.h"
 #include "backends/tensix/runtime/image.h"
 #include "backends/tensix/runtime/steering.h"
 #include "backends/tensix/runtime/tiled_array.h"
@@ -19,8 +20,9 @@ namespace tilewright::tensix {
 // the chip. With time alone only the small ones are kept, here, and only while they are known.
 class RunTensors {
  public:
-  RunTensors(const Image& image, const Resources& resources, Simulator& chip,
-             const RunOptions& options);
+  RunTensors(const Image& image, Simulator& chip, const RunOptions& options, Certainty& certainty);
+
+  bool keeps_values() const { return !options_.timing_only; }
 
   // Starts from where another run of time alone stands.
   void TakeOver(const RunTensors& other) {
@@ -43,16 +45,18 @@ class RunTensors {
   void Forget(absl::Span<const int> tensors);
 
   absl::Status Put(int number, const Literal& value);
-  absl::Status PutPages(int tensor, const TiledArray& array);
+  // An argument that is not given, or a result that is not computed, has its largest size.
+  void LeaveOut(int tensor);
+  // The array is the tensor for the rest of the run, which it has to outlive.
+  absl::Status Attach(int number, const TiledArray& array);
   absl::Status PutConverted(int tensor, const DeviceArray& array);
 
   // These take tensors that are known.
   absl::StatusOr<Literal> Get(int tensor);
   // A value of `shape` from as many of `leaves` as it has, depth first.
   absl::StatusOr<Literal> Assemble(const Shape& shape, absl::Span<const int> leaves);
-  // Into `array`, unless that is null.
-  absl::StatusOr<std::shared_ptr<TiledArray>> GetPages(int number,
-                                                       std::shared_ptr<TiledArray> array);
+  // Finishes the run's work in the array that is attached as the tensor.
+  absl::Status Detach(int number, TiledArray& array);
 
   int64_t ValueOf(const ImageStep& step, const LaunchSymbol& symbol) const;
 
@@ -63,9 +67,9 @@ class RunTensors {
 
  private:
   const Image& image_;
-  const Resources& resources_;
   Simulator& chip_;
   const RunOptions& options_;
+  Certainty& certainty_;
   std::vector<Dims> sizes_;  // By tensor, as is the next.
   std::vector<Knowledge> known_;
 };

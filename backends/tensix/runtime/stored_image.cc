@@ -14,7 +14,8 @@ constexpr bool IsKnown(DataFormat format) { return static_cast<int>(format) < kD
 constexpr bool IsKnown(Fidelity f) { return f >= Fidelity::kLoFi && f <= Fidelity::kHiFi4; }
 constexpr bool IsKnown(Step::Kind kind) { return kind <= Step::Kind::kJump; }
 constexpr bool IsKnown(Tensor::Kind kind) { return kind <= Tensor::Kind::kConstant; }
-constexpr bool IsKnown(Tensor::Pinned pinned) { return pinned <= Tensor::Pinned::kToDram; }
+constexpr bool IsKnown(Tensor::Pinned pinned) { return pinned <= Tensor::Pinned::kToDistribution; }
+constexpr bool IsKnown(MemoryKind memory) { return memory <= MemoryKind::kL1; }
 constexpr bool IsKnown(LaunchSymbol::Kind kind) { return kind <= LaunchSymbol::Kind::kElement; }
 constexpr bool IsKnown(LaunchExpr::Operation o) { return o <= LaunchExpr::Operation::kCeilDiv; }
 
@@ -56,14 +57,17 @@ class Checker {
     return std::ranges::all_of(numbers, [&](int t) { return IsIndex(t, image_.tensors); });
   }
   bool AreInDram(const std::vector<int>& numbers) const {
-    return AreTensors(numbers) &&
-           std::ranges::none_of(numbers, [&](int t) { return image_.tensors[t].placement.in_l1; });
+    return AreTensors(numbers) && std::ranges::none_of(numbers, [&](int t) {
+             return image_.tensors[t].placement.in_l1();
+           });
   }
   const Shape& ShapeOf(int tensor) const { return image_.tensors[tensor].shape; }
 
   bool IsSound(const Tensor& tensor) const {
     const Shape& shape = tensor.shape;
-    if (!shape.is_array()) return !shape.is_tuple();
+    const Distribution& distribution = tensor.placement.distribution;
+    if (!shape.is_array())
+      return !shape.is_tuple() && distribution == Distribution::InDram({}, device_.dram_banks);
     const DataFormat format = tensor.placement.format;
     const DataFormat word = WordFormat(shape.type());
     if (format != word && !(IsBlockFloat(format) && IsFloat(word))) return false;
@@ -74,8 +78,11 @@ class Checker {
         (shape.element_count() > 0 && elements > kMostElements)) {
       return false;
     }
-    const bool in_l1 = tensor.placement.in_l1;
-    const int64_t bytes = tensor.BytesInEach(in_l1 ? resources_.cores() : device_.dram_banks);
+    if (distribution.pages != PagesOf(shape) ||
+        !distribution.Objection(resources_.grid_x, resources_.grid_y, device_.dram_banks).empty())
+      return false;
+    const bool in_l1 = tensor.placement.in_l1();
+    const int64_t bytes = tensor.bytes_in_each_place();
     return tensor.address >= 0 &&
            bytes <= (in_l1 ? device_.l1_bytes : image_.dram_bytes_per_bank) - tensor.address;
   }

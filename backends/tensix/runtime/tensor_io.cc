@@ -79,12 +79,11 @@ class PagedTensor {
   }
 
   void ForEachPage(int threads, absl::FunctionRef<void(int64_t, std::byte*)> visit) const {
-    const int64_t count = std::ssize(places_);
-    const int64_t each = storage_.PagesPerCore(count);
-    ParallelForRanges(storage_.pages(), kPagesPerTask, threads, [&](int64_t begin, int64_t end) {
+    const Distribution& distribution = tensor_.placement.distribution;
+    const PageGrid& pages = distribution.pages;
+    ParallelForRanges(pages.count(), kPagesPerTask, threads, [&](int64_t begin, int64_t end) {
       for (int64_t page = begin; page < end; ++page) {
-        const auto [place, slot] = tensor_.placement.in_l1 ? std::pair(page / each, page % each)
-                                                           : std::pair(page % count, page / count);
+        const auto [place, slot] = distribution.Locate(page / pages.columns, page % pages.columns);
         visit(page, places_[place] + slot * TileBytes(format()));
       }
     });
@@ -100,9 +99,9 @@ class PagedTensor {
       return visit(0, page * kTileElements * width_ + word_offset,
                    std::min(kTileElements, columns - page * kTileElements));
     const int64_t strips = CeilDivide(storage_.rows(), kTileSide);
-    const int64_t strip = page / storage_.pages_across();
+    const int64_t strip = page / storage_.pages().columns;
     const int64_t top = strip % strips * kTileSide;
-    const int64_t left = page % storage_.pages_across() * kTileSide;
+    const int64_t left = page % storage_.pages().columns * kTileSide;
     for (int64_t row = 0; row < std::min(kTileSide, storage_.rows() - top); ++row) {
       const int64_t start = (strip / strips * storage_.rows() + top + row) * columns + left;
       for (int64_t column = 0; column < std::min(kTileSide, columns - left); column += kFaceSide) {
@@ -121,16 +120,15 @@ class PagedTensor {
 
 }  // namespace
 
-absl::StatusOr<Places> PlacesOf(Simulator& chip, const Resources& resources, const Tensor& tensor) {
-  const bool in_l1 = tensor.placement.in_l1;
-  const int count = in_l1 ? resources.cores() : resources.device->dram_banks;
-  const int64_t bytes = tensor.BytesInEach(count);
+absl::StatusOr<Places> PlacesOf(Simulator& chip, const Tensor& tensor) {
+  const Distribution& distribution = tensor.placement.distribution;
+  const int64_t bytes = tensor.bytes_in_each_place();
   Places places;
-  for (int i = 0; i < count && bytes > 0; ++i) {
-    ASSIGN_OR_RETURN(
-        const absl::Span<std::byte> place,
-        in_l1 ? chip.L1({i % resources.grid_x, i / resources.grid_x}, tensor.address, bytes)
-              : chip.Dram(i, tensor.address, bytes));
+  for (int i = 0; i < distribution.places && bytes > 0; ++i) {
+    ASSIGN_OR_RETURN(const absl::Span<std::byte> place,
+                     tensor.placement.in_l1()
+                         ? chip.L1(distribution.cores.CoreAt(i), tensor.address, bytes)
+                         : chip.Dram(i, tensor.address, bytes));
     places.push_back(place.data());
   }
   return places;
@@ -154,16 +152,15 @@ Literal ReadPages(const Places& places, const Tensor& tensor, DimSpan sizes, int
   return Resize(Transpose(physical, InversePermutation(paged.order()), threads), sizes, threads);
 }
 
-absl::Status WriteTensor(Simulator& chip, const Resources& resources, const Tensor& tensor,
-                         const Literal& value, int threads) {
-  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip, resources, tensor));
+absl::Status WriteTensor(Simulator& chip, const Tensor& tensor, const Literal& value, int threads) {
+  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip, tensor));
   WritePages(places, tensor, value, threads);
   return absl::OkStatus();
 }
 
-absl::StatusOr<Literal> ReadTensor(Simulator& chip, const Resources& resources,
-                                   const Tensor& tensor, DimSpan sizes, int threads) {
-  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip, resources, tensor));
+absl::StatusOr<Literal> ReadTensor(Simulator& chip, const Tensor& tensor, DimSpan sizes,
+                                   int threads) {
+  ASSIGN_OR_RETURN(const Places places, PlacesOf(chip, tensor));
   return ReadPages(places, tensor, sizes, threads);
 }
 

@@ -13,19 +13,18 @@
 
 namespace tilewright::tensix {
 
-// Where a tensor starts in each DRAM bank, or in each core's L1.
+// Where a tensor starts in each place of its distribution.
 using Places = std::vector<std::byte*>;
-absl::StatusOr<Places> PlacesOf(Simulator& chip, const Resources& resources, const Tensor& tensor);
+absl::StatusOr<Places> PlacesOf(Simulator& chip, const Tensor& tensor);
 
 // `value` may be smaller than the tensor in its dynamic dimensions. Padding becomes zeros.
 void WritePages(const Places& places, const Tensor& tensor, const Literal& value, int threads);
 Literal ReadPages(const Places& places, const Tensor& tensor, DimSpan sizes, int threads);
 
 // The same, on a chip.
-absl::Status WriteTensor(Simulator& chip, const Resources& resources, const Tensor& tensor,
-                         const Literal& value, int threads);
-absl::StatusOr<Literal> ReadTensor(Simulator& chip, const Resources& resources,
-                                   const Tensor& tensor, DimSpan sizes, int threads);
+absl::Status WriteTensor(Simulator& chip, const Tensor& tensor, const Literal& value, int threads);
+absl::StatusOr<Literal> ReadTensor(Simulator& chip, const Tensor& tensor, DimSpan sizes,
+                                   int threads);
 
 }  // namespace tilewright::tensix
 

@@ -8,30 +8,29 @@
 
 namespace tilewright::tensix {
 
-// A tensor's part of each DRAM bank, between runs. Each run has a chip of its own, so that runs
-// cannot reach each other's data, and the bytes move to and from it as they are.
+// A tensor's part of each DRAM bank. It lasts from run to run, and each run works in it directly.
 class TiledArray final : public DeviceArray {
  public:
-  // Its bytes are not yet written.
-  static absl::StatusOr<std::shared_ptr<TiledArray>> Allocate(const Tensor& tensor, int banks);
+  // It holds zeros.
+  static absl::StatusOr<std::shared_ptr<TiledArray>> Allocate(const Tensor& tensor);
   static absl::StatusOr<std::shared_ptr<TiledArray>> Holding(const Literal& value,
-                                                             const Tensor& tensor, int banks);
+                                                             const Tensor& tensor);
 
   Shape shape() const override { return {tensor_.shape.type(), sizes_}; }
   int64_t device_bytes() const override { return std::ssize(pages_.bytes()); }
   absl::StatusOr<Literal> Read(int host_threads) const override;
 
-  // Whether the pages have the size, order and format of `tensor`'s.
-  bool IsLaidOutAs(const Tensor& tensor, int banks) const;
-  // Whether their padding is also what `tensor` promises.
-  bool CanStandFor(const Tensor& tensor, int banks) const;
-
-  void CopyTo(const Places& chip, int host_threads) const;
-  // `tensor` is laid out as this array is.
-  void CopyFrom(const Places& chip, const Tensor& tensor, Dims sizes, int host_threads);
+  // Whether the pages have the order, format and distribution of `tensor`'s, and the padding that
+  // it promises.
+  bool CanStandFor(const Tensor& tensor) const;
+  const Places& banks() const { return banks_; }
+  // The two are laid out alike.
+  void CopyFrom(const TiledArray& other);
+  // After a run has written it as `tensor`.
+  void NoteWritten(const Tensor& tensor, Dims sizes);
 
  private:
-  TiledArray(const Tensor& tensor, int banks);
+  explicit TiledArray(const Tensor& tensor);
 
   Tensor tensor_;
   Dims sizes_;

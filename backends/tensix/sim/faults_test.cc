@@ -69,7 +69,7 @@ const Line kCopyOne{kCopyTile, {kFloats, 0, 0, 0, 0, 0}};
 TEST(FaultTest, NamesKernelCoreAndStatement) {
   EXPECT_EQ(FaultOf({.fault = "",
                      .writer = {{kWriteBarrier}, {kWriteDram, {12, 0, kScratch, 32}}},
-                     .change = [](Kernel& k) { k.cores = {{3, 4}}; }},
+                     .change = [](Kernel& k) { k.workers = {{.core = {3, 4}}}; }},
                     {}),
             "kernel k: core (3,4), writer statement 1, write_dram(12, 0, 1048576, 32): there is no "
             "DRAM bank 12");
@@ -84,7 +84,7 @@ TEST(FaultTest, DeadlockSaysWhoWaitsForWhat) {
                       {kReserveOne, {kSemaphoreWait, {1, 7}}},
                       {kWaitOne},
                       {},
-                      [](Kernel& k) { k.cores.push_back({1, 0}); }},
+                      [](Kernel& k) { k.workers.push_back({.core = {1, 0}}); }},
                      {"its consumer, the writer, has ended",
                       {kReserveOne, kPushOne, kReserveOne, kPushOne, kReserveOne},
                       {},
@@ -161,8 +161,9 @@ TEST(FaultTest, MoreThanTheChipHas) {
   ExpectInEveryMode({
       {.fault = "33 circular buffers", .change = [](Kernel& k) { k.buffers.resize(33); }},
       {.fault = "17 semaphores", .change = [](Kernel& k) { k.semaphore_count = 17; }},
-      {.fault = "outside the 8x8 grid", .change = [](Kernel& k) { k.cores = {{0, 8}}; }},
-      {.fault = "listed twice", .change = [](Kernel& k) { k.cores.resize(2); }},
+      {.fault = "outside the 8x8 grid",
+       .change = [](Kernel& k) { k.workers = {{.core = {0, 8}}}; }},
+      {.fault = "listed twice", .change = [](Kernel& k) { k.workers.resize(2); }},
       {.fault = "not within free L1", .change = [](Kernel& k) { k.buffers[0].pages = 400; }},
       {.fault = "not aligned to 16", .change = [](Kernel& k) { k.buffers[0].address += 8; }},
   });

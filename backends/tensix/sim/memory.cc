@@ -15,6 +15,7 @@ namespace tilewright::tensix {
 
 absl::StatusOr<std::unique_ptr<Memory>> Memory::Map(const Device& device) {
   std::unique_ptr<Memory> memory(new Memory);
+  memory->first_bank_ = BankMemory(device, 0);
   for (int32_t index = 0; index < MemoryCount(device); ++index) {
     const size_t size = MemoryBytes(device, index);
     void* begin = mmap(nullptr, size, PROT_READ | PROT_WRITE,
@@ -34,6 +35,27 @@ absl::StatusOr<std::unique_ptr<Memory>> Memory::Map(const Device& device) {
 
 Memory::~Memory() {
   for (const Region& region : regions_) munmap(region.begin, region.size);
+}
+
+void Memory::Attach(int64_t address, int64_t size, std::vector<std::byte*> banks) {
+  attached_[address + size] = {address, std::move(banks)};
+}
+
+std::byte* Memory::InBank(Place place) const {
+  const auto next = attached_.upper_bound(place.address);
+  const int32_t bank = place.memory - first_bank_;
+  if (next == attached_.end() || place.address < next->second.address ||
+      bank >= std::ssize(next->second.banks))
+    return regions_[place.memory].begin + place.address;
+  return next->second.banks[bank] + (place.address - next->second.address);
+}
+
+bool Memory::IsContiguous(Place place, int64_t size) const {
+  if (place.memory < first_bank_) return true;
+  const auto next = attached_.upper_bound(place.address);
+  if (next == attached_.end()) return true;
+  const int64_t edge = place.address < next->second.address ? next->second.address : next->first;
+  return place.address + size <= edge;
 }
 
 void Memory::Clear(Place place, int64_t size) {

@@ -61,6 +61,8 @@ struct Simulator::State {
                           place.address, MemoryBytes(device, place.memory)));
     }
     RETURN_IF_ERROR(MapMemory());
+    if (!memory->IsContiguous(place, size))
+      return absl::InternalError("the host asks for memory across the edge of an attached array");
     if (shadow != nullptr) AccessChecker::ShowToHost(*memory, *shadow, place, size);
     return absl::MakeSpan(memory->At(place), size);
   }
@@ -110,6 +112,14 @@ absl::StatusOr<absl::Span<std::byte>> Simulator::L1(Core core, int64_t address, 
     return absl::InternalError(absl::StrFormat("there is no core (%d,%d)", core.x, core.y));
   }
   return state_->View({L1Memory(device, core.x, core.y), address}, size);
+}
+
+absl::Status Simulator::AttachDram(int64_t address, int64_t size, std::vector<std::byte*> banks) {
+  if (size == 0) return absl::OkStatus();
+  for (int32_t bank = 0; bank < std::ssize(banks); ++bank)
+    RETURN_IF_ERROR(Dram(bank, address, size).status());
+  state_->memory->Attach(address, size, std::move(banks));
+  return absl::OkStatus();
 }
 
 Hazards Simulator::TakeHazards() { return std::exchange(state_->hazards, {}); }

@@ -49,6 +49,9 @@ class Simulator {
   absl::StatusOr<absl::Span<std::byte>> Dram(int32_t bank, int64_t address, int64_t size);
   absl::StatusOr<absl::Span<std::byte>> L1(Core core, int64_t address, int64_t size);
 
+  // From now on, `size` bytes at `address` of the first banks are those that `banks` points to.
+  // They count as written, and have to outlive the simulator. Only with values.
+  absl::Status AttachDram(int64_t address, int64_t size, std::vector<std::byte*> banks);
   // Marks a range as free in every bank, or in every core. Only `poison` takes notice; the host's
   // views above mark a range as written.
   void DiscardDram(int64_t address, int64_t size);

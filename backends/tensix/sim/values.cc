@@ -248,6 +248,8 @@ class ValueMachine {
   }
 
   bool Transfer(Thread& thread, Place to, Place from, int64_t bytes) {
+    if (!memory_.IsContiguous(to, bytes) || !memory_.IsContiguous(from, bytes))
+      return thread.Fault("the transfer crosses the edge of an argument or a result");
     if (checker_ && !checker_->Copy(thread, to, from, bytes)) return false;
     std::memmove(memory_.At(to), memory_.At(from), bytes);
     if (observer_) {

@@ -19,6 +19,23 @@ constexpr size_t kMostRemembered = 4096;
 
 constexpr ElementType kFloatTypes[] = {ElementType::kF16, ElementType::kBf16, ElementType::kF32};
 
+// Fusion asks before any tensor has a distribution. One of a page is sure to find room in L1, and
+// pricing all cores' reads of it at one bank would make a kernel that reads a statistic look slow.
+// The kernel must still run if all are `in_dram`.
+RankedPlan FirstPlan(const Nests& nests, const Resources& in_dram) {
+  Resources likely = in_dram;
+  for (Placement& tensor : likely.tensors) {
+    if (const PageGrid pages = tensor.distribution.pages; pages.count() == 1)
+      tensor.distribution = Distribution::Interleaved(pages, MemoryKind::kL1, 1);
+  }
+  if (likely.tensors != in_dram.tensors) {
+    const RankedPlan first = SearchPlans(nests, likely, {.breadth = 1})[0];
+    const PlacedNest placed(nests.For(first.plan.holding), in_dram);
+    if (first.fits && !Schedule(placed, first.plan).FindShortage()) return first;
+  }
+  return SearchPlans(nests, in_dram, {.breadth = 1})[0];
+}
+
 // What a kernel can contain, besides the elementwise operations that have a vector form.
 struct Capability {
   Opcode opcode;
@@ -210,7 +227,8 @@ Resources TensixTarget::ResourcesFor(const Lowered& lowered) const {
   Resources resources = resources_;
   resources.fidelity = lowered.fidelity;
   for (const Shape& tensor : lowered.nests.variants[0].second.graph.tensors)
-    resources.tensors.push_back({WordFormat(tensor.type())});
+    resources.tensors.push_back(
+        {WordFormat(tensor.type()), Distribution::InDram(PagesOf(tensor), device_.dram_banks)});
   return resources;
 }
 
@@ -255,13 +273,14 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
                   .skips_masked_blocks = options_.tensix_skip_masked_blocks},
         .masks_groups = masks_groups};
     ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));
-    plan = SearchPlans(lowered->nests, ResourcesFor(*lowered), {.breadth = 1})[0];
+    plan = FirstPlan(lowered->nests, ResourcesFor(*lowered));
     if (plan.fits) break;
   }
   if (plan.fits) return lowered;
   if (plan.l1_bytes <= resources_.l1_bytes) {
-    return absl::UnimplementedError(
-        absl::StrCat("it needs more than ", device_.max_circular_buffers, " circular buffers"));
+    const Resources resources = ResourcesFor(*lowered);
+    const PlacedNest placed(lowered->nests.For(plan.plan.holding), resources);
+    return absl::UnimplementedError(Schedule(placed, plan.plan).FindShortage()->ToString());
   }
   return absl::ResourceExhaustedError(absl::StrCat("its smallest blocks need ", plan.l1_bytes,
                                                    " bytes of L1 on each core, and ",

@@ -16,7 +16,7 @@ namespace tilewright::tensix {
 // Every instruction runs with this much L1 on each core.
 inline constexpr int64_t kLeastBufferBytes = 128 << 10;
 
-// A fusion body in the loop-nest form, with a first plan that takes all its tensors to be in DRAM.
+// A fusion body in the loop-nest form, with a first plan that fits wherever its tensors are.
 struct Lowered {
   Nests nests;  // Without variants if the body writes no element.
   RankedPlan first_plan;

@@ -38,19 +38,26 @@ void LoadTransposed(absl::Span<const int> passes, int first, VectorRoutine& rout
 
 VectorRoutine LaneReduction::AcrossColumns() const {
   Code code(architecture);
-  for (const int rows : kAlongColumns) {
-    const int first = slot * kPassesPerTile + rows;
-    Vec x = Combine(*this, code, first, kAlongRows);
-    // In this order, all eight lanes of a row round alike.
-    for (const int distance : {4, 2, 1}) {
-      Vec rotated = x;
-      for (int i = 0; i < distance; ++i) rotated = Code::Emit(kRotate, {.c = rotated});
-      x = Apply(op, {x, rotated.Assuming(facts)});
-    }
-    for (const int columns : kAlongRows)
-      code.Store(Encoded(x, format), first + columns, StoreFor(format));
+  const int first = slot * kPassesPerTile;
+  Vec x = Combine(*this, code, first, kAlongRows);
+  // In this order, all eight lanes of a row round alike.
+  for (const int distance : {4, 2, 1}) {
+    Vec rotated = x;
+    for (int i = 0; i < distance; ++i) rotated = Code::Emit(kRotate, {.c = rotated});
+    x = Apply(op, {x, rotated.Assuming(facts)});
   }
-  return {{}, AssembleStraight(code), 1};
+  for (const int columns : kAlongRows)
+    code.Store(Encoded(x, format), first + columns, StoreFor(format));
+  // The other rows take the same code.
+  const std::vector<VectorInstruction> of_first_rows = AssembleStraight(code);
+  VectorRoutine routine{.setup = {}, .body = {}, .iterations = 1};
+  for (const int rows : kAlongColumns) {
+    for (VectorInstruction instruction : of_first_rows) {
+      if (ReachesDst(instruction.opcode)) instruction.immediate += rows;
+      routine.body.push_back(instruction);
+    }
+  }
+  return routine;
 }
 
 VectorRoutine LaneReduction::DownRows() const {

@@ -52,10 +52,15 @@ function assignLanes(rows) {
   return busyUntil.length;
 }
 
+function heldAs(tensor) {
+  const memory = `${tensor.format} in ${tensor.in_l1 ? 'L1' : 'DRAM'}`;
+  return tensor.distribution ? `${memory}, ${tensor.distribution}` : memory;
+}
+
 function fusedGraphView(report, kernel) {
   const describe = (number) => {
     const tensor = report.tensors[number];
-    return tensor ? `%${tensor.name}, ${tensor.format} in ${tensor.in_l1 ? 'L1' : 'DRAM'}` : '';
+    return tensor ? `%${tensor.name}, ${heldAs(tensor)}` : '';
   };
   const {graph, inputs, outputs} = kernel.details;
   const rows = graphRows(report.graphs[graph].nodes, (number) => describe(inputs[number]));

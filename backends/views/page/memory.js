@@ -54,7 +54,7 @@ function memoryCard(run, chosen, title, tensors, bands, capacity) {
       legend(bands.map((band) => ({...band, value: formatBytes(band.bytes[index])}))),
       alive.length > 0 && plainTable(columns, alive.slice(0, SHOWN).map((tensor) => [
         html('span.code.cut', {title: tensor.name}, tensor.name), html('span.code', tensor.shape),
-        tensor.format, formatBytes(tensor.bytes)])));
+        [tensor.format, tensor.distribution].filter(Boolean).join(', '), formatBytes(tensor.bytes)])));
   });
   return card(title, memoryChart(run, chosen, title, bands, capacity), now);
 }

@@ -136,8 +136,8 @@ class MetaliumCard final : public Card {
   }
 
   std::shared_ptr<metal::Buffer> view_of(const Tensor& tensor) const {
-    return view(metal::BufferType::DRAM, dram_base() + tensor.address, tensor.layout.pages,
-                tile_bytes(tensor.format));
+    return view(metal::BufferType::DRAM, dram_base() + tensor.address,
+                tensor.distribution.pages_on_host(), tile_bytes(tensor.format));
   }
 
   std::shared_ptr<metal::Buffer> place_of(const CircularBuffer& buffer,

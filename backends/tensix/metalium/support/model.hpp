@@ -81,8 +81,38 @@ struct Layout {
   std::vector<int> order;  // Major to minor.
   int64_t rows;
   int64_t columns;
-  int64_t pages_across;  // From one row of tiles to the next.
-  int64_t pages;
+};
+
+// Which bank or core, its place, holds each page, and in which slot.
+struct Distribution {
+  // Rectangles of pages. That in row i and column j of them is at i * row_step + j * column_step.
+  struct Shards {
+    int64_t rows;  // 0 if there are none.
+    int64_t columns;
+    int64_t row_step;
+    int64_t column_step;
+  };
+
+  // The host moves a tensor in DRAM as one buffer, of which page p is in bank p % banks.
+  int64_t pages_on_host() const { return slots * banks; }
+  int64_t page_on_host(int64_t row, int64_t column) const {
+    if (shards.rows > 0) {
+      return (row % shards.rows * shards.columns + column % shards.columns) * banks +
+             row / shards.rows * shards.row_step + column / shards.columns * shards.column_step;
+    }
+    const int64_t page = row * pitch + column;
+    return (page / run / places * run + page % run) * banks + page / run % places;
+  }
+
+  int64_t page_rows;
+  int64_t page_columns;
+  int64_t banks;  // Of the card.
+  int64_t places;
+  int64_t slots;  // In each place.
+  // Without shards, pages are numbered with their rows `pitch` apart, and go round `run` at a time.
+  int64_t pitch;
+  int64_t run;
+  Shards shards;
 };
 
 struct Tensor {
@@ -92,11 +122,12 @@ struct Tensor {
   std::vector<int64_t> bounds;
   uint64_t dynamic;  // A bit for each dimension that may be below its bound.
   Format format;
-  // In DRAM, page p is in bank p % banks, and the address counts from the model's first byte there.
+  // In DRAM, the address counts from the model's first byte there.
   // Only kernels reach a tensor in L1.
   bool in_l1;
   int64_t address;
   Layout layout;
+  Distribution distribution;
 };
 
 struct Constant {

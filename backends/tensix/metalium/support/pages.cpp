@@ -20,14 +20,20 @@ int64_t product(const Dims& sizes) {
 int word_bytes(const Tensor& tensor) { return std::min(tensor.element_bytes, 4); }
 bool is_block_float(Format format) { return format == Format::bfp8 || format == Format::bfp4; }
 
-// Where the pages have an element's first word, given its position in the layout's order.
-int64_t place_of(const Layout& layout, int64_t position) {
-  if (layout.rows == 0) return position;
+// Where the pages have a word of an element, given the element's position in the layout's order.
+int64_t place_of(const Tensor& tensor, int64_t position, int word, int words) {
+  const Layout& layout = tensor.layout;
+  const Distribution& pages = tensor.distribution;
+  if (layout.rows == 0) {
+    const int64_t page = word * pages.page_columns / words + position / kTileElements;
+    return pages.page_on_host(0, page) * kTileElements + position % kTileElements;
+  }
   const int64_t column = position % layout.columns;
   const int64_t row = position / layout.columns % layout.rows;
   const int64_t matrix = position / layout.columns / layout.rows;
   const int64_t strip = matrix * ceildiv(layout.rows, kTileSide) + row / kTileSide;
-  const int64_t page = strip * layout.pages_across + column / kTileSide;
+  const int64_t page =
+      pages.page_on_host(word * pages.page_rows / words + strip, column / kTileSide);
   const int64_t face = page * 4 + row / kFaceSide % 2 * 2 + column / kFaceSide % 2;
   return (face * kFaceSide + row % kFaceSide) * kFaceSide + column % kFaceSide;
 }
@@ -37,14 +43,12 @@ template <typename Visit>
 void for_each_word(const Tensor& tensor, const Dims& sizes, Visit visit) {
   const int width = word_bytes(tensor);
   const int words = tensor.element_bytes / width;
-  const int64_t places = tensor.layout.pages / words * kTileElements;
   Dims index(sizes.size());
   for (int64_t element = 0, count = product(sizes); element < count; ++element) {
     int64_t position = 0;
     for (const int d : tensor.layout.order) position = position * tensor.bounds[d] + index[d];
-    const int64_t place = place_of(tensor.layout, position);
     for (int word = 0; word < words; ++word)
-      visit((element * words + word) * width, (word * places + place) * width);
+      visit((element * words + word) * width, place_of(tensor, position, word, words) * width);
     for (size_t d = sizes.size(); d-- > 0 && ++index[d] == sizes[d];) index[d] = 0;
   }
 }
@@ -56,8 +60,8 @@ Bytes to_block_floats(const Tensor& tensor, const Bytes& plain) {
   const int width = word_bytes(tensor);
   const int code_bits = tensor.format == Format::bfp8 ? 8 : 4;
   const int dropped = 25 - code_bits;
-  Bytes pages(tensor.layout.pages * tile_bytes(tensor.format));
-  for (int64_t block = 0; block < tensor.layout.pages * kBlocks; ++block) {
+  Bytes pages(tensor.distribution.pages_on_host() * tile_bytes(tensor.format));
+  for (int64_t block = 0; block < tensor.distribution.pages_on_host() * kBlocks; ++block) {
     uint32_t values[kFaceSide] = {};
     uint32_t shared = 0;
     for (int64_t i = 0; i < kFaceSide; ++i) {
@@ -104,7 +108,7 @@ void check_fits(const Tensor& tensor, const Array& array) {
 Bytes to_pages(const Tensor& tensor, const Array& array) {
   check_fits(tensor, array);
   const int width = word_bytes(tensor);
-  Bytes pages(tensor.layout.pages * kTileElements * width);
+  Bytes pages(tensor.distribution.pages_on_host() * kTileElements * width);
   for_each_word(tensor, array.sizes, [&](int64_t in_array, int64_t in_pages) {
     std::memcpy(&pages[in_pages], &array.bytes[in_array], width);
   });

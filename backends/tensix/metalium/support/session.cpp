@@ -22,7 +22,7 @@ void Session::write(int tensor, const Array& array) {
 
 Array Session::read(int tensor) {
   const Tensor& stored = model_.tensors.at(tensor);
-  Bytes pages(stored.layout.pages * tile_bytes(stored.format));
+  Bytes pages(stored.distribution.pages_on_host() * tile_bytes(stored.format));
   if (!pages.empty()) card_->read(stored, pages);
   return from_pages(stored, pages, sizes_[tensor]);
 }
