@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from make_wheel import licences, needed_libraries, output_of, version
+from make_wheel import EARLIEST_DATE, licences, needed_libraries, output_of, version
 
 # The C++ API. What they include is installed with them.
 CXX_HEADERS = [
@@ -114,7 +114,7 @@ def write_tarball(prefix: Path, tarball: Path) -> None:
 
 
 def main(built: str, deb: str, tarball: str, *tools: str) -> None:
-    os.environ.setdefault("SOURCE_DATE_EPOCH", "315532800")  # So that builds are alike.
+    os.environ.setdefault("SOURCE_DATE_EPOCH", EARLIEST_DATE)
     os.umask(0o022)
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "root")

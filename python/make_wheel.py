@@ -4,18 +4,17 @@
 The wheel carries every shared library that ours needs, except those that come with any Linux.
 """
 
-import base64
-import hashlib
+import os
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
-import zipfile
 from pathlib import Path
 
 TAG = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
+EARLIEST_DATE = "315532800"  # That a zip file can hold. A fixed one makes builds alike.
 EVERYWHERE = re.compile(r"(libc|libm|libdl|librt|libpthread|libgcc_s|libstdc\+\+|libz)\.so")
 
 
@@ -85,12 +84,10 @@ def licences(libraries: list[Path]) -> dict[str, bytes]:
     return files
 
 
-def record(name: str, contents: bytes) -> str:
-    digest = base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).rstrip(b"=").decode()
-    return f"{name},sha256={digest},{len(contents)}\n"
-
-
 def main(wheel: str, *package: str) -> None:
+    # Only Bazel's Python needs it. pip's own imports this file too, in an empty environment.
+    from wheel.wheelfile import WheelFile
+
     info = f"tilewright-{version()}.dist-info"
     library, = (Path(file) for file in package if file.endswith(".so"))
     needed = needed_libraries(library)
@@ -101,13 +98,12 @@ def main(wheel: str, *package: str) -> None:
     files[f"{info}/METADATA"] = metadata().encode()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: tilewright\nRoot-Is-Purelib: false\nTag: {TAG}\n".encode())
-    records = "".join(record(name, contents) for name, contents in files.items())
-    files[f"{info}/RECORD"] = f"{records}{info}/RECORD,,\n".encode()
-    with zipfile.ZipFile(wheel, "w") as archive:
-        for name, contents in files.items():
-            entry = zipfile.ZipInfo(name)  # Its date is fixed, so that builds are alike.
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, contents, zipfile.ZIP_DEFLATED)
+    os.environ.setdefault("SOURCE_DATE_EPOCH", EARLIEST_DATE)
+    with tempfile.TemporaryDirectory() as folder:
+        with WheelFile(Path(folder, file_name()), "w") as archive:
+            for name, contents in files.items():
+                archive.writestr(name, contents)
+        shutil.copyfile(Path(folder, file_name()), wheel)
 
 
 if __name__ == "__main__":
