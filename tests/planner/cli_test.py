@@ -181,6 +181,14 @@ class PlannerTest(unittest.TestCase):
             with self.subTest(fields):
                 self.assert_refused(self.pin(fields), cause, remedy)
 
+    def test_refuses_two_memories_for_one_tensor(self):
+        first, second = (launch["name"] for launch in self.launches())
+        flag = self.pin_file(
+            f'format_version: 1 kernel {{ name: "{first}" result {{ number: 0 memory: L1 }} }}'
+            f' kernel {{ name: "{second}" operand {{ number: 0 memory: DRAM }} }}'
+        )
+        self.assert_refused(flag, "already pinned, with memory: L1$", "one distribution")
+
     def test_refuses_a_multicast_that_would_reach_other_members(self):
         pin = self.pin("grid_x: 1 members_y: 2 groups: 2 multicast_across_groups: true")
         self.assert_refused(pin, "one core thick", "the nearest that works is")

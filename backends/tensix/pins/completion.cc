@@ -13,6 +13,7 @@ namespace {
 
 using enum Choice::Kind;
 
+// They bound the work for one pin. A round tries each choice once, and a start is one more descent.
 constexpr int kMostRounds = 8;
 constexpr size_t kStartsForNearest = 4;
 

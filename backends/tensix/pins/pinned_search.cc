@@ -15,7 +15,7 @@ namespace {
 
 using enum Choice::Kind;
 
-constexpr size_t kPlansKept = 6;
+constexpr size_t kPlansKept = 6;  // The choice, and enough runners-up to list.
 
 // The number of the loop or the input that a setting names.
 absl::StatusOr<int> NumberOf(const PlacedNest& placed, const KernelPin& pin,

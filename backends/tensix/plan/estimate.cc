@@ -18,7 +18,7 @@ constexpr int64_t kSemaphoreBytes = 4;
 // Scalar cycles that the emitted loops spend on each block of a buffer.
 constexpr double kCyclesPerBlock = 30;
 // To pack a tile for a partner, and to combine the one that comes back.
-constexpr double kCyclesPerExchangedTile = 260;
+constexpr double kCyclesPerExchangedTile = 400;
 // Resources never overlap perfectly. This share of the transfers' time shows behind computing,
 constexpr double kUnhiddenShare = 0.1;
 // and this share of the lesser of asking for a block and of its queueing shows behind the greater.
@@ -92,6 +92,15 @@ double TileCycles(const TileCodeCost& cost, const Schedule& schedule, int stage)
   const int64_t block = schedule.Block(stage, cost.paired_along);
   return cost.paired +
          (cost.single - cost.paired) * static_cast<double>(block % 2) / static_cast<double>(block);
+}
+
+// What imperfect overlap adds to a kernel with this load.
+double UnhiddenCycles(const Schedule& schedule, const Load& total) {
+  // No member waits for reads that take under half as long as its computing.
+  const double awaited_reads =
+      schedule.splits_reduction() ? std::clamp(2 * total.noc - total.compute, 0.0, total.noc) : 0;
+  return kUnhiddenShare * std::min(total.compute, std::max(total.reader, total.noc)) +
+         kStragglerShare * awaited_reads;
 }
 
 // For each tile of a buffer's blocks.
@@ -333,11 +342,8 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
                        LatencyCycles(device_, placed_.resources.tensors.back());
   }
   estimate.cycles += repeated.Longest();
-  const Load& total = estimate.load;
-  estimate.cycles += kUnhiddenShare * std::min(total.compute, std::max(total.reader, total.noc));
-  if (schedule.splits_reduction())
-    estimate.cycles += kStragglerShare * std::clamp(2 * total.noc - total.compute, 0.0, total.noc);
-  constexpr int64_t kUsualArguments = 12;
+  estimate.cycles += UnhiddenCycles(schedule, estimate.load);
+  constexpr int64_t kUsualArguments = 12;  // Only the emitter knows how many there are.
   estimate.cycles =
       std::max(estimate.cycles, DispatchCycles(device_, 1, schedule.cores(), kUsualArguments));
   return estimate;

@@ -58,10 +58,11 @@ absl::Status PinMemory(DeviceProgram& program, const Step& step, const KernelPin
   if (tensor.pinned != Tensor::Pinned::kNo &&
       (distribution.memory != memory.distribution.memory ||
        (given && tensor.pinned == Tensor::Pinned::kToDistribution && given != distribution))) {
-    return Error(
-        kRefused, memory.place,
-        absl::StrCat("%", tensor.name, " is already pinned, with ", ToPin(distribution, grid)),
-        "give it one distribution in every kernel that writes or reads it");
+    const std::string earlier =
+        tensor.pinned == Tensor::Pinned::kToL1 ? "memory: L1" : ToPin(distribution, grid);
+    return Error(kRefused, memory.place,
+                 absl::StrCat("%", tensor.name, " is already pinned, with ", earlier),
+                 "give it one distribution in every kernel that writes or reads it");
   }
   if (given) {
     const std::string objection =

@@ -12,7 +12,7 @@
 namespace tilewright::tensix {
 namespace {
 
-// What a module may spend, in events of the simulator: some tens of milliseconds on the host.
+// What a module may spend, in events of the simulator: about a tenth of a second on the host.
 constexpr double kEventsPerModule = 500'000;
 // A busy processor has an event about this often.
 constexpr double kCyclesPerEvent = 120;

@@ -16,6 +16,7 @@ namespace {
 using Kind = GraphNode::Kind;
 using enum VectorOp;
 
+// In nodes. A shorter one has nothing to gain, and no framework writes a longer one.
 constexpr size_t kShortestFormula = 8;
 constexpr size_t kLongestFormula = 96;
 
