@@ -27,7 +27,7 @@ def compile_commands() -> dict[str, list[str]]:
     query = r'filter("\.(h|inc)$", kind("generated file", //...:*))'
     output_of("bazel", "build", *output_of("bazel", "query", query).split())
     graph = output_of("bazel", "aquery", "--output=jsonproto", "mnemonic(CppCompile, //...)")
-    flags = defaultdict(lambda: COMMON_FLAGS)
+    flags: dict[str, list[str]] = defaultdict(lambda: COMMON_FLAGS)
     for action in json.loads(graph)["actions"]:
         command = action["arguments"]
         own = list(filter(OWN_FLAG.match, command))

@@ -14,7 +14,7 @@ using tensix::Choice;
 
 // It need not suit the plan. Shards that are more than the places are refused.
 std::string DistributionOf(const tensix::PageGrid& pages, Random& random) {
-  const std::string memory = random.OneIn(2) ? "memory: DRAM" : "memory: L1";
+  std::string memory = random.OneIn(2) ? "memory: DRAM" : "memory: L1";
   if (pages.count() == 0 || random.OneIn(3)) return memory;
   if (random.OneIn(3))
     return absl::StrCat(memory, " interleaved { run: ", random.Between(1, pages.count()), " }");

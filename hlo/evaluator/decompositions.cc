@@ -98,8 +98,8 @@ void FactorQr(const Invocation& call, Matrix<T> a, T* taus) {
 }
 
 template <typename T>
-void MultiplyReflectors(const Invocation& call, Matrix<T> reflectors, absl::Span<const T> taus,
-                        Matrix<T> q) {
+void MultiplyReflectors(const Invocation& call, const Matrix<T>& reflectors,
+                        absl::Span<const T> taus, Matrix<T> q) {
   q.setIdentity();
   for (int64_t k = std::ssize(taus); k-- > 0;) {
     call.Poll();
@@ -152,10 +152,10 @@ template int64_t FactorLu(const Invocation&, Matrix<double>, int64_t*);
 template int64_t FactorLu(const Invocation&, Matrix<Complex>, int64_t*);
 template void FactorQr(const Invocation&, Matrix<double>, double*);
 template void FactorQr(const Invocation&, Matrix<Complex>, Complex*);
-template void MultiplyReflectors(const Invocation&, Matrix<double>, absl::Span<const double>,
+template void MultiplyReflectors(const Invocation&, const Matrix<double>&, absl::Span<const double>,
                                  Matrix<double>);
-template void MultiplyReflectors(const Invocation&, Matrix<Complex>, absl::Span<const Complex>,
-                                 Matrix<Complex>);
+template void MultiplyReflectors(const Invocation&, const Matrix<Complex>&,
+                                 absl::Span<const Complex>, Matrix<Complex>);
 template void FactorEigen(const Invocation&, Matrix<double>, double*, Matrix<double>);
 template void FactorEigen(const Invocation&, Matrix<Complex>, double*, Matrix<Complex>);
 template void FactorSingular(const Invocation&, Matrix<double>, double*, Matrix<double>,

@@ -23,8 +23,8 @@ void FactorQr(const Invocation& call, Matrix<T> a, T* taus);
 
 // Fills `q` with the first columns of the product of those reflectors.
 template <typename T>
-void MultiplyReflectors(const Invocation& call, Matrix<T> reflectors, absl::Span<const T> taus,
-                        Matrix<T> q);
+void MultiplyReflectors(const Invocation& call, const Matrix<T>& reflectors,
+                        absl::Span<const T> taus, Matrix<T> q);
 
 // Of the Hermitian matrix with the lower triangle of `a`, which is overwritten. Values ascend.
 template <typename T>

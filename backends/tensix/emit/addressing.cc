@@ -78,6 +78,10 @@ Int IndexCode::RunLength(int variable, absl::Span<const IndexExpr> exprs,
 void TensorPort::Transfer(Direction direction, int tensor, Home page, Int offset, Int local,
                           Int bytes) {
   const Placement& placement = emitter_.schedule().placed().resources.tensors[tensor];
+  // Only a guard that never holds leads outside the tensor, and a C++ compiler would object.
+  if (page.place.is_constant() &&
+      (page.place.constant() < 0 || page.place.constant() >= placement.distribution.places))
+    return;
   const bool reads = direction == Direction::kRead;
   const Int address = emitter_.AddressOf(tensor) + page.slot * TileBytes(placement.format) + offset;
   if (!placement.in_l1()) {

@@ -36,6 +36,31 @@ RankedPlan FirstPlan(const Nests& nests, const Resources& in_dram) {
   return SearchPlans(nests, in_dram, {.breadth = 1})[0];
 }
 
+// A reader's processor holds 16 KiB of code, of which its own loops take about one. Each input adds
+// about this much, by TileAccess::Mode, as the vendor's compiler builds it.
+constexpr int64_t kReaderCodeForInputs = 15 << 10;
+constexpr int64_t kCodeOfAnInput[] = {150, 250, 400, 900};
+
+bool HasRoomForItsReader(const Nest& nest, const Resources& resources) {
+  const auto is_input = [](const Value& value) { return value.source == Value::Source::kInput; };
+  if (std::ranges::count_if(nest.values, is_input) * std::ranges::max(kCodeOfAnInput) <=
+      kReaderCodeForInputs)
+    return true;
+  const PlacedNest placed(nest, resources);
+  int64_t bytes = 0;
+  for (size_t i = 0; i < nest.values.size(); ++i) {
+    if (is_input(nest.values[i]))
+      bytes += kCodeOfAnInput[static_cast<int>(placed.accesses[i].mode)];
+  }
+  return bytes <= kReaderCodeForInputs;
+}
+
+bool CanBeSplit(const Computation& body) {
+  return std::ranges::count_if(body.PostOrder(), [](const Instruction* instruction) {
+           return !IsStructural(*instruction);
+         }) > 1;
+}
+
 // What a kernel can contain, besides the elementwise operations that have a vector form.
 struct Capability {
   Opcode opcode;
@@ -273,6 +298,9 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
                   .skips_masked_blocks = options_.tensix_skip_masked_blocks},
         .masks_groups = masks_groups};
     ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));
+    if (!HasRoomForItsReader(lowered->nests.variants[0].second, ResourcesFor(*lowered)) &&
+        CanBeSplit(body))
+      return absl::ResourceExhaustedError("its reader would have too much code");
     plan = FirstPlan(lowered->nests, ResourcesFor(*lowered));
     if (plan.fits) break;
   }
