@@ -53,8 +53,10 @@ std::vector<Worker> WorkersOf(const Schedule& schedule, bool has_followers) {
   constexpr double kMostStreamingRatio = 2;
   const Load load = Estimator(schedule.placed())(schedule).load;
   const double links = load.noc + load.write_noc;
+  // Senders across groups lie on a diagonal, so a chequerboard would swap them all.
   const bool is_half =
-      load.dram < kLeastStreamingRatio * links || load.dram > kMostStreamingRatio * links;
+      !schedule.Uses(Multicast::kAcrossGroups) &&
+      (load.dram < kLeastStreamingRatio * links || load.dram > kMostStreamingRatio * links);
   std::vector<Worker> workers;
   for (int group = 0; group < schedule.groups(); ++group) {
     for (int member = 0; member < schedule.plan().members(); ++member) {
