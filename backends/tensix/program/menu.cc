@@ -58,6 +58,10 @@ absl::StatusOr<std::vector<RankedPlan>> Menu::Search(const Resources& resources,
                                                      SearchOptions options) const {
   options.greedy_promotion = target_.options().tensix_promotion == Options::Promotion::kGreedy;
   if (pin_ != nullptr) return PinnedPlans(lowered_->nests, resources, options, *pin_);
+  std::vector<RankedPlan> plans = SearchPlans(lowered_->nests, resources, options);
+  if (plans[0].fits || !options.greedy_promotion) return plans;
+  // Fusion has promised only that the usual search finds a plan.
+  options.greedy_promotion = false;
   return SearchPlans(lowered_->nests, resources, options);
 }
 
