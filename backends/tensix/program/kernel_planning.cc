@@ -142,10 +142,7 @@ class KernelPlanner {
 
   absl::Status Complete(size_t s, PlannedKernel& kernel) const {
     ASSIGN_OR_RETURN(kernel.plans, menus_[s]->Search(kernel.resources, {.seed = offers_[s]->plan}));
-    if (kernel.plans[0].fits) {
-      const PlacedNest placed(kernel.nest(), kernel.resources);
-      kernel.emitted = Emit(Schedule(placed, kernel.plan()));
-    }
+    if (kernel.plans[0].fits) kernel.emitted = Emit(kernel, kernel.plan());
     return absl::OkStatus();
   }
 

@@ -71,11 +71,6 @@ absl::StatusOr<int64_t> Time(const DeviceProgram& program, const Step& step,
   return profile->cycles;
 }
 
-EmittedKernel Emit(const PlannedKernel& kernel, const Plan& plan) {
-  const PlacedNest placed(kernel.lowered->nests.For(plan.holding), kernel.resources);
-  return Emit(Schedule(placed, plan));
-}
-
 class Tournament {
  public:
   Tournament(const DeviceProgram& program, const Step& step)
@@ -132,6 +127,11 @@ class Tournament {
 };
 
 }  // namespace
+
+EmittedKernel Emit(const PlannedKernel& kernel, const Plan& plan) {
+  const PlacedNest placed(kernel.lowered->nests.For(plan.holding), kernel.resources);
+  return Emit(Schedule(placed, plan));
+}
 
 absl::StatusOr<int64_t> TrialCycles(const DeviceProgram& program, const Step& step,
                                     const Plan& plan) {

@@ -6,6 +6,9 @@
 
 namespace tilewright::tensix {
 
+// With any of the kernel's plans.
+EmittedKernel Emit(const PlannedKernel& kernel, const Plan& plan);
+
 // The simulated cycles of a step's kernel under some plan, with dynamic sizes at their bounds.
 absl::StatusOr<int64_t> TrialCycles(const DeviceProgram& program, const Step& step,
                                     const Plan& plan);

@@ -37,7 +37,7 @@ RankedPlan FirstPlan(const Nests& nests, const Resources& in_dram) {
 }
 
 // A reader's processor holds 16 KiB of code, of which its own loops take about one. Each input adds
-// about this much, by TileAccess::Mode, as the vendor's compiler builds it.
+// roughly this much, by TileAccess::Mode. scripts/check_metalium.py measures the real size.
 constexpr int64_t kReaderCodeForInputs = 15 << 10;
 constexpr int64_t kCodeOfAnInput[] = {150, 250, 400, 900};
 
@@ -286,6 +286,7 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   lowered->fidelity = precision.fidelity;
   lowered->one_pass_products = precision.one_pass;
   RankedPlan& plan = lowered->first_plan;
+  Resources in_dram;
   // Summing groups under a mask holds a value for every channel, which may be more than fits.
   for (const bool masks_groups : {true, false}) {
     const NestOptions nest_options = {
@@ -298,16 +299,15 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
                   .skips_masked_blocks = options_.tensix_skip_masked_blocks},
         .masks_groups = masks_groups};
     ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));
-    if (!HasRoomForItsReader(lowered->nests.variants[0].second, ResourcesFor(*lowered)) &&
-        CanBeSplit(body))
+    in_dram = ResourcesFor(*lowered);
+    if (!HasRoomForItsReader(lowered->nests.variants[0].second, in_dram) && CanBeSplit(body))
       return absl::ResourceExhaustedError("its reader would have too much code");
-    plan = FirstPlan(lowered->nests, ResourcesFor(*lowered));
+    plan = FirstPlan(lowered->nests, in_dram);
     if (plan.fits) break;
   }
   if (plan.fits) return lowered;
   if (plan.l1_bytes <= resources_.l1_bytes) {
-    const Resources resources = ResourcesFor(*lowered);
-    const PlacedNest placed(lowered->nests.For(plan.plan.holding), resources);
+    const PlacedNest placed(lowered->nests.For(plan.plan.holding), in_dram);
     return absl::UnimplementedError(Schedule(placed, plan.plan).FindShortage()->ToString());
   }
   return absl::ResourceExhaustedError(absl::StrCat("its smallest blocks need ", plan.l1_bytes,
