@@ -110,8 +110,10 @@ class PlantedExecutable final : public Executable {
     RunOptions inner = options;
     if (options.after_kernel) {
       inner.after_kernel = [&](const KernelRun& run) {
-        return options.after_kernel(
-            {*by_name_.at(run.instruction.name()), run.operands, run.result, run.writer_of});
+        // The edit can make a fusion too much for one kernel, so that it is split.
+        const auto claimed = by_name_.find(run.instruction.name());
+        if (claimed == by_name_.end()) return absl::UnimplementedError("the kernel was split");
+        return options.after_kernel({*claimed->second, run.operands, run.result, run.writer_of});
       };
     }
     return actual_->Run(arguments, inner, report);

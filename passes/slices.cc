@@ -10,7 +10,7 @@ namespace tilewright {
 namespace {
 
 constexpr char kKey[] = "slicing";
-constexpr absl::string_view kNames[] = {"measure", "cut", "sum"};
+constexpr absl::string_view kNames[] = {"measure", "cut", "sum", "product"};
 
 }  // namespace
 

@@ -27,6 +27,7 @@ enum class SlicingRole : uint8_t {
   kMeasure,  // Works out a scale.
   kCut,      // Scales or cuts its first operand.
   kSum,      // Adds a slice to the larger ones, which are its first operand.
+  kProduct,  // Multiplies one slice of integers by another.
 };
 
 std::optional<SlicingRole> SlicingRoleOf(const Instruction& instruction);

@@ -1,8 +1,29 @@
 #include "passes/target.h"
 
 #include "absl/container/flat_hash_set.h"
+#include "hlo/annotations.h"
 
 namespace tilewright {
+
+namespace {
+
+std::pair<std::string, std::string> FollowsProductAttribute() {
+  return {"follows_product", "true"};
+}
+
+}  // namespace
+
+void MarkFollowsProduct(Instruction& parameter) {
+  Annotations annotations = parameter.annotations();
+  annotations.frontend_attributes.push_back(FollowsProductAttribute());
+  parameter.set_annotations(std::move(annotations));
+}
+
+bool FollowsProduct(const Instruction& parameter) {
+  return parameter.has_annotations() &&
+         std::ranges::count(parameter.annotations().frontend_attributes,
+                            FollowsProductAttribute()) > 0;
+}
 
 bool IsStructural(const Instruction& instruction) {
   switch (instruction.opcode()) {

@@ -29,6 +29,11 @@ class Target {
   virtual absl::StatusOr<double> EstimateCycles(const Computation& body) const = 0;
 };
 
+// Fusion tells a target, by a frontend attribute, that a parameter of a body is made of sums and
+// products of what a dot or a convolution has given.
+void MarkFollowsProduct(Instruction& parameter);
+bool FollowsProduct(const Instruction& parameter);
+
 // Whether `instruction` only names, groups or steers values, so that the host sees to it and no
 // kernel is needed.
 bool IsStructural(const Instruction& instruction);

@@ -19,6 +19,33 @@ void Place(const Index& values, DimSpan dims, Index& index) {
   for (size_t i = 0; i < dims.size(); ++i) index[dims[i]] = values[i];
 }
 
+// Runs of dimensions that hold equally many elements are mapped apart. The expressions then stay
+// simple where an index may be out of range, as under a concatenation.
+Index Reshaped(const Index& index, DimSpan sizes, DimSpan new_sizes) {
+  if (Product(sizes) <= 1) return Delinearize(Linearize(index, sizes), new_sizes);
+  Index reshaped;
+  for (size_t begin = 0; reshaped.size() < new_sizes.size();) {
+    size_t end = begin;
+    size_t new_end = reshaped.size();
+    int64_t count = 1;
+    int64_t new_count = new_sizes[new_end++];
+    while (count != new_count) {
+      if (count < new_count) {
+        count *= sizes[end++];
+      } else {
+        new_count *= new_sizes[new_end++];
+      }
+    }
+    const Index run(index.begin() + begin, index.begin() + end);
+    for (IndexExpr& part :
+         Delinearize(Linearize(run, sizes.subspan(begin, end - begin)),
+                     new_sizes.subspan(reshaped.size(), new_end - reshaped.size())))
+      reshaped.push_back(std::move(part));
+    begin = end;
+  }
+  return reshaped;
+}
+
 FactorIndices DotFactors(const Instruction& dot, const Index& result, const Index& contracted) {
   const auto& dims = dot.get<DotDimensions>();
   size_t next_free = dims.lhs_batch.size();
@@ -126,7 +153,7 @@ GuardedIndex OperandIndex(const Instruction& instruction, int64_t operand, const
       }
       return input;
     case Opcode::kReshape:
-      return {Delinearize(Linearize(result, instruction.shape().dims()), from.dims())};
+      return {Reshaped(result, instruction.shape().dims(), from.dims())};
     case Opcode::kTranspose:
       return {Pick(result, InversePermutation(instruction.dimensions()))};
     case Opcode::kReverse:

@@ -3,9 +3,11 @@
 #include <vector>
 
 #include "hlo/evaluator/evaluator.h"
+#include "passes/control_flow/counter.h"
 #include "passes/control_flow/graph_copier.h"
 #include "passes/control_flow/loop.h"
 #include "passes/control_flow/passes.h"
+#include "passes/control_flow/stacked_updates.h"
 #include "passes/rules/queries.h"
 #include "xla/status.h"
 
@@ -21,6 +23,13 @@ constexpr RewriteInfo kInvariantResult = {"loop-invariant-result", Numerics::kEx
 constexpr RewriteInfo kNeedlessState = {
     "loop-needless-state", Numerics::kExact,
     "a loop carries no constants, and nothing that is not read"};
+
+constexpr RewriteInfo kUnrolls = {
+    "loop-unrolls", Numerics::kExact,
+    "a few rounds of arithmetic on arrays of integers, as of a hash, are written out"};
+
+// Of the instructions that unrolling makes.
+constexpr int64_t kLongestUnrolled = 1024;
 
 // The scalars of a loop's state that are known: of each element, or of the whole if it is no tuple.
 using KnownState = std::vector<std::optional<Literal>>;
@@ -142,6 +151,29 @@ std::vector<Loop::Fate> ChooseFates(const Loop& loop) {
   return fates;
 }
 
+// Its rounds can then share a kernel, where each would else take its state through memory.
+bool IsWorthUnrolling(const Loop& loop, int64_t trips) {
+  const std::vector<Instruction*> steps = loop.body().PostOrder();
+  const auto is_light = [](const Instruction* step) {
+    return step->callees().empty() && !step->HasSideEffect() && !IsPinned(*step) &&
+           (!step->shape().is_array() || IsInteger(step->type()) ||
+            step->type() == ElementType::kPred);
+  };
+  const auto is_of_arrays = [](const Instruction* step) {
+    return Has(step->opcode(), kElementwise) && step->shape().element_count() > 1;
+  };
+  return trips * std::ssize(steps) <= kLongestUnrolled && std::ranges::all_of(steps, is_light) &&
+         std::ranges::any_of(steps, is_of_arrays);
+}
+
+absl::Status Unroll(const Loop& loop, int64_t trips, Rewriter& rewriter) {
+  Builder builder(loop.instruction());
+  Instruction* state = &loop.instruction().operand(0);
+  for (int64_t trip = 0; trip < trips; ++trip) state = &builder.Inline(loop.body(), {state});
+  RETURN_IF_ERROR(builder.status());
+  return rewriter.Replace(loop.instruction(), *state);
+}
+
 absl::Status SimplifyLoop(Instruction& instruction, Rewriter& rewriter) {
   const std::optional<int> trips = ShortTripCount(instruction);
   if (trips == 0 && rewriter.Permit(kNeverRuns.name, instruction)) {
@@ -152,6 +184,14 @@ absl::Status SimplifyLoop(Instruction& instruction, Rewriter& rewriter) {
   }
   const std::optional<Loop> loop = Loop::Of(instruction);
   if (!loop) return absl::OkStatus();
+  if (const std::optional<Counter> counter = CounterOf(instruction);
+      counter && counter->trips > 1 && IsWorthUnrolling(*loop, counter->trips) &&
+      rewriter.Permit(kUnrolls.name, instruction)) {
+    return Unroll(*loop, counter->trips, rewriter);
+  }
+  RETURN_IF_ERROR(UpdateStacksInPlace(*loop, rewriter));
+  RETURN_IF_ERROR(MultiplyStackFirst(*loop, rewriter));
+  if (!instruction.parent().Contains(instruction)) return absl::OkStatus();
   RETURN_IF_ERROR(ForwardInvariantResults(*loop, rewriter));
   if (!instruction.parent().Contains(instruction)) return absl::OkStatus();
   const std::vector<Loop::Fate> fates = ChooseFates(*loop);
@@ -167,7 +207,9 @@ class WhileLoopSimplifier final : public ComputationPass {
   absl::string_view name() const override { return "simplify-while-loops"; }
 
   std::vector<RewriteInfo> rewrites() const override {
-    return {kNeverRuns, kRunsOnce, kInvariantResult, kNeedlessState};
+    return {kNeverRuns,           kRunsOnce, kInvariantResult,
+            kNeedlessState,       kUnrolls,  kUpdatesStackInPlace,
+            kMultipliesStackFirst};
   }
 
   absl::Status Run(Computation& computation, Rewriter& rewriter) const override {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "passes/control_flow/loop.h"
 
 namespace tilewright::fusion {
 namespace {
@@ -28,6 +29,10 @@ bool HasOverlappingWindows(const Instruction& reader) {
   return window != nullptr && std::ranges::any_of(window->dims, [](const WindowDimension& w) {
            return w.size > w.stride * w.base_dilation;
          });
+}
+
+bool IsReadInSlices(const Instruction& value) {
+  return std::ranges::count(value.users(), Opcode::kSlice, &Instruction::opcode) > 1;
 }
 
 class Merger {
@@ -66,14 +71,14 @@ class Merger {
       Pairs pairs;
       for (int unit = 0; unit < std::ssize(units_); ++unit)
         AddPairs(unit, /*only_later=*/true, pairs);
-      Propose(pairs);
-      while (!candidates_.empty()) {
-        const Candidate best = candidates_.top();
-        candidates_.pop();
-        if (units_[best.a].version == best.version_a && units_[best.b].version == best.version_b)
-          TryMerge(best);
+      while (!pairs.empty()) {
+        Propose(std::exchange(pairs, {}));
+        while (!candidates_.empty()) TakeBestCandidate();
+        for (const int unit : std::exchange(grown_, {}))
+          AddPairs(unit, /*only_later=*/false, pairs);
       }
     }
+    MergeChainsOfThree();
     std::ranges::sort(units_, {}, &Unit::rank);
     std::vector<Members> groups;
     for (Unit& unit : units_) {
@@ -118,15 +123,27 @@ class Merger {
                                [&](const Instruction* member) { return test(*member); });
   }
 
+  // Such weights can stay in the cores that use them, if each uses one piece.
+  bool HasWeightsOfALoop(int unit) const {
+    return Contains(unit, [](const Instruction& member) {
+      return IsProduct(member) && Loop::ElementRead(member.operand(1)).has_value();
+    });
+  }
+
   bool MayMerge(int unit) const {
     const Members& members = units_[unit].members;
-    return !members.empty() && !graph_.IsSolitary(*members.back()) &&
+    return !members.empty() &&
+           (!graph_.IsSolitary(*members.back()) || members.back()->shape().is_tuple()) &&
            (round_ != Round::kWithoutProducts || !Contains(unit, IsProduct));
   }
 
   bool IsWorthEstimating(int a, int b) const {
     if (units_[a].rank > units_[b].rank) std::swap(a, b);
     const Instruction& last = *units_[a].members.back();
+    // A kernel that gives a tuple can give nothing else.
+    if (last.shape().is_tuple() ||
+        (units_[b].members.back()->shape().is_tuple() && units_[a].readers != std::set{b}))
+      return false;
     if (round_ == Round::kSmallSources) {
       return units_[a].readers == std::set{b} && !Contains(a, IsProduct) &&
              last.shape().byte_size() <=
@@ -137,6 +154,7 @@ class Merger {
     if (Contains(b, IsProduct) && units_[a].readers.size() > 1 && !Contains(a, IsReduce) &&
         !Contains(b, IsReduce))
       return false;
+    if (HasWeightsOfALoop(a) && IsReadInSlices(last)) return false;
     // Overlapping windows would compute the product again for each of their taps.
     bool repeats = false;
     graph_.ForEachReader(last, [&](const Instruction& reader, std::optional<bool>) {
@@ -145,21 +163,29 @@ class Merger {
     return !repeats;
   }
 
-  Members Union(int a, int b) const {
+  Members Union(const Members& a, const Members& b) const {
     const auto position = [this](const Instruction* member) { return graph_.PositionOf(*member); };
     Members members;
-    std::ranges::merge(units_[a].members, units_[b].members, std::back_inserter(members), {},
-                       position, position);
+    std::ranges::merge(a, b, std::back_inserter(members), {}, position, position);
     return members;
+  }
+
+  bool ShareASource(int a, int b) const {
+    return std::ranges::any_of(units_[a].sources,
+                               [&](int source) { return units_[b].sources.contains(source); });
   }
 
   // Whether one of the two reduces, for the other alone, a value that both read.
   bool IsNormalization(int a, int b) const {
     if (units_[a].rank > units_[b].rank) std::swap(a, b);
     return round_ == Round::kWithoutProducts && units_[a].readers == std::set{b} &&
-           Contains(a, IsReduce) && std::ranges::any_of(units_[a].sources, [&](int source) {
-             return units_[b].sources.contains(source);
-           });
+           Contains(a, IsReduce) && ShareASource(a, b);
+  }
+
+  bool IsOpen(int a, int b) const {
+    return a != b && MayMerge(a) && MayMerge(b) &&
+           units_[a].members.size() + units_[b].members.size() <= kMostMembers &&
+           IsWorthEstimating(a, b) && Between(a, b);
   }
 
   void AddPairs(int unit, bool only_later, Pairs& pairs) const {
@@ -171,24 +197,57 @@ class Merger {
       if (siblings.size() <= kMostSiblings) partners.insert(siblings.begin(), siblings.end());
     }
     for (const int other : partners) {
-      if (other == unit || (only_later && other < unit) || !MayMerge(other) ||
-          units_[unit].members.size() + units_[other].members.size() > kMostMembers ||
-          !IsWorthEstimating(unit, other) || !Between(unit, other)) {
-        continue;
-      }
-      pairs.emplace_back(unit, other);
+      if ((!only_later || other > unit) && IsOpen(unit, other)) pairs.emplace_back(unit, other);
     }
   }
 
   void Propose(const Pairs& pairs) {
     std::vector<Members> unions;
-    for (const auto& [a, b] : pairs) unions.push_back(Union(a, b));
+    for (const auto& [a, b] : pairs) unions.push_back(Union(units_[a].members, units_[b].members));
     for (size_t i = 0; const absl::StatusOr<double>* merged : graph_.CyclesOfEach(unions)) {
       const auto [a, b] = pairs[i++];
       if (!merged->ok()) continue;
       const double apart = units_[a].cycles + units_[b].cycles;
       const double saving = apart * (IsNormalization(a, b) ? kFavourForOneRead : 1) - **merged;
       if (saving > 0) candidates_.push({saving, a, b, units_[a].version, units_[b].version});
+    }
+  }
+
+  // Whether all that the first gives goes to the other two, and all that the middle one gives to
+  // the last, in a chain that can gain as a whole though no pair of it does: a softmax between two
+  // products, or a norm whose statistics take a step of their own.
+  bool IsChainOfThree(int first, int middle, int last) const {
+    if (!MayMerge(first) || units_[first].members.back()->shape().is_tuple() ||
+        units_[middle].members.back()->shape().is_tuple() || Contains(middle, IsProduct) ||
+        units_[last].members.back()->shape().is_tuple() ||
+        units_[first].members.size() + units_[middle].members.size() + units_[last].members.size() >
+            kMostMembers)
+      return false;
+    const std::set<int>& readers = units_[first].readers;
+    if (Contains(first, IsProduct))
+      return readers.size() == 1 && Contains(middle, IsReduce) && Contains(last, IsProduct);
+    return Contains(first, IsReduce) && !Contains(last, IsProduct) &&
+           (readers.size() == 1 || readers == std::set{middle, last}) && ShareASource(first, last);
+  }
+
+  void MergeChainsOfThree() {
+    for (int middle = 0; middle < std::ssize(units_); ++middle) {
+      if (!MayMerge(middle) || units_[middle].readers.size() != 1) continue;
+      const int last = *units_[middle].readers.begin();
+      if (!MayMerge(last)) continue;
+      for (const int first : std::set(units_[middle].sources)) {
+        if (!IsChainOfThree(first, middle, last)) continue;
+        const absl::StatusOr<double> merged = graph_.Cycles(
+            Union(units_[first].members, Union(units_[middle].members, units_[last].members)));
+        const double apart = units_[first].cycles + units_[middle].cycles + units_[last].cycles;
+        if (!merged.ok() ||
+            *merged >= apart * (Contains(first, IsProduct) ? 1 : kFavourForOneRead) ||
+            !rewriter_.Permit("fusion", *units_[last].members.back()))
+          continue;
+        for (const int earlier : {middle, first}) Merge(earlier, last, {});
+        units_[last].cycles = *merged;
+        break;
+      }
     }
   }
 
@@ -231,17 +290,34 @@ class Merger {
     for (size_t i = 0; i < before.size(); ++i) units_[before[i]].rank = ranks[i];
   }
 
+  // A pair of which one has grown since is estimated again only when its turn comes, so the work
+  // does not grow with the square of a unit's neighbours.
+  void TakeBestCandidate() {
+    const Candidate best = candidates_.top();
+    candidates_.pop();
+    if (units_[best.a].version == best.version_a && units_[best.b].version == best.version_b)
+      return TryMerge(best);
+    const int a = unit_of_[best.a];
+    const int b = unit_of_[best.b];
+    if (IsOpen(a, b)) Propose({{a, b}});
+  }
+
   void TryMerge(const Candidate& candidate) {
     auto [earlier, later] = std::pair(candidate.a, candidate.b);
     if (units_[earlier].rank > units_[later].rank) std::swap(earlier, later);
     std::optional<std::vector<int>> after = Between(earlier, later);
     if (!after || !rewriter_.Permit("fusion", *units_[later].members.back())) return;
-    Rerank(earlier, later, *std::move(after));
+    Merge(earlier, later, *std::move(after));
+    units_[later].cycles = *graph_.Cycles(units_[later].members);
+    grown_.insert(later);
+  }
 
+  // `after` is what Between() gives.
+  void Merge(int earlier, int later, std::vector<int> after) {
+    Rerank(earlier, later, std::move(after));
     Unit& kept = units_[later];
     Unit& gone = units_[earlier];
-    kept.members = Union(earlier, later);
-    kept.cycles = *graph_.Cycles(kept.members);
+    kept.members = Union(gone.members, kept.members);
     for (const Instruction* member : std::exchange(gone.members, {}))
       unit_of_[graph_.PositionOf(*member)] = later;
     for (const auto& [forward, backward] :
@@ -255,9 +331,6 @@ class Merger {
     }
     ++kept.version;
     ++gone.version;
-    Pairs pairs;
-    AddPairs(later, /*only_later=*/false, pairs);
-    Propose(pairs);
   }
 
   ValueGraph& graph_;
@@ -265,6 +338,7 @@ class Merger {
   std::vector<Unit> units_;
   std::vector<int> unit_of_;  // By position.
   std::priority_queue<Candidate> candidates_;
+  std::set<int> grown_;  // Since their pairs were last proposed.
   Round round_ = Round::kWithoutProducts;
 };
 

@@ -13,6 +13,8 @@ namespace {
 
 // A longer formula is worth computing once, and a bound keeps the copying linear.
 constexpr int32_t kLongestView = 12;
+// A mask of indices is nearly free in most tiles, and lets attention skip others.
+constexpr int32_t kLongestMask = 32;
 
 bool IsScalarConstant(const Instruction& instruction) {
   const auto* constant = instruction.attributes_if<ConstantValue>();
@@ -23,6 +25,27 @@ bool IsScalarConstant(const Instruction& instruction) {
 bool KeepsEachElementOnce(const Instruction& view) {
   return view.opcode() != Opcode::kSlice &&
          view.shape().element_count() == view.operand(0).shape().Leaves()[0]->element_count();
+}
+
+bool IsNarrowProduct(const Instruction& instruction) {
+  return (instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution) &&
+         instruction.operand(0).type() == ElementType::kBf16 && !SlicingRoleOf(instruction);
+}
+
+bool OnlyAddsOrMultiplies(const Instruction& instruction) {
+  using enum Opcode;
+  constexpr Opcode kOpcodes[] = {kAdd, kConvert, kMultiply, kSubtract};
+  return IsFloat(instruction.type()) && (IsIndexMap(instruction.opcode()) ||
+                                         std::ranges::count(kOpcodes, instruction.opcode()) > 0);
+}
+
+// The kernel would then need a copy of the whole array, which its estimate knows nothing of.
+bool ReadsWhatItUpdates(const Instruction& update, const Members& body) {
+  if (update.opcode() != Opcode::kDynamicUpdateSlice && update.opcode() != Opcode::kScatter)
+    return false;
+  return std::ranges::any_of(update.operand(0).users(), [&](const Instruction* user) {
+    return user != &update && std::ranges::count(body, user) > 0;
+  });
 }
 
 size_t HashOf(const Shape& shape) {
@@ -41,11 +64,28 @@ ValueGraph::ValueGraph(Computation& computation, const Target& target, const Rew
       order_(computation.PostOrder()),
       positions_(computation.id_bound()),
       kinds_(computation.id_bound()),
-      view_sizes_(computation.id_bound()) {
+      view_sizes_(computation.id_bound()),
+      of_products_(computation.id_bound()) {
   for (int32_t position = 0; const Instruction* instruction : order_) {
     positions_[instruction->id()] = position++;
     kinds_[instruction->id()] = Classify(*instruction, rewriter.options());
+    of_products_[instruction->id()] =
+        IsRunnable(*instruction) &&
+        (IsNarrowProduct(*instruction) ||
+         (OnlyAddsOrMultiplies(*instruction) &&
+          std::ranges::any_of(instruction->operands(),
+                              [&](const Instruction* x) { return of_products_[x->id()]; })));
   }
+}
+
+// Whether it tests each element's place against one scalar.
+bool ValueGraph::IsGuard(const Instruction& test) const {
+  return test.opcode() == Opcode::kCompare && test.operand(0).type() == ElementType::kS32 &&
+         test.get<Comparison>().direction == Comparison::Direction::kLt &&
+         test.operand(0).opcode() == Opcode::kShiftRightLogical &&
+         kinds_[test.operand(0).id()] == Kind::kDatalessView &&
+         test.operand(1).opcode() == Opcode::kBroadcast &&
+         test.operand(1).operand(0).shape().rank() == 0;
 }
 
 ValueGraph::Kind ValueGraph::Classify(const Instruction& instruction, const Options& options) {
@@ -68,7 +108,14 @@ ValueGraph::Kind ValueGraph::Classify(const Instruction& instruction, const Opti
   const bool is_map = IsIndexMap(opcode) && opcode != Opcode::kCopy;
   const bool is_cheap =
       is_map || opcode == Opcode::kIota || (Has(opcode, kElementwise) && !Has(opcode, kExpensive));
-  if (size > kLongestView) return Kind::kComputed;
+  // A reader applies such a guard as it fetches, so it is only addressing.
+  if (IsGuard(instruction) || (opcode == Opcode::kSelect && IsGuard(instruction.operand(0)) &&
+                               kinds_[instruction.operand(1).id()] == Kind::kDatalessView)) {
+    size = 1;
+    return Kind::kView;
+  }
+  const bool is_mask = is_dataless && instruction.type() == ElementType::kPred;
+  if (size > (is_mask ? kLongestMask : kLongestView)) return Kind::kComputed;
   if (is_dataless && is_cheap) return Kind::kDatalessView;
   const bool widens = opcode == Opcode::kConvert && IsFloat(instruction.type()) &&
                       IsFloat(instruction.operand(0).type()) &&
@@ -171,6 +218,7 @@ ValueGraph::Outline ValueGraph::OutlineOf(const Members& members) const {
   };
   for (Instruction* member : members) {
     place(place, *member);
+    outline.is_contradictory |= members.size() > 1 && ReadsWhatItUpdates(*member, outline.body);
     bool is_output = member == &member->parent().root() || member->users().empty();
     ForEachReader(*member, [&](const Instruction& reader, std::optional<bool>) {
       is_output |= !inside.contains(&reader);
@@ -185,7 +233,7 @@ size_t ValueGraph::Fingerprint(const Outline& outline) const {
   absl::flat_hash_map<const Instruction*, size_t> computed;
   size_t hash = 0;
   for (const Instruction* input : outline.inputs) {
-    hash = absl::HashOf(hash, HashOf(input->shape()));
+    hash = absl::HashOf(hash, HashOf(input->shape()), bool{of_products_[input->id()]});
     inputs[input] = hash;
   }
   for (const Instruction* instruction : outline.body) {
@@ -234,8 +282,12 @@ Computation& ValueGraph::BuildBody(const Outline& outline, Module& module,
   Builder builder(module.AddComputation(name));
   absl::flat_hash_map<const Instruction*, Instruction*> parameters;
   absl::flat_hash_map<const Instruction*, Instruction*> copies;
-  for (int64_t number = 0; const Instruction* input : outline.inputs)
-    parameters[input] = &builder.Parameter(number++, input->shape(), "param");
+  for (int64_t number = 0; const Instruction* input : outline.inputs) {
+    Instruction& parameter = builder.Parameter(number++, input->shape(), "param");
+    if (of_products_[input->id()] && input->type() == ElementType::kBf16)
+      MarkFollowsProduct(parameter);
+    parameters[input] = &parameter;
+  }
   for (const Instruction* instruction : outline.body) {
     Operands operands;
     for (int64_t i = 0; i < instruction->operand_count(); ++i) {

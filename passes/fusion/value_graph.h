@@ -82,6 +82,7 @@ class ValueGraph {
   };
 
   Kind Classify(const Instruction& instruction, const Options& options);
+  bool IsGuard(const Instruction& test) const;
   bool IsCopiedInto(const Instruction& user, int64_t operand) const;
   size_t Fingerprint(const Outline& outline) const;
 
@@ -91,6 +92,7 @@ class ValueGraph {
   std::vector<int32_t> positions_;
   std::vector<Kind> kinds_;
   std::vector<int32_t> view_sizes_;
+  std::vector<bool> of_products_;  // As FollowsProduct() says of a parameter.
   absl::flat_hash_set<std::pair<int32_t, int64_t>> in_memory_;
   absl::node_hash_map<size_t, absl::StatusOr<double>> cycles_;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "passes/layout/indexing.h"
 #include "passes/layout/preferences.h"
 #include "passes/layout/propagation.h"
 
@@ -58,6 +59,13 @@ class Chooser {
       const Slot& slot = graph_.slot(number);
       if (!slot.tiling) choose(number, DefaultTiling(slot.order->order, slot.sizes));
     }
+    for (const Instruction* instruction : graph_.instructions()) {
+      if (instruction->opcode() == Opcode::kGather || instruction->opcode() == Opcode::kScatter)
+        KeepTableInRows(*instruction);
+      if (instruction->opcode() == Opcode::kConvolution ||
+          instruction->opcode() == Opcode::kReduceWindow)
+        KeepImageInRows(*instruction);
+    }
   }
 
  private:
@@ -97,12 +105,60 @@ class Chooser {
     }
   }
 
+  Slot& SlotOf(const Instruction& array) { return graph_.slot(graph_.SlotOf(array)); }
+
+  // The array, and what it is a reshape or a padding of.
+  static std::vector<const Instruction*> WithSources(const Instruction& array) {
+    std::vector<const Instruction*> arrays = {&array};
+    while (arrays.back()->opcode() == Opcode::kReshape || arrays.back()->opcode() == Opcode::kPad)
+      arrays.push_back(&arrays.back()->operand(0));
+    return arrays;
+  }
+
+  // Only these lose their tiles, since any kernel can read or write plain rows as it goes.
+  void KeepInRows(const std::vector<const Instruction*>& arrays) {
+    // What a loop or a branch hands on would be copied back into tiles each time.
+    const auto is_handed_on = [&](const Instruction* array) {
+      const auto is_structural = [](const Instruction* user) { return IsStructural(*user); };
+      return &array->parent() != &module_.entry() &&
+             (is_structural(array) || std::ranges::any_of(array->users(), is_structural));
+    };
+    if (std::ranges::any_of(arrays, is_handed_on)) return;
+    for (const Instruction* array : arrays) SlotOf(*array).tiling = SlotOf(*array).order;
+  }
+
+  void KeepTableInRows(const Instruction& indexing) {
+    if (!indexing.shape().is_array() ||
+        !MovesWholeRows(indexing, SlotOf(indexing.operand(0)).order->order))
+      return;
+    std::vector<const Instruction*> tables = WithSources(indexing.operand(0));
+    const Instruction& source = *tables.back();
+    const bool is_for_it_alone = indexing.opcode() == Opcode::kGather &&
+                                 source.users().size() == 1 &&
+                                 source.opcode() == Opcode::kParameter;
+    const bool follows_rows =
+        source.opcode() == Opcode::kScatter && !SlotOf(source).tiling->is_tiled();
+    if (indexing.opcode() == Opcode::kScatter) tables.push_back(&indexing);
+    if (is_for_it_alone || follows_rows || MovesMuchOfItsTable(indexing)) KeepInRows(tables);
+    // A mover fetches neighbouring indices together, and a tile would hold few of them.
+    if (const Instruction& indices = indexing.operand(1); indices.users().size() == 1)
+      KeepInRows({&indices});
+  }
+
+  void KeepImageInRows(const Instruction& windowed) {
+    if (StepsThroughRows(windowed, SlotOf(windowed.operand(0)).order->order))
+      KeepInRows(WithSources(windowed.operand(0)));
+  }
+
   void SetRequiredOrders() {
     const Computation& entry = module_.entry();
     for (size_t i = 0; i < entry.parameters().size(); ++i)
       SetOrdersOfLeaves(*entry.parameters()[i], module_.entry_layout().parameters[i]);
     for (const Instruction* transpose : graph_.pinned_transposes())
       SetOrder(graph_.SlotOf(*transpose), Sequence(transpose->shape().rank()));
+    for (const Instruction* copy : graph_.instructions()) {
+      if (RequiresPlainOrder(*copy)) SetOrder(graph_.SlotOf(*copy), Sequence(copy->shape().rank()));
+    }
     const Shape& result = module_.entry_layout().result;
     if (!result.is_array()) return SetOrdersOfLeaves(entry.root(), result);
     // An array may be computed in another order than it leaves in, if one copy at the end is

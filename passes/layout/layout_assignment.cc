@@ -9,6 +9,7 @@
 #include "hlo/annotations.h"
 #include "passes/layout/bitcasts.h"
 #include "passes/layout/choosing.h"
+#include "passes/layout/indexing.h"
 #include "passes/layout/preferences.h"
 #include "passes/layout/propagation.h"
 #include "passes/layout/slot_graph.h"
@@ -50,6 +51,9 @@ class LayoutWriter {
     }
     for (const Tie& tie : graph_.ties()) CopyIfBroken(tie);
     for (Instruction* product : graph_.products()) CopyUnsuitableFactors(*product);
+    for (Instruction* instruction : graph_.instructions()) {
+      if (instruction->opcode() == Opcode::kGather) CopyUnsuitableTable(*instruction);
+    }
     UpdateEntryLayout();
   }
 
@@ -133,6 +137,15 @@ class LayoutWriter {
           matrices.PreferredTiling(order).value_or(layout::DefaultTiling(order, slot.sizes));
       rewriter_.SetOperand(product, side, InLayout(factor, tiling, slot.transpose));
     }
+  }
+
+  void CopyUnsuitableTable(Instruction& gather) {
+    Instruction& table = gather.operand(0);
+    const Slot& slot = graph_.slot(graph_.SlotOf(table));
+    const std::optional<Dims> order = layout::OrderWithRuns(gather, slot.order->order);
+    if (order && slot.may_tile)
+      rewriter_.SetOperand(gather, 0,
+                           InLayout(table, layout::DefaultTiling(*order, slot.sizes), nullptr));
   }
 
   // The entry keeps its dimension orders, and gains the tiles that were chosen within them.

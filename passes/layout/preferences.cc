@@ -109,6 +109,25 @@ std::optional<Dims> OrderWithHeadsDownRows(const Instruction& product, int64_t o
   return Join(heads, OtherDims(std::ssize(m.sizes), Join(heads, {tokens})), {tokens});
 }
 
+bool StepsThroughRows(const Instruction& windowed, DimSpan order) {
+  const Shape& input = windowed.operand(0).shape();
+  const int64_t features = Fastest(order, input.dims());
+  if (features < 0 || input.dim(features) % Tiling::kSide != 0 || BitWidth(input.type()) != 16)
+    return false;
+  const int64_t pixels =
+      Fastest(order.first(std::ranges::find(order, features) - order.begin()), input.dims());
+  const auto* convolution = windowed.attributes_if<ConvolutionConfig>();
+  if (convolution == nullptr) {
+    const std::vector<WindowDimension>& window = windowed.get<Window>().dims;
+    return pixels >= 0 && window[features] == WindowDimension{} && window[pixels].stride > 1;
+  }
+  const Dims& spatial = convolution->labels.input_spatial;
+  if (features != convolution->labels.input_feature || !Contains(spatial, pixels)) return false;
+  const WindowDimension& along =
+      convolution->window.dims[std::ranges::find(spatial, pixels) - spatial.begin()];
+  return along.base_dilation == 1 && along.stride > 1;
+}
+
 bool FillsFaces(int64_t elements) { return elements >= Tiling::kSide || elements == kFaceSide; }
 
 bool HasThinInput(const ConvolutionConfig& config, const Shape& input) {

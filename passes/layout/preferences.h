@@ -39,6 +39,10 @@ std::optional<Dims> OrderWithHeadsDownRows(const Instruction& product, int64_t o
 
 // Whether a convolution's input has too few features for them to run along a tile, as an image has.
 bool HasThinInput(const ConvolutionConfig& config, const Shape& input);
+// Whether the windows of a convolution or a pool step through an input in this order by single
+// rows of features. They would cut every tile into pieces, so the input is best in plain rows.
+bool StepsThroughRows(const Instruction& windowed, DimSpan order);
+
 // Whether so many elements can run across a tile without leaving most of a face empty.
 bool FillsFaces(int64_t elements);
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "hlo/annotations.h"
 #include "passes/layout/propagation.h"
 
 namespace tilewright::layout {
 namespace {
+
+constexpr char kOrderAttribute[] = "order";
 
 // A copy on the way into or round a loop would be paid in every iteration.
 constexpr int64_t kControlFlowWeight = 4;
@@ -37,7 +40,7 @@ SlotGraph::SlotGraph(const Module& module, const Target& target, bool pins_trans
     if (opcode == Opcode::kDot || opcode == Opcode::kConvolution) products_.push_back(instruction);
     if (opcode == Opcode::kTranspose && pins_transposes) {
       pinned_transposes_.push_back(instruction);
-    } else {
+    } else if (!RequiresPlainOrder(*instruction)) {
       TieToOperands(*instruction);
     }
   }
@@ -105,6 +108,18 @@ void SlotGraph::TieToCallees(const Instruction& instruction) {
     tie_leaves(instruction.operand(is_loop ? 0 : i + 1), *callee.parameters()[0]);
     if (!is_loop || i == 0) tie_leaves(callee.root(), instruction);
   }
+}
+
+void RequirePlainOrder(Instruction& copy) {
+  Annotations annotations = copy.annotations();
+  annotations.frontend_attributes = {{kOrderAttribute, "plain"}};
+  copy.set_annotations(std::move(annotations));
+}
+
+bool RequiresPlainOrder(const Instruction& instruction) {
+  return instruction.opcode() == Opcode::kCopy && instruction.shape().is_array() &&
+         std::ranges::any_of(instruction.annotations().frontend_attributes,
+                             [](const auto& entry) { return entry.first == kOrderAttribute; });
 }
 
 bool IsGenerated(const Instruction& instruction) {

@@ -68,6 +68,10 @@ class SlotGraph {
   absl::flat_hash_map<const Instruction*, std::vector<int>> slots_of_;
 };
 
+// Marks a copy whose result keeps its dimensions in the order of their numbers.
+void RequirePlainOrder(Instruction& copy);
+bool RequiresPlainOrder(const Instruction& instruction);
+
 // It can be made in any layout for nothing.
 bool IsGenerated(const Instruction& instruction);
 

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/index/index_map.h"
 #include "hlo/module.h"
+#include "passes/layout/slot_graph.h"
 #include "passes/legalize/expansions.h"
 
 namespace tilewright::legalize {
@@ -54,6 +55,34 @@ Values ApplyToArrays(Builder& b, const Computation& formula,
 
 Instruction& Packed(Builder& b, const Values& values) {
   return values.size() == 1 ? *values[0] : b.Tuple(values);
+}
+
+Instruction& InPlainOrder(Builder& b, Instruction& x) {
+  Instruction& copy = b.Add(
+      {.opcode = Opcode::kCopy, .shape = Shape(x.type(), x.shape().dims()), .operands = {&x}});
+  layout::RequirePlainOrder(copy);
+  return copy;
+}
+
+Instruction& PaddedTo(Builder& b, Instruction& x, int64_t dimension, int64_t size,
+                      Instruction& value) {
+  if (size == x.shape().dim(dimension)) return x;
+  Padding padding{std::vector<PaddingDimension>(x.shape().rank())};
+  padding.dims[dimension].high = size - x.shape().dim(dimension);
+  return b.Pad(x, value, padding);
+}
+
+Instruction& PaddedTo(Builder& b, Instruction& x, int64_t dimension, int64_t size, int64_t value) {
+  return PaddedTo(b, x, dimension, size, b.FullInteger(Shape(x.type(), {}), value));
+}
+
+Instruction& ReversedBits(Builder& b, Instruction& x, int bits) {
+  Instruction* reversed = &b.FullInteger(x.shape(), 0);
+  for (int bit = 0; bit < bits; ++bit) {
+    Instruction& own = With(b, Opcode::kAnd, With(b, Opcode::kShiftRightLogical, x, bit), 1);
+    reversed = &b.Binary(Opcode::kOr, With(b, Opcode::kShiftLeft, *reversed, 1), own);
+  }
+  return *reversed;
 }
 
 Instruction& With(Builder& b, Opcode opcode, Instruction& x, int64_t constant) {

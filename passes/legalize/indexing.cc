@@ -4,10 +4,13 @@
 #include <utility>
 
 #include "passes/legalize/expansions.h"
+#include "passes/rules/queries.h"
 #include "xla/division.h"
 
 namespace tilewright::legalize {
 namespace {
+
+using enum Opcode;
 
 // Each part of a concatenation needs buffers of its own, and is selected from in every tile.
 constexpr int64_t kMostParts = 6;
@@ -37,13 +40,30 @@ Instruction& Coordinates(Builder& b, const Literal& table, int64_t i, const Dims
   return b.Broadcast(b.Reshape(*own, Pick(sizes, spanned)), sizes, spanned);
 }
 
+const Instruction& BeforeReshapes(const Instruction& x) {
+  return x.opcode() == kReshape ? BeforeReshapes(x.operand(0)) : x;
+}
+
+// Whether `mask` says of each of the indices that it is at least 0 and less than `size`.
+bool TestsRange(const Instruction& mask, const Instruction& indices, int64_t size) {
+  const auto compares = [&](const Instruction& test, Comparison::Direction direction,
+                            int64_t bound) {
+    return test.opcode() == kCompare && test.get<Comparison>().direction == direction &&
+           &BeforeReshapes(test.operand(0)) == &BeforeReshapes(indices) &&
+           rules::SplatNumber(test.operand(1)) == static_cast<double>(bound);
+  };
+  const Instruction& both = BeforeReshapes(mask);
+  return both.opcode() == kAnd && compares(both.operand(0), Comparison::Direction::kGe, 0) &&
+         compares(both.operand(1), Comparison::Direction::kLe, size - 1);
+}
+
 }  // namespace
 
 Instruction& AsS32(Builder& b, Instruction& index) {
   Instruction* clamped = &index;
   if (!HoldsEveryValue(ElementType::kS32, index.type())) {
-    clamped = &With(b, Opcode::kMinimum, index, std::numeric_limits<int32_t>::max());
-    if (IsSignedInteger(index.type())) clamped = &With(b, Opcode::kMaximum, *clamped, -1);
+    clamped = &With(b, kMinimum, index, std::numeric_limits<int32_t>::max());
+    if (IsSignedInteger(index.type())) clamped = &With(b, kMaximum, *clamped, -1);
   }
   return b.Convert(*clamped, ElementType::kS32);
 }
@@ -55,7 +75,59 @@ Instruction& Take(Builder& b, Instruction& array, int64_t dimension, Instruction
   dims.index_vector_dim = 1;
   dims.slice_sizes = array.shape().dims();
   dims.slice_sizes[dimension] = 1;
-  return b.Add({.opcode = Opcode::kGather, .operands = {&array, &places}, .attributes = dims});
+  return b.Add({.opcode = kGather, .operands = {&array, &places}, .attributes = dims});
+}
+
+Instruction& TakeFromRows(Builder& b, Instruction& matrix, Instruction& places) {
+  // Up to this length, the vector unit tests a whole row sooner than scalar code fetches from it.
+  constexpr int64_t kShortRow = 256;
+  const int64_t length = matrix.shape().dim(1);
+  const int bits = BitWidth(matrix.type());
+  if (length > kShortRow || bits < 8 || bits > 32 || matrix.type() == ElementType::kPred ||
+      (IsFloat(matrix.type()) && bits == 8)) {
+    const GatherDimensions dims{.offset_dims = {},
+                                .collapsed_slice_dims = {1},
+                                .start_index_map = {1},
+                                .operand_batching_dims = {0},
+                                .start_indices_batching_dims = {0},
+                                .index_vector_dim = 2,
+                                .slice_sizes = {1, 1}};
+    return b.Add({.opcode = kGather, .operands = {&matrix, &places}, .attributes = dims});
+  }
+  const Shape pairs(UnsignedOfWidth(bits), Join(places.shape().dims(), {length}));
+  Instruction& is_taken =
+      b.Compare(Comparison::Direction::kEq, b.Broadcast(places, pairs.dims(), {0, 1}),
+                b.Iota(pairs.WithType(ElementType::kS32), 2));
+  Instruction& words = b.Broadcast(b.BitcastConvert(matrix, pairs.type()), pairs.dims(), {0, 2});
+  return b.BitcastConvert(b.Reduce(b.Select(is_taken, words, b.FullInteger(pairs, 0)),
+                                   b.FullInteger(Shape(pairs.type(), {}), 0), {2}, kOr),
+                          matrix.type());
+}
+
+Instruction* FillByPadding(Builder& b, Instruction& select) {
+  const Instruction& spread = select.operand(0);
+  Instruction& gather = select.operand(1);
+  const Instruction& fill = select.operand(2);
+  if (spread.opcode() != kBroadcast || gather.opcode() != kGather || gather.users().size() != 1 ||
+      fill.opcode() != kBroadcast || fill.operand(0).opcode() != kConstant ||
+      fill.operand(0).shape().rank() != 0)
+    return nullptr;
+  const auto& dims = gather.get<GatherDimensions>();
+  Instruction& table = gather.operand(0);
+  Instruction& indices = gather.operand(1);
+  if (dims.start_index_map.size() != 1 || dims.slice_sizes[dims.start_index_map[0]] != 1 ||
+      indices.type() != ElementType::kS32 || table.opcode() != kParameter ||
+      !std::ranges::equal(spread.dimensions(),
+                          OtherDims(select.shape().rank(), dims.offset_dims)) ||
+      !TestsRange(spread.operand(0), indices, table.shape().dim(dims.start_index_map[0])))
+    return nullptr;
+  Padding padding;
+  padding.dims.resize(table.shape().rank());
+  padding.dims[dims.start_index_map[0]] = {.low = 1, .high = 1};
+  // The largest index wraps round, and so is clamped to the padding at the other end.
+  return &b.Add({.opcode = kGather,
+                 .operands = {&b.Pad(table, fill.operand(0), padding), &With(b, kAdd, indices, 1)},
+                 .attributes = dims});
 }
 
 Instruction* ExpandEmptyGather(Builder& b, Instruction& gather) {
@@ -103,9 +175,9 @@ Instruction* ExpandShuffle(Builder& b, Instruction& shuffle) {
   Instruction* source = &b.FullInteger(positions, 0);
   for (int64_t d = 0; d < std::ssize(sizes); ++d) {
     const int64_t i = std::ranges::find(dimensions, d) - dimensions.begin();
-    Instruction& above = With(b, Opcode::kMultiply, *source, sizes[d]);
+    Instruction& above = With(b, kMultiply, *source, sizes[d]);
     source = &b.Binary(
-        Opcode::kAdd, above,
+        kAdd, above,
         i < std::ssize(dimensions) ? Coordinates(b, *table, i, sizes) : b.Iota(positions, d));
   }
   Instruction& line = b.Reshape(*array, {Product(sizes)});
@@ -114,10 +186,10 @@ Instruction* ExpandShuffle(Builder& b, Instruction& shuffle) {
 
 Instruction* NarrowIndices(Builder& b, Instruction& instruction) {
   const Opcode opcode = instruction.opcode();
-  const int64_t first = opcode == Opcode::kScatter              ? instruction.operand_count() / 2
-                        : opcode == Opcode::kDynamicUpdateSlice ? 2
-                                                                : 1;
-  const int64_t end = opcode == Opcode::kScatter ? first + 1 : instruction.operand_count();
+  const int64_t first = opcode == kScatter              ? instruction.operand_count() / 2
+                        : opcode == kDynamicUpdateSlice ? 2
+                                                        : 1;
+  const int64_t end = opcode == kScatter ? first + 1 : instruction.operand_count();
   if (first == end || instruction.operand(first).type() == ElementType::kS32) return nullptr;
   InstructionSpec spec = instruction.spec();
   for (int64_t i = first; i < end; ++i) spec.operands[i] = &AsS32(b, instruction.operand(i));
@@ -136,17 +208,15 @@ Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert) {
   const Shape parts(UnsignedOfWidth(std::max(from_bits, to_bits)),
                     (from_bits < to_bits ? bits : convert).shape().dims());
   const int64_t last = parts.rank() - 1;
-  Instruction& shift =
-      With(b, Opcode::kMultiply, b.Iota(parts, last), std::min(from_bits, to_bits));
+  Instruction& shift = With(b, kMultiply, b.Iota(parts, last), std::min(from_bits, to_bits));
   if (from_bits > to_bits) {
-    Instruction& shifted = b.Binary(Opcode::kShiftRightLogical,
-                                    b.Broadcast(bits, parts.dims(), Sequence(last)), shift);
+    Instruction& shifted =
+        b.Binary(kShiftRightLogical, b.Broadcast(bits, parts.dims(), Sequence(last)), shift);
     return &b.BitcastConvert(b.Convert(shifted, UnsignedOfWidth(to_bits)), convert.type());
   }
-  Instruction& shifted = b.Binary(Opcode::kShiftLeft, b.Convert(bits, parts.type()), shift);
+  Instruction& shifted = b.Binary(kShiftLeft, b.Convert(bits, parts.type()), shift);
   return &b.BitcastConvert(
-      b.Reduce(shifted, b.FullInteger(Shape(parts.type(), {}), 0), {last}, Opcode::kOr),
-      convert.type());
+      b.Reduce(shifted, b.FullInteger(Shape(parts.type(), {}), 0), {last}, kOr), convert.type());
 }
 
 // The gradient of picking one element from each row, as a loss does with its label, is a mask. As
@@ -154,7 +224,7 @@ Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert) {
 Instruction* ScatterAsSelect(Builder& b, Instruction& scatter) {
   const auto& dims = scatter.get<ScatterDimensions>();
   Instruction& rows = scatter.operand(0);
-  if (scatter.operand_count() != 3 || rows.opcode() != Opcode::kBroadcast ||
+  if (scatter.operand_count() != 3 || rows.opcode() != kBroadcast ||
       scatter.operand(1).type() != ElementType::kS32 ||
       dims.scatter_dims_to_operand_dims.size() != 1 || !IsElementwiseFormula(scatter.callee())) {
     return nullptr;

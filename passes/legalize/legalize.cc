@@ -20,6 +20,7 @@ using enum Opcode;
 struct Expansion {
   Opcode opcode;
   Instruction* (*expand)(Builder&, Instruction&);
+  Numerics numerics = Numerics::kExact;  // One that rounds otherwise is never a necessary one.
 };
 
 constexpr Expansion kExpansions[] = {
@@ -29,9 +30,16 @@ constexpr Expansion kExpansions[] = {
     {kBitcast, ExpandBitcast},
     {kBitcastConvert, legalize::ExpandBitcastConvert},
     {kConcatenate, legalize::SplitConcatenate},
+    {kConvolution, legalize::WidenTinyFactors},
+    {kConvolution, legalize::MultiplyPartByPart, Numerics::kRounding},
+    {kConvolution, legalize::SplitIntoPhases},
     {kConvolution, legalize::UnfoldThinConvolution},
     {kCustomCall, legalize::ExpandCustomCall},
     {kDivide, legalize::ExpandLongDivision},
+    {kDot, legalize::WidenTinyFactors},
+    {kDot, legalize::MultiplyPartByPart, Numerics::kRounding},
+    {kDot, legalize::ScaleAfterProduct, Numerics::kRounding},
+    {kDot, legalize::SkipMaskedValues, Numerics::kRounding},
     {kDynamicSlice, legalize::NarrowIndices},
     {kDynamicUpdateSlice, legalize::NarrowIndices},
     {kGather, legalize::ExpandEmptyGather},
@@ -39,6 +47,7 @@ constexpr Expansion kExpansions[] = {
     {kMap, legalize::ExpandMap},
     {kPartitionId, legalize::ExpandDeviceId},
     {kPower, legalize::ExpandIntegerPower},
+    {kReduce, legalize::ExpandArgmax},
     {kReduce, legalize::ShortenOrderedReduce},
     {kReduceWindow, legalize::ExpandCumulativeWindow},
     {kRemainder, legalize::ExpandLongDivision},
@@ -47,6 +56,9 @@ constexpr Expansion kExpansions[] = {
     {kScatter, legalize::GiveScatterAnIndex},
     {kScatter, legalize::NarrowIndices},
     {kScatter, legalize::ScatterAsSelect},
+    {kScatter, legalize::SeparateCollisions, Numerics::kRounding},
+    {kSelect, legalize::FillByPadding},
+    {kSelect, legalize::SkipMaskedKeys},
     {kSelectAndScatter, legalize::ExpandSelectAndScatter},
     {kShuffle, legalize::ExpandShuffle},
     {kSort, legalize::ExpandSort},
@@ -64,9 +76,11 @@ bool IsExpandable(const Instruction& instruction, const Target& target) {
 }
 
 // By the first row that applies, or null.
-Instruction* Expanded(Builder& builder, Instruction& instruction, const Target& target) {
+Instruction* Expanded(Builder& builder, Instruction& instruction, const Target& target,
+                      const Options& options) {
   for (const Expansion& row : kExpansions) {
     if (row.opcode != instruction.opcode() || !IsExpandable(instruction, target)) continue;
+    if (row.numerics != Numerics::kExact && options.exact_rewrites_only) continue;
     if (Instruction* expanded = row.expand(builder, instruction)) return expanded;
   }
   return nullptr;
@@ -135,7 +149,7 @@ class Legalize final : public Pass {
         continue;
       }
       Builder builder(*instruction);
-      Instruction* expanded = Expanded(builder, *instruction, target_);
+      Instruction* expanded = Expanded(builder, *instruction, target_, rewriter.options());
       RETURN_IF_ERROR(builder.status());
       if (expanded == nullptr) continue;
       RETURN_IF_ERROR(rewriter.Replace(*instruction, *expanded));

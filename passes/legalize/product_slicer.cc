@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "hlo/builder.h"
+#include "passes/legalize/byte_products.h"
 #include "passes/target.h"
 #include "xla/status.h"
 
@@ -77,8 +78,9 @@ class Slicer {
     const std::array<Sides, 2> sides = SidesOf(product_);
     std::array<Instruction*, 2> factors;
     for (const int i : {0, 1}) factors[i] = &b_.Convert(product_.operand(i), kF32);
-    Instruction& shift = BalancingExponent(Largest(*factors[0], sides[0].terms),
-                                           Largest(*factors[1], sides[1].terms));
+    const std::array<Instruction*, 2> peaks = {&Peaks(*factors[0], 0), &Peaks(*factors[1], 1)};
+    Instruction& shift =
+        BalancingExponent(Largest(*peaks[0], sides[0].terms), Largest(*peaks[1], sides[1].terms));
     std::array<Instruction*, 2> scales;
     for (const int i : {0, 1}) {
       const SliceWidths widths = i == 0 ? slicing.left : slicing.right;
@@ -86,8 +88,10 @@ class Slicer {
           PowerOfTwo(Measure(i == 0 ? kAdd : kSubtract, Like(shift, kBias), shift));
       Instruction& balanced =
           Cut(kMultiply, *factors[i], Along(balance, sides[i].terms, *factors[i]));
-      // A whole image shares a scale, and one pixel that is not finite must not spoil the rest.
-      Instruction& measured = product_.opcode() == kConvolution ? Finite(balanced) : balanced;
+      Instruction& measured =
+          peaks[i] == factors[i]
+              ? balanced
+              : Finite(Measure(kMultiply, *peaks[i], Along(balance, sides[i].terms, *peaks[i])));
       const auto [scale, inverse] = ScaleOf(Largest(measured, sides[i].own), widths.bits);
       scales[i] = scale;
       factors[i] =
@@ -121,6 +125,29 @@ class Slicer {
   // With zeros in place of what is not.
   Instruction& Finite(Instruction& x) {
     return As(SlicingRole::kMeasure, b_.Select(IsFinite(ExponentOf(x)), x, Like(x, 0)));
+  }
+
+  // What stands for a factor where it is measured. A convolution's are read once, for the largest
+  // magnitude in each image and feature. One pixel that is not finite must not spoil the rest.
+  Instruction& Peaks(Instruction& factor, int side) {
+    const auto* convolution = product_.attributes_if<ConvolutionConfig>();
+    if (convolution == nullptr) return factor;
+    Instruction& magnitudes = As(SlicingRole::kMeasure, b_.Unary(kAbs, factor));
+    Instruction* peaks =
+        &As(SlicingRole::kMeasure,
+            b_.Select(b_.Compare(Comparison::Direction::kLt, magnitudes,
+                                 Like(factor, std::numeric_limits<double>::infinity())),
+                      magnitudes, Like(factor, 0)));
+    // One dimension at a time, since the first then takes whole tiles.
+    for (const int64_t d :
+         side == 0 ? convolution->labels.input_spatial : convolution->labels.kernel_spatial) {
+      Dims sizes = peaks->shape().dims();
+      if (std::exchange(sizes[d], 1) == 1) continue;
+      peaks = &b_.Reshape(
+          As(SlicingRole::kMeasure, b_.Reduce(*peaks, b_.Full(Shape(kF32, {}), 0), {d}, kMaximum)),
+          sizes);
+    }
+    return *peaks;
   }
 
   // The largest magnitudes, with the dimensions `kept` in that order.
@@ -190,11 +217,14 @@ class Slicer {
       // Its last place is the slice's unit, so adding it rounds to that.
       Instruction& rounder = Like(x, 1.5 * std::exp2(kMantissaBits + unit));
       Instruction& rounded = Cut(kSubtract, Cut(kAdd, *rest, rounder), rounder);
-      Instruction& slice =
-          b_.Convert(As(SlicingRole::kCut, b_.Convert(rounded, ElementType::kBf16)), kF32);
-      if (i < widths.count) rest = &Cut(kSubtract, *rest, slice);
-      // The first slice keeps an infinity, for a convolution that ends up on the vector unit.
-      if (i == 1 && product_.opcode() == kConvolution) rest = &Finite(*rest);
+      // The first slice keeps what is not finite, for a convolution that ends up on the vector
+      // unit.
+      const bool may_be_nan = i == 1 && product_.opcode() == kConvolution;
+      Instruction& slice = b_.Convert(As(may_be_nan ? SlicingRole::kMeasure : SlicingRole::kCut,
+                                         b_.Convert(rounded, ElementType::kBf16)),
+                                      kF32);
+      if (i < widths.count) rest = &Cut(kSubtract, *rest, rounded);
+      if (may_be_nan) rest = &Finite(*rest);
       sum = sum == nullptr ? &slice : &As(SlicingRole::kSum, b_.Binary(kAdd, *sum, slice));
     }
     return *sum;
@@ -219,6 +249,14 @@ class ProductSlicer final : public Pass {
           rewriter.NoteChange();
         }
         if (instruction->opcode() != kDot && instruction->opcode() != kConvolution) continue;
+        if (IsProductOfBytes(*instruction) && target_.Objection(*instruction).empty() &&
+            rewriter.Permit(name(), *instruction)) {
+          Builder builder(*instruction);
+          Instruction& sliced = ProductOfBytes(builder, *instruction);
+          RETURN_IF_ERROR(builder.status());
+          RETURN_IF_ERROR(rewriter.Replace(*instruction, sliced));
+          continue;
+        }
         const std::optional<Slicing> slicing = target_.SlicingFor(*instruction);
         if (!slicing || !rewriter.Permit(name(), *instruction)) continue;
         Slicer slicer(*instruction);

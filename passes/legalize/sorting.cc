@@ -1,8 +1,13 @@
+#include <algorithm>
 #include <bit>
 #include <limits>
 
-#include "hlo/module.h"
+#include "hlo/index/tiling.h"
 #include "passes/legalize/expansions.h"
+#include "xla/division.h"
+
+// Short rows are sorted by counting, for each element, those that come before it. Long ones go
+// through a bitonic network. In both, first positions break ties, so every sort is stable.
 
 namespace tilewright::legalize {
 namespace {
@@ -10,167 +15,323 @@ namespace {
 using enum Opcode;
 using enum Comparison::Direction;
 
-// Up to this many, taking the largest again and again beats sorting.
-constexpr int64_t kFewLargest = 64;
+constexpr ElementType kS32 = ElementType::kS32;
+constexpr int64_t kLanes = Tiling::kSide * Tiling::kSide;
 
-// One layer of a bitonic network over the rows of some matrices. The state is those matrices, the
-// last with the rows' first positions; the length of the runs being merged; and the distance
-// between partners. Positions break ties, and put the rows that only pad the length last.
-Values ExchangeStep(Builder& b, const Computation& less, int64_t length, const Values& state) {
-  const size_t arrays = state.size() - 2;
-  Instruction& run = *state[arrays];
-  Instruction& distance = *state[arrays + 1];
-  const Dims& dims = state[0]->shape().dims();
-  Instruction& row = b.Iota(Shape(ElementType::kS32, {dims[0]}), 0);
-  auto bit_is_clear = [&](Instruction& bit) -> Instruction& {
-    return CompareWith(
-        b, kEq,
-        b.Binary(kAnd, b.Iota(Shape(ElementType::kS32, dims), 0), b.Broadcast(bit, dims, {})), 0);
-  };
-  Instruction& partner = b.Binary(kXor, row, b.Broadcast(distance, {dims[0]}, {}));
-  Instruction& is_upper = bit_is_clear(distance);
+// Rough cycles on a whole chip, to choose between the two.
+constexpr double kCyclesPerCountedPair = 0.02;
+constexpr double kCyclesPerLayer = 7000;
+constexpr double kCyclesPerExchangedElement = 0.03;
 
-  // Both partners ask the same question, so they agree even if the comparator is no order.
-  Values others;
-  Values in_order;
-  Values reversed;
-  for (size_t i = 0; i < arrays; ++i) {
-    others.push_back(&Take(b, *state[i], 0, partner));
-    Instruction* upper = &b.Select(is_upper, *state[i], *others[i]);
-    Instruction* lower = &b.Select(is_upper, *others[i], *state[i]);
-    in_order.insert(in_order.end(), {upper, lower});
-    reversed.insert(reversed.end(), {lower, upper});
-  }
-  Instruction& upper_position = *reversed.back();
-  Instruction& lower_position = *in_order.back();
-  Instruction& came_first = b.Compare(kLt, lower_position, upper_position);
-  Instruction& by_value =
-      b.Binary(kOr, *ApplyToArrays(b, less, reversed)[0],
-               b.Binary(kAnd, b.Unary(kNot, *ApplyToArrays(b, less, in_order)[0]), came_first));
-  Instruction& both_real =
-      CompareWith(b, kLt, b.Binary(kMaximum, upper_position, lower_position), length);
-  Instruction& swaps = b.Compare(kEq, b.Select(both_real, by_value, came_first), bit_is_clear(run));
+int Log2Ceiling(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
 
-  Values next;
-  for (size_t i = 0; i < arrays; ++i) next.push_back(&b.Select(swaps, *others[i], *state[i]));
-  Instruction& is_merged = CompareWith(b, kEq, distance, 1);
-  next.push_back(&b.Select(is_merged, With(b, kShiftLeft, run, 1), run));
-  next.push_back(&b.Select(is_merged, run, With(b, kShiftRightLogical, distance, 1)));
-  return next;
+double CyclesOfCounting(int64_t rows, int64_t length) {
+  const auto side = static_cast<double>(RoundUp(length, Tiling::kSide));
+  return kCyclesPerLayer + static_cast<double>(rows) * side * side * kCyclesPerCountedPair;
 }
 
-Values Sorted(Builder& b, const Instruction& origin, const Computation& less, Values arrays,
-              int64_t along) {
-  const Dims dims = arrays[0]->shape().dims();
-  const int64_t length = dims[along];
-  if (length <= 1 || Product(dims) == 0) return arrays;
-  // Whole rows move at the NoC's speed, so the sorted dimension goes first.
-  Dims order = OtherDims(std::ssize(dims), {along});
-  order.insert(order.begin(), along);
-  const auto rows = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(length)));
-  const int64_t columns = Product(dims) / length;
-  Values state;
-  for (Instruction* array : arrays) {
-    state.push_back(&b.Pad(b.Reshape(b.Transpose(*array, order), {length, columns}),
-                           b.FullInteger(Shape(array->type(), {}), 0),
-                           {{{0, rows - length, 0}, {}}}));
+double CyclesOfNetwork(int64_t rows, int64_t length) {
+  const int bits = Log2Ceiling(length);
+  const double elements = static_cast<double>(rows) * static_cast<double>(length);
+  return 0.5 * bits * (bits + 1) * (kCyclesPerLayer + elements * kCyclesPerExchangedElement);
+}
+
+bool CountingIsQuicker(int64_t rows, int64_t length) {
+  return CyclesOfCounting(rows, length) <= CyclesOfNetwork(rows, length);
+}
+
+// 1 where an element comes before another, by its key and then by its place, and else 0. It is the
+// sign of a difference in 33 bits, from which the difference of the places has borrowed.
+Instruction& Precedes(Builder& b, Instruction& key, Instruction& place, Instruction& other_key,
+                      Instruction& other_place) {
+  const auto sign = [&](Instruction& x) -> Instruction& {
+    return With(b, kShiftRightLogical, x, 31);
+  };
+  Instruction& difference = b.Binary(kSubtract, b.Binary(kSubtract, key, other_key),
+                                     sign(b.Binary(kSubtract, place, other_place)));
+  Instruction& overflows =
+      b.Binary(kAnd, b.Binary(kXor, key, other_key), b.Binary(kXor, difference, key));
+  return sign(b.Binary(kXor, difference, overflows));
+}
+
+Instruction& PlacesByCounting(Builder& b, Instruction& keys, int64_t count) {
+  const int64_t rows = keys.shape().dim(0);
+  const int64_t length = keys.shape().dim(1);
+  Instruction& zero = b.FullInteger(Shape(kS32, {}), 0);
+  const Shape pairs(kS32, {rows, length, length});
+  Instruction& other = b.Broadcast(keys, pairs.dims(), {0, 1});
+  Instruction& own = b.Broadcast(keys, pairs.dims(), {0, 2});
+  Instruction& ranks =
+      b.Reduce(Precedes(b, other, b.Iota(pairs, 1), own, b.Iota(pairs, 2)), zero, {1}, kAdd);
+  const Shape wanted(kS32, {rows, length, count});
+  Instruction& has_rank =
+      b.Compare(kEq, b.Broadcast(ranks, wanted.dims(), {0, 1}), b.Iota(wanted, 2));
+  return b.Reduce(b.Select(has_rank, b.Iota(wanted, 1), b.FullInteger(wanted, 0)), zero, {1}, kOr);
+}
+
+// The low bits of an element's place number whole tiles, so that most layers move whole pages. Its
+// high bits number lanes, beside the rows that are being sorted. Those come back to front, since
+// the lowest is used most, and the farther apart two lanes are, the quicker they are to exchange.
+class Network {
+ public:
+  // Given the arrays of the later elements of pairs and those of the earlier ones, whether the two
+  // must change places. If `is_antisymmetric`, it says the opposite when they are given swapped.
+  using IsOutOfOrder = absl::FunctionRef<Instruction&(const Values& later, const Values& earlier)>;
+
+  Network(Builder& b, int64_t rows, int64_t length)
+      : b_(b),
+        rows_(rows),
+        length_(length),
+        bits_(Log2Ceiling(length)),
+        padded_rows_(rows < Tiling::kSide ? int64_t{1} << Log2Ceiling(rows)
+                                          : RoundUp(rows, Tiling::kSide)) {
+    while (lane_bits_ < bits_ && lanes() % kLanes != 0) ++lane_bits_;
   }
-  state.insert(state.end(), {&b.Iota(Shape(ElementType::kS32, {rows, columns}), 0),
-                             &b.FullInteger(Shape(ElementType::kS32, {}), 2),
-                             &b.FullInteger(Shape(ElementType::kS32, {}), 1)});
-  state = While(
-      b, origin, state,
-      [&](Builder& inner, const Values& values) -> Instruction& {
-        return CompareWith(inner, kLe, *values[arrays.size() + 1], rows);
+
+  Instruction& In(Instruction& matrix, int64_t padding) {
+    Instruction& padded = PaddedTo(b_, PaddedTo(b_, matrix, 0, padded_rows_, padding), 1,
+                                   int64_t{1} << bits_, padding);
+    Instruction& cut = b_.Reshape(padded, {padded_rows_, int64_t{1} << lane_bits_, tiles()});
+    return InPlainOrder(b_, b_.Reshape(b_.Transpose(cut, {2, 1, 0}), shape().dims()));
+  }
+
+  // Where each element that went in came from.
+  Instruction& Positions() {
+    const Shape cut(kS32, {tiles(), int64_t{1} << lane_bits_, padded_rows_});
+    Instruction& first = With(b_, kMultiply, b_.Iota(cut, 1), tiles());
+    return InPlainOrder(b_, b_.Reshape(b_.Binary(kAdd, first, b_.Iota(cut, 0)), shape().dims()));
+  }
+
+  // Each merge starts with partners that mirror each other, so all pairs sort the same way.
+  Values Sorted(Values state, IsOutOfOrder is_out_of_order, bool is_antisymmetric) {
+    for (int top = 0; top < bits_; ++top) {
+      for (int bit = top; bit >= 0; --bit) {
+        Values others;
+        for (Instruction* array : state)
+          others.push_back(&Flipped(*array, bit == top ? 0 : bit, bit));
+        Instruction& swaps =
+            Swaps(state, others, IsEarlier(bit), is_out_of_order, is_antisymmetric);
+        for (size_t i = 0; i < state.size(); ++i)
+          state[i] = &b_.Select(swaps, *others[i], *state[i]);
+      }
+    }
+    return state;
+  }
+
+  Instruction& Out(Instruction& array) {
+    const Shape wanted(kS32, {rows_, int64_t{1} << lane_bits_});
+    Instruction& lane = b_.Binary(
+        kAdd, With(b_, kMultiply, ReversedBits(b_, b_.Iota(wanted, 1), lane_bits_), padded_rows_),
+        b_.Iota(wanted, 0));
+    Instruction& by_lane =
+        InPlainOrder(b_, b_.Transpose(b_.Reshape(array, {tiles(), lanes()}), {1, 0}));
+    Instruction& runs = Take(b_, by_lane, 0, b_.Reshape(lane, {wanted.element_count()}));
+    return b_.SliceInDim(b_.Reshape(runs, {rows_, int64_t{1} << bits_}), 1, 0, length_);
+  }
+
+ private:
+  int tile_bits() const { return bits_ - lane_bits_; }
+  int64_t tiles() const { return int64_t{1} << tile_bits(); }
+  int64_t lanes() const { return padded_rows_ << lane_bits_; }
+  int64_t columns() const { return std::min(lanes(), Tiling::kSide); }
+  Shape shape() const { return Shape(kS32, {tiles(), lanes() / columns(), columns()}); }
+  // Between lanes whose places differ in this bit alone.
+  int64_t Distance(int bit) const { return lanes() >> (bit - tile_bits() + 1); }
+
+  // `x` with the middle one of three parts of a dimension back to front.
+  Instruction& Reversed(Instruction& x, int64_t dimension, int64_t middle, int64_t inner) {
+    if (middle <= 1) return x;
+    Dims cut = x.shape().dims();
+    cut[dimension] /= middle * inner;
+    cut.insert(cut.begin() + dimension + 1, {middle, inner});
+    return b_.Reshape(b_.Reverse(b_.Reshape(x, cut), {dimension + 1}), x.shape().dims());
+  }
+
+  // The elements whose places differ in the bits from `low` to `high`.
+  Instruction& Flipped(Instruction& x, int low, int high) {
+    Instruction* moved = &x;
+    if (low < tile_bits()) {
+      moved =
+          &Reversed(x, 0, int64_t{2} << (std::min(high, tile_bits() - 1) - low), int64_t{1} << low);
+    }
+    if (high < tile_bits()) return *moved;
+    const int64_t above = 2 * Distance(std::max(low, tile_bits()));
+    const int64_t least = Distance(high);
+    const int64_t of_rows = std::max(least, columns());
+    moved = &Reversed(*moved, 1, above / of_rows, of_rows / columns());
+    if (least >= columns()) return *moved;
+    return Take(
+        b_, *moved, 2,
+        With(b_, kXor, b_.Iota(Shape(kS32, {columns()}), 0), std::min(above, columns()) - least));
+  }
+
+  Instruction& IsEarlier(int bit) {
+    const bool is_of_tiles = bit < tile_bits();
+    const int64_t distance = is_of_tiles ? int64_t{1} << bit : Distance(bit);
+    const bool is_of_rows = !is_of_tiles && distance >= columns();
+    Instruction& place = b_.Iota(shape(), is_of_tiles ? 0 : is_of_rows ? 1 : 2);
+    const int64_t apart = is_of_rows ? distance / columns() : distance;
+    return CompareWith(b_, kEq,
+                       std::has_single_bit(static_cast<uint64_t>(apart))
+                           ? With(b_, kAnd, place, apart)
+                           : With(b_, kAnd, With(b_, kDivide, place, apart), 1),
+                       0);
+  }
+
+  Instruction& Swaps(const Values& own, const Values& others, Instruction& is_earlier,
+                     IsOutOfOrder is_out_of_order, bool is_antisymmetric) {
+    if (is_antisymmetric) return b_.Compare(kEq, is_out_of_order(others, own), is_earlier);
+    // Both partners ask the same question, so they agree even if the comparator is no order.
+    Values later;
+    Values earlier;
+    for (size_t i = 0; i < own.size(); ++i) {
+      later.push_back(&b_.Select(is_earlier, *others[i], *own[i]));
+      earlier.push_back(&b_.Select(is_earlier, *own[i], *others[i]));
+    }
+    return is_out_of_order(later, earlier);
+  }
+
+  Builder& b_;
+  int64_t rows_;
+  int64_t length_;
+  int bits_;
+  int64_t padded_rows_;
+  int lane_bits_ = 0;
+};
+
+// The first positions of the sorted keys, and then the `payloads` in their order.
+Values SortedByNetwork(Builder& b, Instruction& keys, const Values& payloads) {
+  Network network(b, keys.shape().dim(0), keys.shape().dim(1));
+  Values state = {&network.In(keys, std::numeric_limits<int32_t>::max()), &network.Positions()};
+  for (Instruction* payload : payloads) state.push_back(&network.In(*payload, 0));
+  state = network.Sorted(
+      state,
+      [&](const Values& later, const Values& earlier) -> Instruction& {
+        return CompareWith(b, kEq, Precedes(b, *earlier[0], *earlier[1], *later[0], *later[1]), 0);
       },
-      [&](Builder& inner, const Values& values) {
-        return ExchangeStep(inner, less, length, values);
-      });
-  for (size_t i = 0; i < arrays.size(); ++i) {
-    arrays[i] = &b.Transpose(b.Reshape(b.SliceInDim(*state[i], 0, 0, length), Pick(dims, order)),
-                             InversePermutation(order));
-  }
-  return arrays;
+      /*is_antisymmetric=*/true);
+  state.erase(state.begin());
+  for (Instruction*& array : state) array = &network.Out(*array);
+  return state;
 }
 
-// Between an f32's bits and an s32 that sorts as the float does, in either direction.
-Instruction& FlipNegatives(Builder& b, Instruction& bits) {
-  return b.Binary(kXor, bits,
-                  With(b, kShiftRightLogical, With(b, kShiftRightArithmetic, bits, 31), 1));
-}
-
-// Each round finds the first of the elements that come after the last round's.
-Values FewLargest(Builder& b, Instruction& x, int64_t k, bool largest) {
-  const Dims& dims = x.shape().dims();
-  const int64_t last = x.shape().rank() - 1;
-  constexpr int64_t kLowest = std::numeric_limits<int32_t>::min();
-  const Shape scalar(ElementType::kS32, {});
-  auto flipped = [&](Instruction& key) -> Instruction& {
-    Instruction& unsigned_in_order =
-        x.type() == ElementType::kU32 ? With(b, kXor, key, kLowest) : key;
-    return largest ? unsigned_in_order : b.Unary(kNot, unsigned_in_order);
+Values SortedByComparator(Builder& b, const Computation& less, Values matrices) {
+  const int64_t length = matrices[0]->shape().dim(1);
+  Network network(b, matrices[0]->shape().dim(0), length);
+  for (Instruction*& matrix : matrices) matrix = &network.In(*matrix, 0);
+  matrices.push_back(&network.Positions());
+  const auto is_less = [&](const Values& x, const Values& y) -> Instruction& {
+    Values arguments;
+    for (size_t i = 0; i + 1 < x.size(); ++i) arguments.insert(arguments.end(), {x[i], y[i]});
+    return *ApplyToArrays(b, less, arguments)[0];
   };
-  Instruction& key = flipped(
-      IsFloat(x.type())
-          ? FlipNegatives(b, b.BitcastConvert(b.Convert(x, ElementType::kF32), ElementType::kS32))
-          : b.Convert(x, ElementType::kS32));
-  Instruction& position = b.Iota(key.shape(), last);
-  Dims column = dims;
-  column.back() = 1;
-  Values keys;
-  Values positions;
-  Instruction* is_left = &b.FullInteger(Shape(ElementType::kPred, dims), 1);
-  for (int64_t round = 0; round < k; ++round) {
-    Instruction& best = b.Reduce(b.Select(*is_left, key, b.FullInteger(key.shape(), kLowest)),
-                                 b.FullInteger(scalar, kLowest), {last}, kMaximum);
-    Instruction& bests = b.Broadcast(best, dims, Sequence(last));
-    Instruction& ties = b.Compare(kEq, key, bests);
-    Instruction& first = b.Reduce(
-        b.Select(b.Binary(kAnd, *is_left, ties), position, b.FullInteger(key.shape(), dims.back())),
-        b.FullInteger(scalar, -kLowest - 1), {last}, kMinimum);
-    is_left = &b.Select(ties, b.Compare(kGt, position, b.Broadcast(first, dims, Sequence(last))),
-                        b.Compare(kLt, key, bests));
-    keys.push_back(&b.Reshape(best, column));
-    positions.push_back(&b.Reshape(first, column));
+  matrices = network.Sorted(
+      matrices,
+      [&](const Values& later, const Values& earlier) -> Instruction& {
+        Instruction& came_first = b.Compare(kLt, *later.back(), *earlier.back());
+        Instruction& by_value =
+            b.Binary(kOr, is_less(later, earlier),
+                     b.Binary(kAnd, b.Unary(kNot, is_less(earlier, later)), came_first));
+        // What only pads the length comes last.
+        Instruction& are_real =
+            CompareWith(b, kLt, b.Binary(kMaximum, *later.back(), *earlier.back()), length);
+        return b.Select(are_real, by_value, came_first);
+      },
+      /*is_antisymmetric=*/false);
+  matrices.pop_back();
+  for (Instruction*& array : matrices) array = &network.Out(*array);
+  return matrices;
+}
+
+// Whether `second` does to the second element of a comparator's pair what `first` does to the
+// first.
+bool AreTwins(const Instruction& first, const Instruction& second, int& budget) {
+  if (--budget < 0 || first.opcode() != second.opcode() || first.type() != second.type())
+    return false;
+  if (const auto* parameter = first.attributes_if<ParameterNumber>())
+    return parameter->number % 2 == 0 &&
+           second.get<ParameterNumber>().number == parameter->number + 1;
+  return first.attributes() == second.attributes() &&
+         std::ranges::equal(first.operands(), second.operands(),
+                            [&](auto* x, auto* y) { return AreTwins(*x, *y, budget); });
+}
+
+// The keys that sort as the comparator says, if it compares one function of each element.
+Instruction* KeysFor(Builder& b, const Computation& less, const Values& matrices) {
+  const Instruction& root = less.root();
+  const auto* comparison = root.attributes_if<Comparison>();
+  int budget = 256;  // Of steps, which shared operands could make exponential.
+  if (comparison == nullptr || (comparison->direction != kLt && comparison->direction != kGt) ||
+      !AreTwins(root.operand(0), root.operand(1), budget))
+    return nullptr;
+  const ElementType type = root.operand(0).type();
+  if (BitWidth(type) > 32 || (IsFloat(type) && comparison->order != Comparison::Order::kTotal))
+    return nullptr;
+  Values arguments;
+  for (Instruction* matrix : matrices) arguments.insert(arguments.end(), {matrix, matrix});
+  Instruction& keys = SortKey(b, ApplyToArrays(b, less, arguments)[0]->operand(0));
+  return comparison->direction == kLt ? &keys : &b.Unary(kNot, keys);
+}
+
+// A null matrix stands for the positions along the rows.
+Values SortedByKeys(Builder& b, Instruction& keys, const Values& matrices) {
+  Values sorted = {nullptr};
+  std::ranges::copy_if(matrices, std::back_inserter(sorted), [](auto* m) { return m != nullptr; });
+  if (CountingIsQuicker(keys.shape().dim(0), keys.shape().dim(1))) {
+    sorted[0] = &PlacesByCounting(b, keys, keys.shape().dim(1));
+    for (size_t i = 1; i < sorted.size(); ++i) sorted[i] = &TakeFromRows(b, *sorted[i], *sorted[0]);
+  } else {
+    sorted = SortedByNetwork(b, keys, Values(sorted.begin() + 1, sorted.end()));
   }
-  Instruction& found = flipped(b.Concatenate(keys, last));
-  return {
-      &b.Convert(
-          IsFloat(x.type()) ? b.BitcastConvert(FlipNegatives(b, found), ElementType::kF32) : found,
-          x.type()),
-      &b.Concatenate(positions, last)};
+  Values results;
+  for (size_t next = 1; const Instruction* matrix : matrices)
+    results.push_back(sorted[matrix == nullptr ? 0 : next++]);
+  return results;
 }
 
 }  // namespace
 
+Instruction& SortKey(Builder& b, Instruction& x) {
+  if (x.type() == ElementType::kU32)
+    return With(b, kXor, b.BitcastConvert(x, kS32), std::numeric_limits<int32_t>::min());
+  if (!IsFloat(x.type())) return b.Convert(x, kS32);
+  Instruction& bits = b.BitcastConvert(b.Convert(x, ElementType::kF32), kS32);
+  return b.Binary(kXor, bits,
+                  With(b, kShiftRightLogical, With(b, kShiftRightArithmetic, bits, 31), 1));
+}
+
+double CyclesToSort(int64_t rows, int64_t length) {
+  return std::min(CyclesOfCounting(rows, length), CyclesOfNetwork(rows, length));
+}
+
+Instruction& PlacesOfLeast(Builder& b, Instruction& keys, int64_t count) {
+  if (CountingIsQuicker(keys.shape().dim(0), keys.shape().dim(1)))
+    return PlacesByCounting(b, keys, count);
+  return b.SliceInDim(*SortedByNetwork(b, keys, {})[0], 1, 0, count);
+}
+
 Instruction* ExpandSort(Builder& b, Instruction& sort) {
   if (!IsElementwiseFormula(sort.callee())) return nullptr;
-  return &Packed(b, Sorted(b, sort, sort.callee(), {sort.operands().begin(), sort.operands().end()},
-                           sort.get<SortConfig>().dimension));
-}
-
-Instruction* ExpandTopK(Builder& b, Instruction& topk) {
-  const auto [k, largest] = topk.get<TopkConfig>();
-  Instruction& x = topk.operand(0);
-  if (k > 0 && k <= kFewLargest && BitWidth(x.type()) <= 32)
-    return &b.Tuple(FewLargest(b, x, k, largest));
-
-  const int64_t last = x.shape().rank() - 1;
-  Values sorted = Sorted(b, topk, TopKOrder(b.computation().parent(), x.type(), largest),
-                         {&x, &b.Iota(x.shape().WithType(ElementType::kS32), last)}, last);
-  for (Instruction*& array : sorted) array = &b.SliceInDim(*array, last, 0, k);
-  return &b.Tuple(sorted);
-}
-
-Computation& TopKOrder(Module& module, ElementType type, bool largest) {
-  Builder order(module.AddComputation("topk_order"));
-  Instruction& first = order.Parameter(0, Shape(type, {}));
-  Instruction& second = order.Parameter(1, first.shape());
-  const Comparison comparison{
-      largest ? kGt : kLt, IsFloat(type) ? Comparison::Order::kTotal : Comparison::Order::kDefault};
-  order.computation().set_root(
-      order.Add({.opcode = kCompare, .operands = {&first, &second}, .attributes = comparison}));
-  return order.computation();
+  Values arrays(sort.operands().begin(), sort.operands().end());
+  const Dims dims = arrays[0]->shape().dims();
+  const int64_t along = sort.get<SortConfig>().dimension;
+  if (dims[along] <= 1 || Product(dims) == 0) return &Packed(b, arrays);
+  const Dims order = Join(OtherDims(std::ssize(dims), {along}), {along});
+  for (Instruction*& array : arrays)
+    array = &b.Reshape(b.Transpose(*array, order), {Product(dims) / dims[along], dims[along]});
+  if (Instruction* keys = KeysFor(b, sort.callee(), arrays)) {
+    for (int64_t i = 0; i < sort.operand_count(); ++i) {
+      const Instruction& given = sort.operand(i);
+      if (given.opcode() == kIota && given.type() == kS32 && given.dimensions()[0] == along)
+        arrays[i] = nullptr;
+    }
+    arrays = SortedByKeys(b, *keys, arrays);
+  } else {
+    arrays = SortedByComparator(b, sort.callee(), arrays);
+  }
+  for (Instruction*& array : arrays)
+    array = &b.Transpose(b.Reshape(*array, Pick(dims, order)), InversePermutation(order));
+  return &Packed(b, arrays);
 }
 
 }  // namespace tilewright::legalize

@@ -105,7 +105,9 @@ class RooflineTest(DeviceTest):
           ROOT r = bf16[2,1024,64] convolution(x, w), window={size=8 pad=5_5 lhs_dilate=4},
               dim_labels=b0f_0io->b0f
         }""").report
-        self.assertEqual(report["kernels"][0]["matrix_flops"], 2 * (2 * 1024 * 64) * (2 * 64))
+        # Two taps meet each output. The four phases line up only with four outputs more.
+        self.assertEqual(sum(kernel["matrix_flops"] for kernel in report["kernels"]),
+                         2 * (2 * 1028 * 64) * (2 * 64))
 
     def test_constants_count_as_arguments_do(self):
         given = "ENTRY e { c = f32[4096] parameter(1)  ROOT r = add(f32[4096] parameter(0), c) }"

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Simulated time is repeatable, and the report says what it rests on."""
 
+import math
 import re
 import unittest
 from pathlib import Path
@@ -37,6 +38,43 @@ class TimingTest(DeviceTest):
         done = run(from_argument, "--timing_only")
         self.assertRegex(done.summary, r"assumed data +\w+")
         self.assertEqual([loop["count"] for loop in done.report["loops"]], ["unknown"])
+
+    def test_decoding_reads_the_cache_only_up_to_its_position(self):
+        module = """
+        add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = add(a, b) }
+        max { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = maximum(a, b) }
+        ENTRY main {
+          position = s32[1024] broadcast(s32[] convert(f32[] parameter(0)))
+          q = bf16[2,4,32] convert(f32[2,4,32] parameter(1))
+          k = bf16[2,1024,32] parameter(2)
+          v = bf16[2,1024,32] parameter(3)
+          places = s32[1024] iota(), iota_dimension=0
+          seen = pred[1024] compare(places, position), direction=LE
+          mask = pred[2,4,1024] broadcast(seen), dimensions={2}
+          scores = f32[2,4,1024] dot(q, k), lhs_batch_dims={0}, rhs_batch_dims={0},
+              lhs_contracting_dims={2}, rhs_contracting_dims={2}
+          masked = select(mask, scores, f32[2,4,1024] broadcast(f32[] constant(-1e38)))
+          peaks = reduce(masked, f32[] constant(-inf)), dimensions={2}, to_apply=max
+          each_peak = f32[2,4,1024] broadcast(peaks), dimensions={0,1}
+          powers = exponential(subtract(masked, each_peak))
+          sums = reduce(powers, f32[] constant(0)), dimensions={2}, to_apply=add
+          each_sum = f32[2,4,1024] broadcast(sums), dimensions={0,1}
+          weights = bf16[2,4,1024] convert(divide(powers, each_sum))
+          ROOT r = bf16[2,4,32] dot(weights, v), lhs_batch_dims={0}, rhs_batch_dims={0},
+              lhs_contracting_dims={2}, rhs_contracting_dims={1}
+        }"""
+        data = [(shape, [math.sin(i * i) for i in range(math.prod(shape))])
+                for shape in [(2, 4, 32), (2, 1024, 32), (2, 1024, 32)]]
+
+        def traffic(done):
+            return sum(kernel["dram_bytes"] for kernel in done.report["kernels"])
+
+        whole = traffic(run(module, "--timing_only"))
+        # Before the start, all is masked, and so every value has the same weight.
+        for position, tiles in [(0, 1), (31, 1), (32, 2), (1023, 32), (5000, 32), (-1, 32)]:
+            done = run(module, arguments=[((), [position]), *data])
+            self.assertEqual(done.report["comparison"]["verdict"], "match", done.summary)
+            self.assertEqual(whole - traffic(done), (32 - tiles) * 4 * 2048)
 
     def test_a_large_product_fills_the_grid_and_nears_its_roofline(self):
         report = run("""ENTRY main {

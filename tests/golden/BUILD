@@ -17,6 +17,7 @@ sh_test(
         "**/*.hlo",
         "**/*.golden",
         "**/*.npz",
+        "**/*.pins",
     ]) + [
         "//tools:hlo-opt",
         "//tools:hlo-run",

@@ -34,35 +34,35 @@ std::string Unary(absl::string_view operand, absl::string_view result) {
 std::vector<Case> Cases() {
   return {
       {"square product", Dot("bf16", {1, 1024, 1024, 1024}), 50518, 44054},
-      {"product of one row of tiles", Dot("bf16", {1, 32, 2048, 4096}), 77187, 61253},
-      {"product of one row", Dot("bf16", {1, 1, 4096, 1024}), 41356, 43686},
+      {"product of one row of tiles", Dot("bf16", {1, 32, 2048, 4096}), 69117, 56354},
+      {"product of one row", Dot("bf16", {1, 1, 4096, 1024}), 41356, 43048},
       {"deep product", Dot("bf16", {1, 64, 16384, 64}), 36077, 30833},
-      {"tall product", Dot("bf16", {1, 16384, 128, 128}), 36521, 27386},
-      {"ragged product", Dot("bf16", {1, 1000, 700, 300}), 25512, 16445},
+      {"tall product", Dot("bf16", {1, 16384, 128, 128}), 34664, 27386},
+      {"ragged product", Dot("bf16", {1, 1000, 700, 300}), 22724, 14062},
       {"batched product", Dot("bf16", {48, 128, 64, 128}), 13902, 11391},
-      {"transposed product", Dot("bf16", {1, 768, 2048, 768, true, true}), 60308, 55449},
-      {"linear layer", Dot("bf16", {1, 2048, 768, 1536, false, false, true}), 106231, 85372},
-      {"f32 product", Dot("f32", {1, 512, 512, 512}), 112365, 93751},
+      {"transposed product", Dot("bf16", {1, 768, 2048, 768, true, true}), 56653, 55449},
+      {"linear layer", Dot("bf16", {1, 2048, 768, 1536, false, false, true}), 106231, 81836},
+      {"f32 product", Dot("f32", {1, 512, 512, 512}), 108944, 98251},
       {"1x1 convolution", Convolution("bf16", {8, 28, 256, 128}), 26437, 20568},
-      {"3x3 convolution", Convolution("bf16", {16, 14, 128, 128, 3, 1, 1}), 57783, 483703},
-      {"convolution of one image", Convolution("bf16", {1, 56, 64, 64, 3, 1, 1}), 21439, 200514},
-      {"strided convolution", Convolution("bf16", {4, 32, 64, 128, 3, 2, 1}), 38087, 140572},
-      {"convolution of colours", Convolution("bf16", {2, 96, 3, 32, 7, 2, 3}), 38511, 109003},
-      {"depthwise convolution", Convolution("bf16", {4, 28, 1, 1, 3, 1, 1, 1, 96}), 24754, 192784},
+      {"3x3 convolution", Convolution("bf16", {16, 14, 128, 128, 3, 1, 1}), 49187, 95188},
+      {"convolution of one image", Convolution("bf16", {1, 56, 64, 64, 3, 1, 1}), 16664, 43589},
+      {"strided convolution", Convolution("bf16", {4, 32, 64, 128, 3, 2, 1}), 21625, 20056},
+      {"convolution of colours", Convolution("bf16", {2, 96, 3, 32, 7, 2, 3}), 33324, 66210},
+      {"depthwise convolution", Convolution("bf16", {4, 28, 1, 1, 3, 1, 1, 1, 96}), 24754, 46877},
       {"softmax", Softmax("bf16", "4096", "512"), 91144, 74422},
       {"softmax of few rows", Softmax("f32", "32", "32000"), 83249, 81520},
       {"layer norm", LayerNorm("bf16", 4096, 768), 89021, 79315},
       {"layer norm of few rows", LayerNorm("bf16", 32, 4096), 26041, 23707},
       {"group norm", GroupNorm("bf16", 2, 1024, 32, 10), 61306, 53583},
       {"attention", Attention("bf16", 16, 384, 64), 76204, 59710},
-      {"long attention", Attention("bf16", 4, 2048, 64), 469201, 275056},
+      {"long attention", Attention("bf16", 4, 2048, 64), 444534, 275056},
       {"tanh", Unary("bf16[4096,1024]", "bf16[4096,1024] tanh(x)"), 65520, 47821},
       {"narrow tensor", Unary("f32[65536,64]", "f32[65536,64] negate(x)"), 130005, 92582},
-      {"vector", Unary("f32[1000000]", "f32[1000000] abs(x)"), 145247, 86570},
+      {"vector", Unary("f32[1000000]", "f32[1000000] abs(x)"), 32690, 86570},
       {"transpose", Unary("bf16[2048,1024]", "bf16[1024,2048] transpose(x), dimensions={1,0}"),
        33489, 24504},
       {"slice", Unary("f32[1024,1024]", "f32[1000,900] slice(x), slice={[3:1003], [5:905]}"),
-       406171, 313192},
+       406171, 280831},
       {"concatenation",
        Unary("bf16[512,512]", "bf16[512,2048] concatenate(x, x, x, x), dimensions={1}"), 19213,
        14590},
@@ -84,6 +84,7 @@ void ExpectSpeeds(const std::string& device, int64_t Case::* recorded) {
   Options options;
   options.tensix_device = device;
   std::vector<double> errors;
+  std::string far_off;
   for (const Case& test : Cases()) {
     const DeviceProgram program = Must(Compile(test.module, options));
     const Execution run = Must(Execute(program, {}, {.timing_only = true}));
@@ -92,13 +93,17 @@ void ExpectSpeeds(const std::string& device, int64_t Case::* recorded) {
       if (program.steps[s].kernel == nullptr) continue;
       const auto simulated = static_cast<double>(run.steps[s].cycles);
       errors.push_back(std::abs(program.steps[s].kernel->plans[0].estimate.cycles / simulated - 1));
+      if (errors.back() > 0.25) {
+        absl::StrAppend(&far_off, "\n", test.name, ": ",
+                        program.steps[s].kernel->plans[0].estimate.cycles, " for ", simulated);
+      }
       cycles += simulated;
     }
     EXPECT_NEAR(cycles, static_cast<double>(test.*recorded), kMostDrift * cycles) << test.name;
   }
   std::ranges::sort(errors);
   EXPECT_LE(errors[errors.size() / 2], 0.10) << "the estimate's median error";
-  EXPECT_LE(errors[errors.size() * 9 / 10], 0.25) << "its error at the 90th percentile";
+  EXPECT_LE(errors[errors.size() * 9 / 10], 0.25) << "its error at the 90th percentile" << far_off;
 }
 
 TEST(SpeedTest, OnWormhole) { ExpectSpeeds("wormhole", &Case::wormhole_cycles); }

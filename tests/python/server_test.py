@@ -250,7 +250,7 @@ class ServerTest(unittest.TestCase):
         self.start(f"--cache_folder={cache}")
         self.compile(module(0))
         # The server is stopped as soon as it writes, and goes on if it has already finished.
-        for last in range(1, 200):
+        for last in range(1, 1000):
             compiling = self.pool.submit(self.compile, module(last))
             while not half_written() and not compiling.done():
                 pass

@@ -134,7 +134,7 @@ class SavedReportTest(Workbench):
         self.assertRegex(printed, "After: .* 2x2 --xla_tensix_grid=2x2\n")
         change = f"{100 * (after['cycles'] / before['cycles'] - 1):+.1f}%"
         self.assertRegex(printed, f"device time .* {re.escape(change)}\n")
-        self.assertRegex(printed, r"dot_fusion.* \+.* 32 to 4 cores")
+        self.assertRegex(printed, r"dot_fusion.* \+.* \d\d to 4 cores")
         self.assertIn("No kernel's time changed", self.tool("hlo-report", "a.json", "a.json"))
 
     def test_kernels_are_paired_by_origin_and_not_by_name(self):

@@ -54,6 +54,15 @@ UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Broadcast 
   return {unpack, passes * compute.elementwise_cycles};
 }
 
+UnpackAndMath TilizeCycles(const Device& device, DataFormat format) {
+  constexpr int kFaces = kTileElements / kFaceElements;
+  const double unpack = kFaces * device.compute.unpack_tile_cycles + UnpackCycles(device, format);
+  if (IsWide(format)) return {unpack, unpack};
+  // Blackhole then takes each row of each face out by itself, and puts them back in fours.
+  const int moves = device.architecture == Architecture::kBlackhole ? (kFaces + 1) * kFaceSide : 0;
+  return {unpack, device.compute.elementwise_cycles + moves};
+}
+
 UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,
                                 int64_t rows, int64_t columns) {
   if (rows <= 0 || columns <= 0) return {};
@@ -81,6 +90,13 @@ double RoutineCycles(const Device& device, const VectorRoutine& routine) {
 double PackCycles(const Device& device, DataFormat format, bool accumulate) {
   return device.compute.pack_tile_cycles +
          (accumulate ? 2 : 1) * TileBytes(format) / device.compute.pack_bytes_per_cycle;
+}
+
+double UntilizeCycles(const Device& device, DataFormat format) {
+  // Each row is a pack of its own. Wormhole's four packers take two rows at once.
+  const int64_t packs = device.architecture == Architecture::kWormhole ? kFaceSide : kTileSide;
+  return static_cast<double>(packs - 1) * device.compute.pack_tile_cycles +
+         PackCycles(device, format, false);
 }
 
 double ScalarCycles(const Device& device, const Statement& statement) {

@@ -22,6 +22,7 @@ struct UnpackAndMath {
 double UnpackCycles(const Device& device, DataFormat format);  // A tile's bytes alone.
 UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Broadcast broadcast,
                              bool transpose);
+UnpackAndMath TilizeCycles(const Device& device, DataFormat format);  // A copy from plain rows.
 UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,
                                 int64_t rows, int64_t columns);
 // `op` is one of kAddTiles to kAccumulateProducts.
@@ -29,6 +30,7 @@ UnpackAndMath ElementwiseCycles(const Device& device, Op op, DataFormat a, DataF
                                 Fidelity fidelity);
 double RoutineCycles(const Device& device, const VectorRoutine& routine);
 double PackCycles(const Device& device, DataFormat format, bool accumulate);
+double UntilizeCycles(const Device& device, DataFormat format);  // A pack into plain rows.
 // Math pays this at each commit, and pack at each release.
 inline double DstHandoverCycles(const Device& device) { return device.compute.dst_handover_cycles; }
 // Unpack and math pay this when a statement differs from the last that unpacked in its operation or

@@ -33,7 +33,16 @@ Span BufferBlock::StepsOf(int v) {
 void BufferBlock::ForSteps(int v, Int local, absl::FunctionRef<void(Int, Int)> body) {
   if (v < 0) return body(0, local);
   const Span span = StepsOf(v);
-  emitter_.code().For(span.count, [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
+  const auto& [loop, addresses] = kept_;
+  Int first = 0;
+  Int end = span.count;
+  if (v == loop) {
+    // An inner loop may have moved `local` on, by less than a step.
+    first = Max(DivideUp(addresses.begin - local, StrideBytes(v)), 0);
+    end = Min(DivideUp(addresses.begin + addresses.count - local, StrideBytes(v)), end);
+  }
+  emitter_.code().For(first, end, 1,
+                      [&](Int i) { body(span.begin + i, local + i * StrideBytes(v)); });
 }
 
 }  // namespace tilewright::tensix

@@ -13,6 +13,9 @@ class BufferBlock {
  public:
   BufferBlock(LoopEmitter& emitter, const Buffer& buffer);
 
+  // From now on, leaves out the steps of `loop` whose tiles start outside these addresses.
+  void KeepOnly(int loop, Span addresses) { kept_ = {loop, addresses}; }
+
   // The loops, the slowest first. A slide is one of them, named by its taps.
   const VarList& order() const { return order_; }
   int64_t StrideBytes(int v) const;
@@ -28,6 +31,7 @@ class BufferBlock {
   const Buffer& buffer_;
   Slides slides_;
   VarList order_;
+  std::pair<int, Span> kept_ = {kNoVariable, {}};
 };
 
 }  // namespace tilewright::tensix

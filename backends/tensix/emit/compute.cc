@@ -197,7 +197,7 @@ class Compute final : public LoopEmitter {
     for (const NodeId id : tile_code.at_edge ? tile_code.at_edge->edges : NodeList()) {
       const GraphNode& edge = graph()[id];
       for (const int v : Members(edge.bound)) also(Size(v) - Step(v) * kTileSide < kTileSide);
-      if (edge.operands.size() > 2) also(Scalar(edge.operands[2]) < 0);
+      for (size_t i = 2; i < edge.operands.size(); ++i) also(Scalar(edge.operands[i]) < 0);
     }
     return at_edge;
   }
@@ -229,9 +229,9 @@ class Compute final : public LoopEmitter {
     });
   }
 
-  void Pack(int slot, int to, Packing packing, int tile = 0) {
-    code().Emit(Op::kPackTile,
-                {slot, to, AtTile(tile, [&] { return TileIn(to); }), static_cast<int>(packing)});
+  void Pack(int slot, int to, Packing packing, int tile = 0, uint16_t ceiling = 0) {
+    code().Emit(Op::kPackTile, {slot, to, AtTile(tile, [&] { return TileIn(to); }),
+                                PackMode{packing, ceiling}.Encode()});
   }
 
   void Map(const TileCode& tile_code, VarSet loops, int to) {
@@ -248,7 +248,7 @@ class Compute final : public LoopEmitter {
            IsFloat(buffer(to).format));
       for (int tile = 0; const int slot : body.result_slots) {
         if (loses_nans) NoteExtent(tile_code.row, tile_code.column, tile);
-        Pack(slot, to, packing, tile++);
+        Pack(slot, to, packing, tile++, tile_code.ceiling);
       }
       code().Emit(Op::kReleaseDst);
     });

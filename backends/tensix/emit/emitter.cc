@@ -87,7 +87,8 @@ std::vector<CircularBuffer> BuffersOf(const Schedule& schedule,
                                             .format = buffer.format,
                                             .pages = buffer.tiles * buffer.depth,
                                             .partly_written = HasGaps(schedule, buffer),
-                                            .is_scratch = buffer.value < 0 && buffer.stage < 0});
+                                            .is_scratch = buffer.value < 0 && buffer.stage < 0,
+                                            .strip_tiles = schedule.StripTiles(buffer)});
     if (buffer.role == Buffer::Role::kShard) {
       const std::string name = AddressArgument(schedule.placed().TensorOf(buffer));
       made.address_argument = static_cast<int32_t>(

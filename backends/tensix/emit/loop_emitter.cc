@@ -179,13 +179,17 @@ void LoopEmitter::ForUnits() {
 Int LoopEmitter::TrimToMask() {
   if (!graph().carried.skips_blocks() || !graph().options.skips_masked_blocks) return 1;
   const int carried = graph().carried.variable;
-  const Int needed = graph().carried.StepsNeeded<Int>([&](int v) {
-    const Span span = BlockOf(v);
-    const int64_t width = graph().variables[v].step_size();
-    return std::pair(span.begin * width, (span.begin + span.count) * width - 1);
-  });
   Span& span = passes_[carried];
-  span.count = Min(span.count, needed - span.begin);
+  Int end = span.begin + span.count;
+  graph().carried.BoundSteps<Int>(
+      [&](int v) {
+        const Span block = BlockOf(v);
+        const int64_t width = graph().variables[v].step_size();
+        return std::pair(block.begin * width, (block.begin + block.count) * width - 1);
+      },
+      [&](Int first) { span.begin = Max(span.begin, first); },
+      [&](Int last) { end = Min(end, last); });
+  span.count = end - span.begin;
   blocks_[carried] = {0, span.count};
   return Int(0) < span.count;
 }

@@ -26,7 +26,7 @@ class Mover {
         scratch_(scratch),
         buffer_(buffer),
         is_write_(buffer.value < 0),
-        how_(is_write_ ? stage().output()->access : placed().accesses[buffer.value]),
+        how_(placed().AccessOf(buffer)),
         block_(emitter, buffer),
         access_(is_write_ ? graph_.stores[stage().output()->store].access
                           : WithSums(graph_, graph_.access(value().node), value().slides)),
@@ -45,8 +45,15 @@ class Mover {
             .begin(),
         outer.end());
     ForTiles(outer, local, [&](Int matrix) {
+      if (how_.mode == Mode::kStrips) return MoveStrips(matrix);
       how_.mode == Mode::kFaceRows ? MoveFaceRows(matrix) : MoveElements(matrix);
     });
+  }
+
+  void MoveSlice(Int local, Span addresses) {
+    const int loop = emitter_.schedule().SliceOf(buffer_).loop;
+    block_.KeepOnly(loop, addresses);
+    code_.If(loop < 0 ? addresses.count : Int(1), [&] { Move(local); });
   }
 
  private:
@@ -57,6 +64,7 @@ class Mover {
   };
 
   const PlacedNest& placed() const { return emitter_.schedule().placed(); }
+  Direction direction() const { return is_write_ ? Direction::kWrite : Direction::kRead; }
   const Stage& stage() const { return placed().nest.stages[buffer_.stage]; }
   const Value& value() const { return placed().nest.values[buffer_.value]; }
 
@@ -108,8 +116,7 @@ class Mover {
         port.DistributionOf(access_.tensor).Locate(page.row, page.column, [&](const IndexExpr& e) {
           return index_.Value(e);
         });
-    port.Transfer(is_write_ ? Direction::kWrite : Direction::kRead, access_.tensor, home, offset,
-                  local, bytes);
+    port.Transfer(direction(), access_.tensor, home, offset, local, bytes);
   }
   void Transfer(const Position& position, Int local, Int bytes) {
     Transfer(position, Offset(position), local, bytes);
@@ -156,23 +163,85 @@ class Mover {
     }
   }
 
+  void MoveStrips(Int matrix) {
+    const int v = how_.row;
+    const Span columns = emitter_.BlockOf(how_.column);
+    const int64_t pitch = emitter_.schedule().StripTiles(buffer_) * kTileSide;
+    const bool rows_join =
+        pitch == how_.row_pitch * kTileSide &&
+        emitter_.schedule().Extent(buffer_, how_.column) == emitter_.schedule().Steps(how_.column);
+    const Int first = columns.begin * kTileSide;
+    const Int width = Min(columns.count * kTileSide, emitter_.Size(how_.column) - first);
+    const auto move_run = [&](Int step, Int strip, Int row, Int rows) {
+      Int length = 1;
+      With(v, step * kTileSide + row, [&] {
+        if (rows_join) {
+          length =
+              index_.RunLength(v, {whole_.position.column}, whole_.constraints, rows - row, code_);
+        }
+        MoveLine(strip + row * (pitch * element_bytes_), (length - 1) * pitch + width);
+      });
+      return length;
+    };
+    code_.If(Int(0) < width, [&] {
+      With(how_.column, first, [&] {
+        block_.ForSteps(v, matrix, [&](Int step, Int strip) {
+          const Int rows = Lanes(v, step);
+          code_.ForRuns(0, rows, [&](Int row) { return move_run(step, strip, row, rows); });
+        });
+      });
+    });
+  }
+
+  // So many elements of a plain tensor, from the one that the bound variables name.
+  void MoveLine(Int local, Int elements) {
+    const Int start = index_.Value(whole_.position.column);
+    const auto transfer = [&](Int done) {
+      TensorPort port(emitter_);
+      const Int in_page = (start + done) % kTileElements;
+      const Int count = Min(elements - done, Int(kTileElements) - in_page);
+      port.Transfer(direction(), access_.tensor,
+                    port.DistributionOf(access_.tensor)
+                        .Locate(Int(0), (start + done) / kTileElements, [](Int i) { return i; }),
+                    in_page * element_bytes_, local + done * element_bytes_,
+                    count * element_bytes_);
+      return count;
+    };
+    const auto fill = [&](Int done) {
+      Fill(local + done * element_bytes_, Min(elements - done, kFaceElements) * element_bytes_);
+    };
+    const int64_t row = graph_.variables[how_.column].size;
+    const bool stays_in_page = how_.row_pitch == 0 && kTileElements % row == 0 &&
+                               whole_.position.column.Substitute(how_.column, 0).IsMultipleOf(row);
+    code_.If(
+        index_.Holds(whole_.constraints),
+        [&] {
+          stays_in_page ? static_cast<void>(transfer(0)) : code_.ForRuns(0, elements, transfer);
+        },
+        [&] {
+          if (access_.fill) code_.For(0, elements, kFaceElements, fill);
+        });
+  }
+
+  // The rows of a face, from `row` on, that follow each other in the tensor too.
+  Int RowsInRun(const Place& place, Int row, Int rows) {
+    const int v = how_.row;
+    const Position& at = place.position;
+    if (v < 0 || at.row.Slope(v) != 1 || at.column.Slope(v) != 0 || UsesLookupAlong(v)) return 1;
+    return index_.RunLength(v, {at.row.Mod(kFaceSide), at.row, at.column}, place.constraints,
+                            Min(Int(kFaceSide) - row % kFaceSide, rows - row), code_);
+  }
+
   // The runs of rows of `place`, for each tile along the rows. The body gets the address of the
   // run's first element, its length in bytes, and whether it exists.
   void ForRowRuns(const Place& place, Int local, absl::FunctionRef<void(Int, Int, Int)> body) {
     const int v = how_.row;
-    const Position& at = place.position;
-    const bool rows_adjoin =
-        v >= 0 && at.row.Slope(v) == 1 && at.column.Slope(v) == 0 && !UsesLookupAlong(v);
     block_.ForSteps(v, local, [&](Int step, Int tile) {
       const Int rows = Lanes(v, step);
       code_.ForRuns(0, rows, [&](Int row) {
         Int length = 1;
         With(v, step * kTileSide + row, [&] {
-          if (rows_adjoin) {
-            length =
-                index_.RunLength(v, {at.row.Mod(kFaceSide), at.row, at.column}, place.constraints,
-                                 Min(Int(kFaceSide) - row % kFaceSide, rows - row), code_);
-          }
+          length = RowsInRun(place, row, rows);
           body(tile + ByteInTile(row, 0, element_bytes_), length * (kFaceSide * element_bytes_),
                index_.Holds(place.constraints));
         });
@@ -274,10 +343,34 @@ class Mover {
     });
   }
 
+  // The same for a whole tile whose runs are of face rows.
+  void ForFaceRuns(Int row_step, Int column_step, Int tile,
+                   absl::FunctionRef<void(Int, Int)> body) {
+    const Int rows = Lanes(how_.row, row_step);
+    code_.For(0, Lanes(how_.column, column_step), kFaceSide, [&](Int column) {
+      With(how_.column, column_step * kTileSide + column, [&] {
+        code_.ForRuns(0, rows, [&](Int row) {
+          Int length = 1;
+          With(how_.row, row_step * kTileSide + row, [&] {
+            length = RowsInRun(whole_, row, rows);
+            body(tile + ByteInTile(row, column, element_bytes_), length * kFaceSide);
+          });
+          return length;
+        });
+      });
+    });
+  }
+
   void MoveElements(Int matrix) {
+    const bool has_face_rows = !is_write_ && value().access.mode == Mode::kFaceRows;
     block_.ForSteps(how_.row, matrix, [&](Int row_step, Int strip) {
       const Int rows = Lanes(how_.row, row_step);
       block_.ForSteps(how_.column, strip, [&](Int column_step, Int tile) {
+        if (has_face_rows) {
+          return MoveRuns([&](absl::FunctionRef<void(Int, Int)> body) {
+            ForFaceRuns(row_step, column_step, tile, body);
+          });
+        }
         code_.For(0, rows, kBounceRows, [&](Int first) {
           MoveRuns([&](absl::FunctionRef<void(Int, Int)> body) {
             ForElementRuns(row_step, column_step, {first, Min(rows - first, kBounceRows)}, tile,
@@ -368,6 +461,11 @@ class Mover {
 
 void MoveBlock(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local) {
   Mover(emitter, scratch, buffer).Move(local);
+}
+
+void MoveSlice(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local,
+               Span addresses) {
+  Mover(emitter, scratch, buffer).MoveSlice(local, addresses);
 }
 
 }  // namespace tilewright::tensix

@@ -9,6 +9,10 @@ namespace tilewright::tensix {
 // starts at `local`. They are still in flight when the code ends.
 void MoveBlock(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local);
 
+// Only those of the slice at these addresses, which are whole steps of the slice's loop.
+void MoveSlice(LoopEmitter& emitter, Scratch& scratch, const Buffer& buffer, Int local,
+               Span addresses);
+
 }  // namespace tilewright::tensix
 
 #endif  // TILEWRIGHT_BACKENDS_TENSIX_EMIT_MOVER_H_

@@ -39,7 +39,8 @@ Scratch::Scratch(LoopEmitter& emitter, bool is_writer) : emitter_(emitter) {
   int64_t used = 0;
   for (size_t i = 0; i < emitter.graph().lookups.size(); ++i, used += kLookupScratchBytes)
     cached_lines_.push_back(code.Declare(-1));
-  for (const auto& [bits, format] : is_writer ? decltype(placed.fills){} : placed.fills) {
+  const bool fetches = !is_writer || emitter.schedule().writer_fetches();
+  for (const auto& [bits, format] : fetches ? placed.fills : decltype(placed.fills){}) {
     const int64_t face_bytes = TileBytes(format) / kFacesPerTile;
     code.Emit(Op::kFillWords,
               {base_ + used, (face_bytes + placed.resources.device->l1_alignment) / kWordBytes,
@@ -70,11 +71,14 @@ VarList Scratch::ResolveLookups(const Access& access, IndexCode& index) {
 
 // Neighbouring indices arrive together, so most lookups find theirs already here.
 Int Scratch::LookUp(int number, const IndexCode& index) {
-  constexpr int64_t kWordsInLine = kLookupScratchBytes / kWordBytes;
   ProgramBuilder& code = emitter_.code();
   const Lookup& lookup = emitter_.graph().lookups[number];
   const Shape& shape = emitter_.graph().tensors[lookup.access.tensor];
   const Storage storage(shape);
+  const int64_t line_bytes = shape.element_count() * kWordBytes <= kL1Granule && !storage.is_tiled()
+                                 ? kL1Granule
+                                 : kLookupScratchBytes;
+  const int64_t words_in_line = line_bytes / kWordBytes;
   const Storage::Position position = storage.Locate(lookup.access.index, 0);
   const Storage::Position page = storage.PageOf(position);
   const int64_t columns = storage.pages().columns;
@@ -83,7 +87,7 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
   if (!lookup.access.constraints.empty())
     word = code.Select(index.Holds(lookup.access.constraints), word, 0);
 
-  const Int line = word / kWordsInLine;
+  const Int line = word / words_in_line;
   const Int local = base_ + number * kLookupScratchBytes;
   code.If(Not(Equal(code.Read(cached_lines_[number]), line)), [&] {
     TensorPort port(emitter_);
@@ -93,22 +97,23 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
     port.Transfer(
         Direction::kRead, lookup.access.tensor,
         port.DistributionOf(lookup.access.tensor).Locate(row, column, [](Int i) { return i; }),
-        line % (kTileElements / kWordsInLine) * kLookupScratchBytes, local, kLookupScratchBytes);
+        line % (kTileElements / words_in_line) * line_bytes, local, line_bytes);
     code.Emit(Op::kReadBarrier);
     code.Assign(cached_lines_[number], line);
   });
   // Without values, the host knows the scalars that steer a loop; other indices are taken to count
   // up.
-  Int assumed = word;
-  if (const IndexExpr element = Linearize(lookup.access.index, shape.dims());
-      element.is_constant()) {
+  const IndexExpr element = Linearize(lookup.access.index, shape.dims());
+  // A scatter's lookups have one value past each end.
+  Int assumed = index.Value(element) % std::max<int64_t>(lookup.size + 2 * lookup.low, 1);
+  if (element.is_constant()) {
     assumed = emitter_.Argument(absl::StrCat("assumed", number), [&](Seat) {
       return LaunchExpr({LaunchSymbol::Kind::kElement, lookup.access.tensor, element.constant()},
                         INT32_MIN, INT32_MAX);
     });
   }
   const Int value = code.EmitWithResult(
-      Op::kLoad, {local + word % kWordsInLine * kWordBytes, kWordBytes, 1, assumed});
+      Op::kLoad, {local + word % words_in_line * kWordBytes, kWordBytes, 1, assumed});
   return Min(Max(value, lookup.low), lookup.low + lookup.size - 1) - lookup.low;
 }
 

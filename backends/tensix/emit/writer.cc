@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/emit/fetcher.h"
 #include "backends/tensix/emit/mover.h"
 #include "backends/tensix/emit/programs.h"
 
@@ -9,17 +10,19 @@ namespace {
 
 using Role = Buffer::Role;
 
-class Writer final : public LoopEmitter {
+class Writer final : public Fetcher {
  public:
-  using LoopEmitter::LoopEmitter;
+  using Fetcher::Fetcher;
 
  private:
   void Begin() override {
-    scratch_.emplace(*this, /*is_writer=*/true);
+    StartFetching(/*is_writer=*/true);
     exchanges_ = code().Declare(0);
   }
 
   void End() override { code().Emit(Op::kWriteBarrier); }
+
+  void EnterLevel(Level level) override { FetchPromoted(level); }
 
   void LeaveLevel(Level level) override {
     if (level != Level::kUnit || !schedule().placed().is_serial) return;
@@ -29,13 +32,14 @@ class Writer final : public LoopEmitter {
 
   void RunStage(int s) override {
     const Stage& stage = nest().stages[s];
+    if (multicasts() && stage.contraction() != nullptr) FetchStreamed(s);
     if (schedule().Combines(stage)) Exchange(stage);
     const int output = schedule().Find(Role::kOutput, -1, s);
     if (output < 0) return;
     ForBlocks(s, [&](size_t depth, Deeper deeper) {
       if (depth < stage.order.size()) return deeper();
       BlockCall(Op::kWaitFront, output);
-      MoveBlock(*this, *scratch_, buffer(output),
+      MoveBlock(*this, scratch(), buffer(output),
                 code().EmitWithResult(Op::kReadPointer, {output}));
       code().Emit(Op::kWritesFlushed);
       BlockCall(Op::kPopFront, output);
@@ -75,7 +79,6 @@ class Writer final : public LoopEmitter {
     }
   }
 
-  std::optional<Scratch> scratch_;
   ProgramBuilder::Variable exchanges_;
 };
 

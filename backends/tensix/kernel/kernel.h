@@ -92,7 +92,7 @@ enum class Op : uint8_t {
   // rows, columns. How much of the next results is data, from their corner on. It is no code for
   // the chip: it keeps the simulator from reporting the hazards that only padding meets.
   kNoteExtent,
-  kPackTile,  // slot, buffer, tile, Packing
+  kPackTile,  // slot, buffer, tile, PackMode
 };
 
 inline constexpr int kOpCount = static_cast<int>(Op::kPackTile) + 1;
@@ -137,6 +137,9 @@ struct CircularBuffer {
   bool is_scratch = false;
   // If it is a tensor's shard, the runtime argument that takes the place of `address`.
   std::optional<int32_t> address_argument = {};
+  // If not 0, each so many pages hold a strip of 32 plain rows. The unpacker tilizes a tile of it
+  // as it copies that to DST, and the packer untilizes.
+  int64_t strip_tiles = 0;
 };
 
 // On a core that has these runtime arguments.

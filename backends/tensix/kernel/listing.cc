@@ -120,6 +120,9 @@ class ProgramPrinter {
       constexpr const char* kPackings[] = {"overwrite", "add", "relu", "raw"};
       return {kPackings[value]};
     }
+    if (const uint16_t ceiling = PackMode::Decode(value).ceiling;
+        op == Op::kPackTile && position == 3 && ceiling != 0)
+      return {absl::StrCat("relu up to ", std::bit_cast<float>(uint32_t{ceiling} << 16))};
     return {absl::StrCat(value)};
   }
 
@@ -205,9 +208,10 @@ std::string ToString(const Kernel& kernel) {
   }
   for (const CircularBuffer& buffer : kernel.buffers) {
     absl::StrAppendFormat(
-        &text, "buffer %s: %d x %s at %s%s\n", buffer.name, buffer.pages, Name(buffer.format),
+        &text, "buffer %s: %d x %s at %s%s%s\n", buffer.name, buffer.pages, Name(buffer.format),
         buffer.address_argument ? absl::StrCat("argument(", *buffer.address_argument, ")")
                                 : absl::StrCat(buffer.address),
+        buffer.strip_tiles > 0 ? absl::StrCat(", in strips of ", buffer.strip_tiles) : "",
         buffer.partly_written ? ", partly written" : "");
   }
   for (size_t i = 0; i < kernel.routines.size(); ++i) {

@@ -34,6 +34,18 @@ constexpr bool IsBlockFloat(DataFormat format) {
   return format == DataFormat::kBfp8 || format == DataFormat::kBfp4;
 }
 
+// Whether a tile can be packed into plain rows, and unpacked from them. Blackhole's unpacker
+// interleaves the faces, which only the moves from a source register can sort out.
+constexpr bool CanUntilize(DataFormat format) {
+  return !IsBlockFloat(format) && format != DataFormat::kU8;
+}
+constexpr bool CanTilize(Architecture architecture, DataFormat format) {
+  const bool has_words = format == DataFormat::kF32 || format == DataFormat::kU32;
+  return CanUntilize(format) && (architecture == Architecture::kWormhole || !has_words);
+}
+// The unpacker's step from row to row has 16 bits.
+inline constexpr int64_t kWidestStrip = 511;
+
 // Which part of a tile is repeated over all of it.
 enum class Broadcast : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement };
 
@@ -41,6 +53,17 @@ enum class Broadcast : uint8_t { kNone, kFirstRow, kFirstColumn, kFirstElement }
 // NaN. kRelu writes 0 for what has a minus sign. kRaw copies 16 bits that were stored or copied
 // raw.
 enum class Packing : uint8_t { kOverwrite, kAdd, kRelu, kRaw };
+
+// A statement's argument that says how to pack.
+struct PackMode {
+  Packing packing = Packing::kOverwrite;
+  uint16_t ceiling = 0;  // If not 0, a positive bf16 that kRelu writes for whatever is larger.
+
+  static PackMode Decode(int64_t argument) {
+    return {static_cast<Packing>(argument & 0xff), static_cast<uint16_t>(argument >> 8)};
+  }
+  int32_t Encode() const { return static_cast<int>(packing) | ceiling << 8; }
+};
 
 // The host's encoder of the block-float formats, and the unpacker's decoder. To that, the largest
 // exponent is one like any other. `values` are in tile order.

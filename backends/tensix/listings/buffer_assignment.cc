@@ -44,6 +44,10 @@ std::string Action(const Step& step, const std::string& kernel_name) {
     case Step::Kind::kJump:
       return absl::StrCat("go to ", step.targets[0]);
     case Step::Kind::kBranch:
+      if (step.inputs.empty()) {
+        return absl::StrCat(step.trips, " times go to ", step.targets[0], ", and then to ",
+                            step.targets[1]);
+      }
       return absl::StrCat("by ", TensorNumbers(step.inputs), " go to ",
                           absl::StrJoin(step.targets, " or "));
     case Step::Kind::kKernel:

@@ -19,6 +19,7 @@ inline Json JsonOf(const CircularBuffer& buffer) {
                {"pages", buffer.pages},
                {"page_bytes", TileBytes(buffer.format)}};
   if (buffer.address_argument) json["address_argument"] = *buffer.address_argument;
+  if (buffer.strip_tiles > 0) json["strip_tiles"] = buffer.strip_tiles;
   return json;
 }
 

@@ -84,10 +84,22 @@ class ComputePrinter final : public ProgramPrinter {
     last = std::move(call);
   }
 
+  int64_t StripOf(const Statement& statement, int position) {
+    return kernel().buffers[Constant(statement, position)].strip_tiles;
+  }
+
+  std::string StripCall(absl::string_view name, const Statement& statement, int position,
+                        bool is_raw) {
+    return absl::StrFormat("%s<%s, /*strip_tiles=*/%d%s>", name, Buffer(statement, position),
+                           StripOf(statement, position), is_raw ? ", /*raw=*/true" : "");
+  }
+
   void PrintCopy(const Statement& statement) {
     const auto broadcast = static_cast<Broadcast>(Constant(statement, 3));
     const bool transposes = Constant(statement, 4) != 0;
     const bool is_raw = Constant(statement, 5) != 0;
+    if (StripOf(statement, 0) > 0)
+      return Call(StripCall("tw::tilize_tile", statement, 0, is_raw), List(statement, {1, 2}));
     std::string call = absl::StrCat("tw::copy_tile<", Buffer(statement, 0));
     if (broadcast != Broadcast::kNone || transposes || is_raw)
       absl::StrAppend(&call, ", ", BroadcastName(transposes ? Transposed(broadcast) : broadcast));
@@ -136,14 +148,16 @@ class ComputePrinter final : public ProgramPrinter {
 
   std::string PackingOf(const Statement& statement) {
     if (statement.arguments[3].is_register) return Text(statement, 3);
-    switch (static_cast<Packing>(statement.arguments[3].value)) {
+    const PackMode mode = PackMode::Decode(statement.arguments[3].value);
+    switch (mode.packing) {
       case Packing::kOverwrite:
       case Packing::kRaw:
         return "";
       case Packing::kAdd:
         return "tw::kAdd";
       case Packing::kRelu:
-        return "tw::kRelu";
+        return mode.ceiling == 0 ? "tw::kRelu"
+                                 : absl::StrCat("tw::relu_up_to(0x", absl::Hex(mode.ceiling), ")");
     }
     return {};
   }
@@ -154,6 +168,8 @@ class ComputePrinter final : public ProgramPrinter {
     Init(pack_init_, absl::StrCat("tw::init_pack<", buffer, is_raw ? ", /*raw=*/true" : "", ">(",
                                   PackingOf(statement), ");"));
     if (statement.arguments[3].is_register) pack_init_.clear();
+    if (StripOf(statement, 1) > 0)
+      return Call(StripCall("tw::untilize_tile", statement, 1, false), List(statement, {0, 2}));
     Call("pack_tile<true>",
          absl::StrCat(Text(statement, 0), ", ", buffer, ", ", Text(statement, 2)));
   }

@@ -88,7 +88,15 @@ void PrintLaunch(const Step& step, const ExportedStep& exported, SourceWriter& o
     out.Line(absl::StrCat("session.resize(", tensor, ", ", Braced(sizes), ");"));
 }
 
+std::string TripCounter(const Step& loop) { return absl::StrCat("trips_of_step", loop.targets[0]); }
+
 void PrintBranch(const Contents& contents, const Step& step, SourceWriter& out) {
+  if (step.inputs.empty()) {
+    const std::string counter = TripCounter(step);
+    out.Line(absl::StrFormat("if (%s++ < %d) goto step%d;", counter, step.trips, step.targets[0]));
+    out.Line(absl::StrCat(counter, " = 0;"));
+    return out.Line(absl::StrFormat("goto step%d;", step.targets[1]));
+  }
   const std::string selector = absl::StrCat("session.read_integer(", step.inputs[0], ")");
   if (contents.program.tensors[step.inputs[0]].shape.type() == ElementType::kPred) {
     out.Line(absl::StrFormat("if (%s != 0) goto step%d;", selector, step.targets[0]));
@@ -135,6 +143,10 @@ void PrintRun(const Contents& contents, SourceWriter& out) {
   if (!std::ranges::all_of(contents.steps, &std::vector<ResultSizes>::empty,
                            &ExportedStep::result_sizes))
     out.Line("Operands at;");
+  for (const Step& step : steps) {
+    if (step.kind == Step::Kind::kBranch && step.inputs.empty())
+      out.Line(absl::StrCat("int64_t ", TripCounter(step), " = 0;"));
+  }
   for (size_t s = 0; s <= steps.size(); ++s) {
     if (targets.contains(s)) out.Reopen(absl::StrCat("step", s, ":;"));
     if (s < steps.size()) PrintStep(contents, s, out);

@@ -102,6 +102,8 @@ Json StepDetails(const Step& step, const ExportedStep& exported) {
     case Step::Kind::kSetSize:
       return {{"kind", "set_size"}, {"dimension", step.instruction->dimensions()[0]}};
     case Step::Kind::kBranch:
+      if (step.inputs.empty())
+        return {{"kind", "repeat"}, {"trips", step.trips}, {"targets", step.targets}};
       return {{"kind", "branch"}, {"targets", step.targets}};
     case Step::Kind::kJump:
       return {{"kind", "jump"}, {"targets", step.targets}};

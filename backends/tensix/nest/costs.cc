@@ -13,6 +13,7 @@ using Mode = TileAccess::Mode;
 constexpr double kCyclesPerPageAddress = 18;  // A division by the number of places, and two sums.
 constexpr double kCyclesPerRowRun = 55;       // To find where the run ends, and whether it exists.
 constexpr double kCyclesPerElementRun = 110;  // The same, and a place in the bounce area.
+constexpr double kCyclesPerLookup = 45;       // To find an index, load it and clamp it.
 // Where one loop over the rows serves all tiles across, it is taken to serve this many.
 constexpr double kUsualTilesAcross = 3.3;
 
@@ -28,18 +29,29 @@ constexpr double kVectorProductInstructions = 9;
 
 double VectorCycles(double instructions) { return instructions * kPassesPerTile; }
 
+double LookupCycles(const Device& device, const TileAccess& how) {
+  return how.lookups * kCyclesPerLookup + how.lookup_misses * DramLatencyCycles(device);
+}
+
+double CyclesPerStripRun(const Device& device, Direction direction) {
+  return IssueCycles(device, direction, 1) + kCyclesPerPageAddress + kCyclesPerRowRun / 2;
+}
+
 }  // namespace
 
 double IssueCycles(const Device& device, const TileAccess& how, DataFormat format,
                    Direction direction, double latency) {
   const double each = IssueCycles(device, direction, TileBytes(format));
-  const double transfers = how.transfers * each;
+  const double transfers = how.transfers * each + LookupCycles(device, how);
   switch (how.mode) {
     case Mode::kPages:
       return transfers + kCyclesPerPageAddress;
     case Mode::kHalfPages:
       return transfers +
              how.transfers * (kCyclesPerPageAddress + (IsBlockFloat(format) ? each : 0));
+    case Mode::kStrips:
+      return SharedIssueCycles(device, how, direction) +
+             (how.row_pitch > 0 ? how.share_of_page * CyclesPerStripRun(device, direction) : 0);
     case Mode::kFaceRows:
       return transfers + how.row_runs * (kCyclesPerPageAddress + kCyclesPerRowRun);
     case Mode::kElements:
@@ -51,18 +63,34 @@ double IssueCycles(const Device& device, const TileAccess& how, DataFormat forma
                             TileBytes(format) / kTileElements);
 }
 
-double SharedIssueCycles(const TileAccess& how) {
-  return how.mode == Mode::kFaceRows && !how.rows_vary_by_column ? how.row_runs * kCyclesPerRowRun
-                                                                 : 0;
+double SharedIssueCycles(const Device& device, const TileAccess& how, Direction direction) {
+  const double lookups = LookupCycles(device, how);
+  if (how.mode == Mode::kStrips) {
+    return lookups + how.row_runs * (CyclesPerStripRun(device, direction) +
+                                     (how.row_pitch > 0 ? kCyclesPerRowRun : 0));
+  }
+  const bool shares_rows = how.mode == Mode::kFaceRows && !how.rows_vary_by_column;
+  return shares_rows ? lookups + how.row_runs * kCyclesPerRowRun : 0;
+}
+
+double CutStripCycles(const Device& device, const TileAccess& how, Direction direction) {
+  return how.row_pitch > 0
+             ? kTileSide * std::min(how.share_of_page, 1.0) * CyclesPerStripRun(device, direction)
+             : 0;
 }
 
 double AccessCycles(const Graph& graph, const Access& access, const TileAccess& how,
                     Direction direction) {
   const Device& device = *graph.options.device;
   const DataFormat format = WordFormat(graph.tensors[access.tensor].type());
+  const double across = how.mode == Mode::kStrips
+                            ? std::min<double>(graph.variables[how.column].steps(), kUsualStrip)
+                            : kUsualTilesAcross;
+  const double in_compute = how.mode != Mode::kStrips ? UnpackCycles(device, DataFormat::kBf16)
+                            : direction == Direction::kRead ? TilizeCycles(device, format).unpack
+                                                            : UntilizeCycles(device, format);
   return IssueCycles(device, how, format, direction, DramLatencyCycles(device)) -
-         SharedIssueCycles(how) * (1 - 1 / kUsualTilesAcross) +
-         UnpackCycles(device, DataFormat::kBf16);
+         SharedIssueCycles(device, how, direction) * (1 - 1 / std::max(across, 1.0)) + in_compute;
 }
 
 double NodeCycles(const GraphNode& node) {
@@ -113,9 +141,10 @@ double BodyCycles(const Device& device, const Body& body, const BodyUse& use,
     const Body::Copy& last = is_copy ? operation.copy : operation.second;
     const DataFormat format = format_of(last);
     const UnpackAndMath own =
-        is_copy ? CopyTileCycles(device, format, last.broadcast, last.transpose)
-                : ElementwiseCycles(device, operation.op, format_of(operation.copy), format,
-                                    Fidelity::kHiFi4);
+        last.tilizes ? TilizeCycles(device, format)
+        : is_copy    ? CopyTileCycles(device, format, last.broadcast, last.transpose)
+                     : ElementwiseCycles(device, operation.op, format_of(operation.copy), format,
+                                         Fidelity::kHiFi4);
     total = {total.unpack + own.unpack, total.math + own.math};
     settings.emplace_back(is_copy ? Op::kCopyTile : operation.op, format, last.broadcast,
                           last.transpose);
@@ -127,7 +156,8 @@ double BodyCycles(const Device& device, const Body& body, const BodyUse& use,
   }
   const double busy = std::max(total.unpack, total.math);
   if (!use.packed) return busy / use.tiles;
-  const double pack = PackCycles(device, *use.packed, false) * use.tiles;
+  const double pack = use.tiles * (use.untilizes ? UntilizeCycles(device, *use.packed)
+                                                 : PackCycles(device, *use.packed, false));
   return ((use.full_sync ? busy + pack : std::max(busy, pack)) + DstHandoverCycles(device)) /
          use.tiles;
 }

@@ -18,7 +18,10 @@ namespace tilewright::tensix {
 double IssueCycles(const Device& device, const TileAccess& how, DataFormat format,
                    Direction direction, double latency);
 // Of those, the ones that a row of tiles in one block pays only once.
-double SharedIssueCycles(const TileAccess& how);
+double SharedIssueCycles(const Device& device, const TileAccess& how, Direction direction);
+// What a strip pays in their place if it is narrower than the rows, which then do not join.
+double CutStripCycles(const Device& device, const TileAccess& how, Direction direction);
+
 // What the access typically takes in all, with the unpacking or packing that any tile of the access
 // then needs.
 double AccessCycles(const Graph& graph, const Access& access, const TileAccess& how,
@@ -37,6 +40,7 @@ struct BodyUse {
   std::optional<DataFormat> packed = {};  // Without one, the results stay in DST.
   int tiles = 1;                          // That it makes at once.
   bool full_sync = false;
+  bool untilizes = false;
 };
 // For each of a body's tiles. `format_of` says how an operand is really held.
 double BodyCycles(const Device& device, const Body& body, const BodyUse& use,

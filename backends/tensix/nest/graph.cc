@@ -37,6 +37,16 @@ std::optional<IndexExpr> Graph::AsIndex(NodeId id) const {
   return std::nullopt;
 }
 
+std::vector<IndexExpr> Graph::MasksOf(NodeId id) const {
+  if (const std::optional<IndexExpr> mask = MaskOf(id)) return {*mask};
+  if (!nodes_[id].Is(VectorOp::kAnd)) return {};
+  std::vector<IndexExpr> masks = MasksOf(nodes_[id].operands[0]);
+  const std::vector<IndexExpr> more = MasksOf(nodes_[id].operands[1]);
+  if (masks.empty() || more.empty()) return {};
+  masks.insert(masks.end(), more.begin(), more.end());
+  return masks;
+}
+
 std::optional<IndexExpr> Graph::MaskOf(NodeId id) const {
   const GraphNode& node = nodes_[id];
   if (!node.Is(VectorOp::kIntLess) || ConstantOf(node.operands[0]) != ~0U) return std::nullopt;
@@ -61,7 +71,34 @@ std::optional<NodeId> Graph::FoldIndices(VectorOp op, const NodeList& operands) 
   if (op == VectorOp::kIntAdd && fits(*a + *b)) return IndexValue(*a + *b);
   if (op == VectorOp::kIntSubtract && fits(*a - *b)) return IndexValue(*a - *b);
   if (op == VectorOp::kIntLess && fits(*b - *a)) return mask(*b - *a - 1);
+  if (op == VectorOp::kShiftRight && b->is_constant() && b->constant() >= 0 && b->constant() < 31 &&
+      a->min() >= 0)
+    return IndexValue(a->FloorDiv(int64_t{1} << b->constant()));
+  if (op == VectorOp::kShiftLeft && b->is_constant() && b->constant() >= 0 && b->constant() < 31 &&
+      fits(*a * (int64_t{1} << b->constant())))
+    return IndexValue(*a * (int64_t{1} << b->constant()));
   return std::nullopt;
+}
+
+// select(index < scalar, constant, load) reads nothing where it gives the constant.
+std::optional<NodeId> Graph::GuardedLoad(const NodeList& operands) {
+  const GraphNode test = nodes_[operands[0]];
+  const std::optional<uint32_t> fill = ConstantOf(operands[1]);
+  if (!test.Is(VectorOp::kIntLess) || !fill || nodes_[operands[2]].kind != Kind::kLoad ||
+      nodes_[test.operands[0]].kind != Kind::kIndex || nodes_[test.operands[1]].kind != Kind::kLoad)
+    return std::nullopt;
+  const IndexExpr index = expression(test.operands[0]);
+  const Access scalar = access(test.operands[1]);
+  Access guarded = access(operands[2]);
+  const Shape& shape = tensors[scalar.tensor];
+  if (index.min() < 0 || shape.rank() != 0 || shape.type() != ElementType::kS32 ||
+      tensors[guarded.tensor].type() != ElementType::kBf16 || (*fill & 0xffff) != 0 ||
+      guarded.fill.value_or(*fill) != *fill)
+    return std::nullopt;
+  // The scalar compares alike once it is clamped to the index's range.
+  guarded.constraints.push_back({index - LookUp({scalar, 0, index.max() + 2}), index.max() + 1});
+  guarded.fill = fill;
+  return Load(std::move(guarded));
 }
 
 int Graph::AddVariable(Variable variable) {
@@ -191,7 +228,9 @@ void Graph::Derive(GraphNode& node) const {
     if ((node.bits & 0xffff) == 0) node.format = DataFormat::kBf16;
   } else if (node.kind == Kind::kLoad) {
     node.free = VariablesOf(accesses_[node.access]);
-    node.format = WordFormat(tensors[accesses_[node.access].tensor].type());
+    const int tensor = accesses_[node.access].tensor;
+    node.format = WordFormat(tensors[tensor].type());
+    node.follows_product = tensor < std::ssize(follows_product) && follows_product[tensor];
   } else if (node.kind == Kind::kIndex || node.kind == Kind::kScalar) {
     node.free = VariablesOf(expressions_[node.expression]);
   } else if (node.kind == Kind::kLane || node.kind == Kind::kRemaining) {
@@ -256,6 +295,11 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
   // A clamp from 0 to a positive constant, such as ReLU6, is turned round to end in its ReLU.
   if (op == VectorOp::kMinimum && constant && !ConstantOf(operands[1]))
     return Op(op, {operands[1], x});
+  if (op == VectorOp::kMinimum && nodes_[x].Is(VectorOp::kRoundToBf16) &&
+      nodes_[nodes_[x].operands[0]].Is(VectorOp::kMaximum) && ConstantOf(operands[1]) &&
+      nodes_[operands[1]].format == DataFormat::kBf16) {
+    return Op(VectorOp::kRoundToBf16, {Op(op, {nodes_[x].operands[0], operands[1]})});
+  }
   if (op == VectorOp::kMinimum && nodes_[x].Is(VectorOp::kMaximum) &&
       ConstantOf(nodes_[x].operands[1]) == 0U &&
       std::bit_cast<float>(ConstantOf(operands[1]).value_or(0)) > 0) {
@@ -264,6 +308,9 @@ NodeId Graph::Op(VectorOp op, NodeList operands) {
   }
   if (op == VectorOp::kSelect && (constant || operands[1] == operands[2])) {
     return operands[constant == 0U ? 2 : 1];
+  }
+  if (op == VectorOp::kSelect) {
+    if (const std::optional<NodeId> load = GuardedLoad(operands)) return *load;
   }
   if (op == VectorOp::kIntAdd || op == VectorOp::kOr || op == VectorOp::kXor) {
     if (constant == 0U) return operands[1];

@@ -76,7 +76,7 @@ struct GraphNode {
     kRemaining,  // How many values `variable` has from the start of this tile on.
     kScalar,     // As kIndex, but the variables count steps, so the value is one for a whole tile.
     // Operand 1, which masks operand 0. It needs computing only in the last tile of a variable in
-    // `bound`, or where operand 2, a kScalar, is negative.
+    // `bound`, or where one of the further operands, which are kScalars, is negative.
     kAtEdge,
     // Operands 0 and 1 combined by `op` on the matrix unit, plus operand 2 if there is one.
     kAccumulate,
@@ -147,6 +147,7 @@ class Graph {
  public:
   // The fusion's operands, then its results.
   std::vector<Shape> tensors;
+  std::vector<bool> follows_product;  // By operand, as FollowsProduct().
   std::vector<Variable> variables;
   std::vector<Lookup> lookups;
   std::vector<Store> stores;
@@ -161,6 +162,8 @@ class Graph {
 
   // For a comparison of indices, the expression that is not negative where it holds.
   std::optional<IndexExpr> MaskOf(NodeId id) const;
+  // Those of each comparison in a conjunction of such, or none if it is anything else.
+  std::vector<IndexExpr> MasksOf(NodeId id) const;
 
   int AddVariable(Variable variable);
   IndexExpr Expr(int variable) const;
@@ -198,6 +201,7 @@ class Graph {
  private:
   std::optional<IndexExpr> AsIndex(NodeId id) const;
   std::optional<NodeId> FoldIndices(VectorOp op, const NodeList& operands);
+  std::optional<NodeId> GuardedLoad(const NodeList& operands);
   void Derive(GraphNode& node) const;
   Range DeriveRange(const GraphNode& node) const;
 

@@ -51,6 +51,7 @@ struct TileCode {
   std::optional<Body> pair = {};
   int paired_along = kNoVariable;
   Packing packing = Packing::kOverwrite;
+  uint16_t ceiling = 0;  // As in PackMode.
   // Of its tiles.
   int row = kNoVariable;
   int column = kNoVariable;

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "backends/tensix/nest/from_hlo/graph_builder.h"
+#include "backends/tensix/nest/rewrites/affine.h"
+#include "backends/tensix/nest/rewrites/folded_loop.h"
 #include "backends/tensix/nest/rewrites/grouped_reduction.h"
 #include "backends/tensix/nest/rewrites/known_functions.h"
 #include "backends/tensix/nest/rewrites/lane_lowering.h"
@@ -23,10 +25,17 @@ constexpr size_t kMostValues = 64;
 // All that comes before the cut into stages, which is the same for every way of holding values.
 absl::StatusOr<Graph> BuildTiledGraph(const Computation& body, const NestOptions& options) {
   ASSIGN_OR_RETURN(Graph graph, BuildGraph(body, options.graph));
-  if (!graph.options.rounds_as_written) RecognizeFunctions(graph);
+  if (!graph.options.rounds_as_written) {
+    RecognizeFunctions(graph);
+    FoldAffineSteps(graph);
+  }
   std::optional<Graph> masked = options.masks_groups ? WithMaskedGroups(graph) : std::nullopt;
-  const double cost = ChooseTiledLoops(graph);
-  if (masked && ChooseTiledLoops(*masked) < cost) graph = *std::move(masked);
+  std::optional<Graph> folded = WithFoldedLoop(graph);
+  double least = ChooseTiledLoops(graph);
+  for (std::optional<Graph>* other : {&masked, &folded}) {
+    const double cost = *other ? ChooseTiledLoops(**other) : least;
+    if (cost < least) std::tie(least, graph) = std::pair(cost, *std::move(*other));
+  }
   // These depend on which loops are tiled.
   RoundShortProducts(graph);
   if (!graph.options.rounds_as_written) CarrySoftmax(graph);

@@ -150,7 +150,7 @@ std::string ValueName(const Nest& nest, int value) {
 }
 
 absl::string_view Name(TileAccess::Mode mode) {
-  constexpr absl::string_view kNames[] = {"pages", "half pages", "face rows", "elements"};
+  constexpr absl::string_view kNames[] = {"pages", "half pages", "strips", "face rows", "elements"};
   return kNames[static_cast<int>(mode)];
 }
 
@@ -170,8 +170,9 @@ std::vector<std::string> DescribeLoops(const Nest& nest) {
     if (loop.tiled)
       absl::StrAppend(&line, " in ", loop.steps(), loop.steps() == 1 ? " tile" : " tiles");
     absl::StrAppend(&line, ", ", role);
-    if (v == carried.variable && carried.guard)
-      absl::StrAppend(&line, " while 0 <= ", carried.guard->ToString(LoopName));
+    for (size_t i = 0; v == carried.variable && i < carried.guards.size(); ++i)
+      absl::StrAppend(&line, i == 0 ? " while" : " and",
+                      " 0 <= ", carried.guards[i].ToString(LoopName));
   }
   return lines;
 }

@@ -1,6 +1,7 @@
 #include "backends/tensix/pins/choices.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -44,6 +45,9 @@ absl::string_view FieldName(Choice::Kind kind) {
                                           "groups",
                                           "multicast_in_group",
                                           "multicast_across_groups",
+                                          "all_send_in_group",
+                                          "all_send_across_groups",
+                                          "writer_multicast",
                                           "block",
                                           "stream_tiles",
                                           "input",
@@ -64,7 +68,11 @@ std::vector<Choice> ChoicesOf(const PlacedNest& placed) {
   const Nest& nest = placed.nest;
   std::vector<Choice> choices = {{kSplit}, {kMembersX}, {kMembersY}, {kGroups}};
   if (placed.product_loops != 0)
-    choices.insert(choices.end(), {{kMulticastInGroup}, {kMulticastAcrossGroups}});
+    choices.insert(choices.end(), {{kMulticastInGroup},
+                                   {kMulticastAcrossGroups},
+                                   {kAllSendInGroup},
+                                   {kAllSendAcrossGroups},
+                                   {kWriterMulticast}});
   for (const int v : Members(BlockedLoops(placed))) {
     if (nest.graph.variables[v].steps() > 1) choices.push_back({kBlock, v});
   }
@@ -90,6 +98,12 @@ int64_t ValueOf(const Plan& plan, Choice choice) {
       return plan.multicast_in_group ? 1 : 0;
     case kMulticastAcrossGroups:
       return plan.multicast_across_groups ? 1 : 0;
+    case kAllSendInGroup:
+      return plan.all_send_in_group ? 1 : 0;
+    case kAllSendAcrossGroups:
+      return plan.all_send_across_groups ? 1 : 0;
+    case kWriterMulticast:
+      return static_cast<int64_t>(plan.writer_multicast);
     case kBlock:
       return plan.blocks[choice.index];
     case kStreamTiles:
@@ -122,6 +136,15 @@ Plan With(const PlacedNest& placed, Plan plan, Choice choice, int64_t value) {
       break;
     case kMulticastAcrossGroups:
       plan.multicast_across_groups = value != 0;
+      break;
+    case kAllSendInGroup:
+      plan.all_send_in_group = value != 0;
+      break;
+    case kAllSendAcrossGroups:
+      plan.all_send_across_groups = value != 0;
+      break;
+    case kWriterMulticast:
+      plan.writer_multicast = static_cast<Multicast>(value);
       break;
     case kBlock:
       plan.blocks[choice.index] = value;
@@ -158,6 +181,8 @@ Dims Alternatives(const PlacedNest& placed, const Plan& plan, Choice choice) {
       return EvenParts(plan.OwnSteps(placed.nest.graph, choice.index));
     case kStreamTiles:
       return {1, 2, 4, 8, 16, 32};
+    case kWriterMulticast:
+      return {0, 1, 2};
     case kBufferDepth:
       return {1, 2};
     case kDstBits:
@@ -185,7 +210,11 @@ std::string ToString(const Nest& nest, Choice choice, int64_t value) {
                           "\"");
     case kMulticastInGroup:
     case kMulticastAcrossGroups:
+    case kAllSendInGroup:
+    case kAllSendAcrossGroups:
       return absl::StrCat(field, ": ", truth);
+    case kWriterMulticast:
+      return absl::StrCat(field, ": ", std::array{"NONE", "IN_GROUP", "ACROSS_GROUPS"}[value]);
     case kBlock:
       return absl::StrCat(field, " { loop: \"", LoopName(choice.index), "\" steps: ", value, " }");
     case kPromoted:

@@ -23,6 +23,9 @@ struct Choice {
     kGroups,
     kMulticastInGroup,
     kMulticastAcrossGroups,
+    kAllSendInGroup,
+    kAllSendAcrossGroups,
+    kWriterMulticast,
     kBlock,  // `index` is the loop.
     kStreamTiles,
     kPromoted,  // `index` is the value.

@@ -90,6 +90,11 @@ class KernelReader {
       Add(kMulticastInGroup, message_.multicast_in_group() ? 1 : 0);
     if (message_.has_multicast_across_groups())
       Add(kMulticastAcrossGroups, message_.multicast_across_groups() ? 1 : 0);
+    if (message_.has_all_send_in_group())
+      Add(kAllSendInGroup, message_.all_send_in_group() ? 1 : 0);
+    if (message_.has_all_send_across_groups())
+      Add(kAllSendAcrossGroups, message_.all_send_across_groups() ? 1 : 0);
+    if (message_.has_writer_multicast()) Add(kWriterMulticast, message_.writer_multicast());
   }
 
   void ReadBuffers() {

@@ -32,6 +32,11 @@ constexpr double kLastBlockShare = 0.65;
 // Members that wait for their reads end at different times, and an all-reduce waits for the last.
 constexpr double kStragglerShare = 0.18;
 
+// DRAM's replies crowd two columns of the writer's NoC, and so take this many times as long.
+constexpr double kCrowdingOnWritersNoc = 1.5;
+// A writer that fetches starts on the next pass only after this share of its writing.
+constexpr double kUnhiddenWritingShare = 0.5;
+
 // Steps of `loops` in one pass, on the busiest core or on average.
 double Tiles(const Schedule& schedule, VarSet loops, bool average = false) {
   double tiles = 1;
@@ -72,18 +77,27 @@ double BusyCores(const Schedule& schedule) {
 double UnmaskedShare(const Schedule& schedule) {
   const Graph& graph = schedule.graph();
   if (!graph.carried.skips_blocks()) return 1;
-  // Exact for a causal mask on a square, and near enough to rank plans for others.
-  double blocks_on_the_edge = 0.25 / static_cast<double>(schedule.Passes(graph.carried.variable));
-  for (const int v : Members(schedule.nest().shared)) {
-    if (graph.carried.SkippingDependsOn(v))
-      blocks_on_the_edge = std::max(blocks_on_the_edge, static_cast<double>(schedule.Range(v)) /
-                                                            static_cast<double>(schedule.Steps(v)));
-  }
-  // Units are dealt back and forth, which evens out the work of all but an odd round.
+  // A unit in the middle speaks for all.
+  const auto steps = static_cast<double>(schedule.Steps(graph.carried.variable));
+  double begin = 0;
+  double end = steps;
+  graph.carried.BoundSteps<double>(
+      [&](int v) {
+        const auto size = static_cast<double>(graph.variables[v].size);
+        const auto block = static_cast<double>(schedule.Range(v) * graph.variables[v].step_size());
+        return std::pair((size - block) / 2, (size + block) / 2 - 1);
+      },
+      [&](double first) { begin = std::max(begin, first); },
+      [&](double last) { end = std::min(end, last - 1); });
+  const double blocks_on_the_edge =
+      0.125 / static_cast<double>(schedule.Passes(graph.carried.variable));
+  // Units are dealt back and forth, which evens out the work of all but an odd round. Between two
+  // bounds it is even already.
   const int64_t rounds = schedule.units_per_group();
-  return std::min(0.5 + blocks_on_the_edge / 2 +
-                      0.5 * static_cast<double>(rounds % 2) / static_cast<double>(rounds),
-                  1.0);
+  const double uneven = begin > 0 && end < steps
+                            ? 0
+                            : 0.5 * static_cast<double>(rounds % 2) / static_cast<double>(rounds);
+  return std::min(std::max(end - begin, 0.0) / steps + blocks_on_the_edge + uneven, 1.0);
 }
 
 // On average over a block, of which an odd one leaves a tile without a partner.
@@ -107,6 +121,8 @@ double UnhiddenCycles(const Schedule& schedule, const Load& total) {
 double IssueCycles(const TransferCost& tile, const Schedule& schedule, const Buffer& buffer) {
   if (tile.shared_issue == 0 || tile.across < 0) return tile.issue;
   const auto across = static_cast<double>(schedule.Extent(buffer, tile.across));
+  if (tile.cut_issue > 0 && schedule.Extent(buffer, tile.across) < schedule.Steps(tile.across))
+    return tile.cut_issue / across;
   return tile.issue - tile.shared_issue * (1 - 1 / across);
 }
 
@@ -119,7 +135,7 @@ void Estimator::Activity::AddBlocks(const Load& block, double count, bool double
   exposed += block.Longest() * in_the_open;
 }
 
-// Inputs that the reader fetches together, behind one barrier.
+// Inputs that are fetched together, behind one barrier in the reader and one in the writer.
 class Estimator::Batch {
  public:
   Batch(const Estimator& estimator, const Schedule& schedule)
@@ -130,7 +146,13 @@ class Estimator::Batch {
     const TransferCost& tile = estimator_.inputs_[buffer.value];
     const VarSet loops = schedule_.nest().values[buffer.value].loops;
     parts /= schedule_.ShareRead(buffer);
-    const double tiles = Tiles(schedule_, loops) / parts;
+    double tiles = Tiles(schedule_, loops) / parts;
+    double senders = 1;
+    if (schedule_.AllSend(buffer.multicast)) {
+      const int64_t slice = schedule_.SliceOf(buffer).tiles;
+      tiles = std::min(tiles, static_cast<double>(slice));
+      senders = static_cast<double>(CeilDivide(buffer.tiles, slice));
+    }
     Channel& channel = channels_[static_cast<size_t>(buffer.multicast)];
     channel.issue += tiles * IssueCycles(tile, schedule_, buffer) + kCyclesPerBlock;
     channel.bytes += tiles * tile.bytes;
@@ -138,46 +160,23 @@ class Estimator::Batch {
     latency_ = std::max(
         latency_, LatencyCycles(estimator_.device_, schedule_.placed().PlacementOf(
                                                         schedule_.nest().values[buffer.value])));
-    const int sharers = buffer.multicast == Multicast::kInGroup        ? schedule_.plan().members()
-                        : buffer.multicast == Multicast::kAcrossGroups ? schedule_.groups()
-                                                                       : 1;
     const bool only_leaders_read =
         buffer.stage >= 0 && schedule_.IsForLeaders(schedule_.nest().stages[buffer.stage]);
-    const double average = Tiles(schedule_, loops, true) / parts;
-    traffic_ +=
-        LoadOf(schedule_, buffer,
-               {Direction::kRead,
-                BusyCores(schedule_) / (only_leaders_read ? schedule_.plan().members() : sharers),
-                average, average * tile.bytes, average * tile.transfers});
+    const int sharers =
+        only_leaders_read ? schedule_.plan().members() : schedule_.Sharers(buffer.multicast);
+    const double average = Tiles(schedule_, loops, true) / parts / senders;
+    channel.traffic += LoadOf(schedule_, buffer,
+                              {Direction::kRead, BusyCores(schedule_) / sharers * senders, average,
+                               average * tile.bytes, average * tile.transfers});
   }
 
   void AddTo(Activity& activity, double times) const {
-    const auto& [own, in_group, across] = channels_;
-    if (own.issue + in_group.issue + across.issue == 0) return;
-    const Device& device = estimator_.device_;
-    const Plan& plan = schedule_.plan();
-    const double rate = LinkBytesPerCycle(device, Direction::kRead);
-    Load load = traffic_;
-    const double issue = own.issue + std::max(in_group.issue, across.issue);
-    const double queue = std::max(load.dram, load.noc);
-    load.reader = kUnhiddenLatencyShare * latency_ +
-                  std::max(issue, (own.bytes + std::max(in_group.bytes, across.bytes)) / rate) +
-                  kUnhiddenQueueShare * std::min(issue, queue);
-    if (const int64_t sent = in_group.block_bytes + across.block_bytes; sent > 0) {
-      auto multicast = [&](int64_t bytes, int64_t width, int64_t height) {
-        return bytes == 0 ? 0
-                          : MulticastCycles(device, bytes, width, height, true) +
-                                MulticastCycles(device, kSemaphoreBytes, width, height, false);
-      };
-      // Nothing is read while the senders send.
-      load.reader = std::max({load.reader, load.dram, load.noc}) + CoreLatencyCycles(device) / 2 +
-                    kUnhiddenMulticastShare *
-                        std::max({multicast(in_group.block_bytes, plan.members_x, plan.members_y),
-                                  multicast(across.block_bytes, 1, schedule_.groups()),
-                                  static_cast<double>(sent) / rate});
-      load.noc += static_cast<double>(std::max(in_group.block_bytes, across.block_bytes)) / rate;
+    Load load = LoadOn(/*is_writer=*/false);
+    if (const Load writer = LoadOn(/*is_writer=*/true); writer.reader > 0) {
+      load += {.writer = writer.reader, .dram = writer.dram, .write_noc = writer.noc};
+      activity.first_for_writer = std::max(activity.first_for_writer, writer.reader);
     }
-    activity.AddBlocks(load, times, plan.depth > 1);
+    if (load.reader + load.writer > 0) activity.AddBlocks(load, times, schedule_.plan().depth > 1);
   }
 
  private:
@@ -185,12 +184,65 @@ class Estimator::Batch {
     double issue = 0;
     double bytes = 0;
     int64_t block_bytes = 0;
+    Load traffic = {};
   };
+
+  // For a block to reach all, once it has been read.
+  double SendingCycles(Multicast kind, int64_t bytes) const {
+    if (bytes == 0) return 0;
+    const Device& device = estimator_.device_;
+    const bool in_group = kind == Multicast::kInGroup;
+    const int64_t width = in_group ? schedule_.plan().members_x : 1;
+    const int64_t height = in_group ? schedule_.plan().members_y : schedule_.groups();
+    if (!schedule_.AllSend(kind)) {
+      return MulticastCycles(device, bytes, width, height, true) +
+             MulticastCycles(device, kSemaphoreBytes, width, height, false);
+    }
+    // A barrier, and two words to each of the others.
+    return MulticastCycles(device, bytes, width, height, false) + 2 * CoreLatencyCycles(device) +
+           2 * schedule_.Sharers(kind) * IssueCycles(device, Direction::kWrite, kSemaphoreBytes);
+  }
+
+  // As if that program were the reader.
+  Load LoadOn(bool is_writer) const {
+    const auto part = [&](Multicast kind) {
+      return schedule_.IsForWriter(kind) == is_writer ? channels_[static_cast<size_t>(kind)]
+                                                      : Channel();
+    };
+    const Channel own = part(Multicast::kNone);
+    const Channel in_group = part(Multicast::kInGroup);
+    const Channel across = part(Multicast::kAcrossGroups);
+    if (own.issue + in_group.issue + across.issue == 0) return {};
+    const Device& device = estimator_.device_;
+    const double rate = LinkBytesPerCycle(device, Direction::kRead);
+    // Single senders of the two kinds are different cores.
+    const bool are_apart =
+        !schedule_.AllSend(Multicast::kInGroup) && !schedule_.AllSend(Multicast::kAcrossGroups);
+    const auto both = [&](double a, double b) { return are_apart ? std::max(a, b) : a + b; };
+    Load load = own.traffic;
+    load += in_group.traffic;
+    load += across.traffic;
+    if (is_writer && load.dram > 0) load.noc *= kCrowdingOnWritersNoc;
+    const double issue = own.issue + both(in_group.issue, across.issue);
+    const double queue = std::max(load.dram, load.noc);
+    load.reader = kUnhiddenLatencyShare * latency_ +
+                  std::max(issue, (own.bytes + both(in_group.bytes, across.bytes)) / rate) +
+                  kUnhiddenQueueShare * std::min(issue, queue);
+    if (const int64_t sent = in_group.block_bytes + across.block_bytes; sent > 0) {
+      // Nothing is read while the senders send.
+      load.reader = std::max({load.reader, load.dram, load.noc}) + CoreLatencyCycles(device) / 2 +
+                    kUnhiddenMulticastShare *
+                        std::max(both(SendingCycles(Multicast::kInGroup, in_group.block_bytes),
+                                      SendingCycles(Multicast::kAcrossGroups, across.block_bytes)),
+                                 static_cast<double>(sent) / rate);
+      load.noc += static_cast<double>(std::max(in_group.block_bytes, across.block_bytes)) / rate;
+    }
+    return load;
+  }
 
   const Estimator& estimator_;
   const Schedule& schedule_;
   std::array<Channel, 3> channels_;  // By Multicast.
-  Load traffic_;
   double latency_ = 0;
 };
 
@@ -300,7 +352,10 @@ Estimator::Activity Estimator::RunOf(const Schedule& schedule, int s) const {
   AddReads(schedule, s, activity);
   const double last_block =
       kLastBlockShare * activity.load.compute / Blocks(schedule, s, stage.order.size());
-  activity.overlapped += {.reader = last_block, .dram = last_block, .noc = last_block};
+  activity.overlapped += {.reader = last_block,
+                          .writer = activity.first_for_writer > 0 ? last_block : 0,
+                          .dram = last_block,
+                          .noc = last_block};
   if (stage.output() != nullptr) AddWrites(schedule, s, activity);
   return activity;
 }
@@ -311,6 +366,8 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
   const bool overlaps = schedule.plan().depth > 1 && !placed_.is_serial;
   Estimate estimate{LaunchCycles(device_, schedule.cores()) + DramLatencyCycles(device_), {}};
   Load repeated;
+  double late_fetches = 0;  // What the writer cannot fetch ahead, if it has results to write first.
+  double repeated_writing = 0;
   auto add = [&](const Activity& activity, Level level) {
     const double times = static_cast<double>(schedule.Executions(level)) *
                          (level == Level::kCarriedBlock ? UnmaskedShare(schedule) : 1);
@@ -321,6 +378,10 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
     const double in_the_open = overlaps ? std::min(times, 1.0) : times;
     estimate.cycles += alone * in_the_open;
     repeated += activity.load * (times - in_the_open);
+    late_fetches += activity.first_for_writer * (times - in_the_open);
+    if (activity.first_for_writer == 0)
+      repeated_writing +=
+          std::max(activity.load.writer, activity.load.write_noc) * (times - in_the_open);
   };
   for (const Level level :
        {Level::kKernel, Level::kUnit, Level::kSplitBlock, Level::kCarriedBlock}) {
@@ -342,6 +403,8 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
                        LatencyCycles(device_, placed_.resources.tensors.back());
   }
   estimate.cycles += repeated.Longest();
+  if (late_fetches > 0 && repeated_writing > 0)
+    estimate.cycles += late_fetches + kUnhiddenWritingShare * repeated_writing;
   estimate.cycles += UnhiddenCycles(schedule, estimate.load);
   constexpr int64_t kUsualArguments = 12;  // Only the emitter knows how many there are.
   estimate.cycles =

@@ -35,6 +35,7 @@ class Estimator {
     Load overlapped;     // The transfers that can hide behind the stage's own computing.
     double exposed = 0;  // The time of the others: the first block in, and the last block out.
     double all_reduce_overhead = 0;
+    double first_for_writer = 0;  // The time of the first block, if the writer fetches it.
   };
   class Batch;
 

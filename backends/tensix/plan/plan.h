@@ -44,6 +44,9 @@ struct Resources {
   std::vector<Placement> tensors = {};
 };
 
+// The cores that get a block from one reading of it.
+enum class Multicast : uint8_t { kNone, kInGroup, kAcrossGroups };
+
 // How a nest is dealt to the grid and cut into blocks.
 //
 // Cores form equal rectangles, the groups. The members of a group each take a part of one loop,
@@ -76,6 +79,12 @@ struct Plan {
   bool multicast_in_group = false;
   // Likewise for those that depend on no unit. The groups must then be rows or columns of the grid.
   bool multicast_across_groups = false;
+
+  // Each core reads a slice of a multicast block and sends that, where they are few enough.
+  bool all_send_in_group = false;
+  bool all_send_across_groups = false;
+  // The writer sees to this multicast, on its own NoC, while the reader reads the rest.
+  Multicast writer_multicast = Multicast::kNone;
 
   // By variable, in steps: for shared loops, and for the inner loops of products.
   absl::InlinedVector<int64_t, 12> blocks;

@@ -13,6 +13,9 @@ using Role = Buffer::Role;
 using Mode = TileAccess::Mode;
 using Source = Value::Source;
 
+// Each core that sends tells every other one so, which takes too long in a larger set.
+constexpr int kMostSenders = 16;
+
 // The loops along which the tensor's own padding is not already the zeros that a product needs.
 VarSet ClearedLoops(const Graph& graph, const Value& value, const Placement& placement) {
   if (!placement.zero_padded || value.access.mode != Mode::kPages) return value.cleared;
@@ -61,7 +64,7 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     const bool misaligned = value.access.mode == Mode::kFaceRows && row_bytes < alignment &&
                             (alignment > row_bytes * kFaceSide ||
                              !KeepsRowsTogether(graph, access, value.row, alignment / row_bytes));
-    accesses[i] = misaligned ? ByElements(graph, access, value.row, value.column) : value.access;
+    accesses[i] = misaligned ? ThroughBounceArea(value.access) : value.access;
     cleared[i] = ClearedLoops(graph, value, placement);
     input_maps[i] = MapIfNeeded(graph, access, accesses[i], placement);
     reader_bounces |= accesses[i].mode == Mode::kElements;
@@ -127,8 +130,13 @@ Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed)
     CutBlocks(s);
     AddBuffers(s);
   }
+  all_send_ = {false, plan.all_send_in_group && MayAllSend(Multicast::kInGroup),
+               plan.all_send_across_groups && MayAllSend(Multicast::kAcrossGroups)};
+  const int64_t for_writer =
+      placed.writer_scratch_bytes +
+      (placed.reader_scratch_bytes > 0 && writer_fetches() ? placed.reader_scratch_bytes : 0);
   for (const auto& [role, bytes] : {std::pair(Role::kReaderScratch, placed.reader_scratch_bytes),
-                                    {Role::kWriterScratch, placed.writer_scratch_bytes}}) {
+                                    {Role::kWriterScratch, for_writer}}) {
     if (bytes > 0) buffers_.push_back({.role = role, .tiles = CeilDivide(bytes, kTileElements)});
   }
 }
@@ -242,6 +250,34 @@ Multicast Schedule::MulticastOf(const Value& value) const {
   return Multicast::kNone;
 }
 
+// Edges are cleared by the one core that has read them all.
+bool Schedule::MayAllSend(Multicast kind) const {
+  return Sharers(kind) <= kMostSenders && std::ranges::none_of(buffers_, [&](const Buffer& buffer) {
+           return buffer.multicast == kind && placed_.cleared[buffer.value] != 0;
+         });
+}
+
+Schedule::Slice Schedule::SliceOf(const Buffer& buffer) const {
+  const Value& value = nest().values[buffer.value];
+  const TileAccess& how = placed_.accesses[buffer.value];
+  const bool moves_tiles = how.mode == Mode::kPages || how.mode == Mode::kHalfPages;
+  int loop = kNoVariable;
+  for (const int v : value.order) {
+    // The tiles across share one loop over their rows.
+    if (v == how.column && !moves_tiles) break;
+    if (std::ranges::count(value.slides, v, &Slide::along) == 0) loop = v;
+  }
+  const int64_t step = loop < 0 ? buffer.tiles : Stride(buffer, loop);
+  return {loop, CeilDivide(buffer.tiles / step, Sharers(buffer.multicast)) * step};
+}
+
+int64_t Schedule::StripTiles(const Buffer& buffer) const {
+  const bool is_moved =
+      buffer.role == Role::kOutput || (buffer.role <= Role::kStreamed && buffer.value >= 0);
+  if (!is_moved || placed_.AccessOf(buffer).mode != Mode::kStrips) return 0;
+  return TilesAlong(buffer, placed_.AccessOf(buffer).column);
+}
+
 int64_t Schedule::Extent(const Buffer& buffer, int v) const {
   return buffer.stage >= 0 ? Block(buffer.stage, v) : Range(v);
 }
@@ -249,6 +285,9 @@ int64_t Schedule::Extent(const Buffer& buffer, int v) const {
 // A slide's tiles all count along its taps.
 int64_t Schedule::TilesAlong(const Buffer& buffer, int v) const {
   if (buffer.value < 0) return Extent(buffer, v);
+  if (const TileAccess& how = placed_.accesses[buffer.value];
+      how.row_pitch > 0 && v == how.column && Extent(buffer, v) == Steps(v))
+    return how.row_pitch;
   for (const Slide& slide : nest().values[buffer.value].slides) {
     if (v == slide.along) return 1;
     if (v == slide.taps) return slide.Extent(Extent(buffer, slide.along), Extent(buffer, v));
@@ -418,7 +457,7 @@ Semaphores Schedule::semaphores() const {
 
 // Of those that emit/ asks for. One on which all cores agree takes no room, so it may be fewer.
 int64_t Schedule::MostArguments() const {
-  constexpr int64_t kPerMulticast = 7;  // Whether the core sends, the sender, and the rectangle.
+  constexpr int64_t kPerMulticast = 7;  // The core's part, the sender, and the rectangle.
   const int64_t pairs = (cores() > 1 && placed_.reader_scratch_bytes > 0 ? 1 : 0) +  // Its x and y.
                         (groups_ > 1 ? 1 : 0) +       // Its group, and that group's units.
                         (plan_.split >= 0 ? 1 : 0) +  // Its share of the split loop.
@@ -433,8 +472,11 @@ int64_t Schedule::MostArguments() const {
 
 std::optional<Shortage> Schedule::FindShortage() const {
   const Device& device = *placed_.resources.device;
+  int64_t widest_strip = 0;
+  for (const Buffer& buffer : buffers_) widest_strip = std::max(widest_strip, StripTiles(buffer));
   for (const Shortage& need :
        {Shortage{"bytes of L1", l1_bytes(), placed_.resources.l1_bytes},
+        Shortage{"tiles across a strip", widest_strip, kWidestStrip},
         Shortage{"circular buffers", std::ssize(buffers_), device.max_circular_buffers},
         Shortage{"semaphores", semaphores().count, device.max_semaphores},
         Shortage{"runtime arguments", MostArguments(), device.max_runtime_arguments}}) {

@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_PLAN_SCHEDULE_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_PLAN_SCHEDULE_H_
 
+#include <array>
 #include <cstdint>
 #include <set>
 #include <utility>
@@ -14,8 +15,6 @@ namespace tilewright::tensix {
 
 // The loops that every core runs, from the outside in.
 enum class Level : uint8_t { kKernel, kUnit, kSplitBlock, kCarriedBlock };
-
-enum class Multicast : uint8_t { kNone, kInGroup, kAcrossGroups };
 
 // A circular buffer.
 struct Buffer {
@@ -43,14 +42,14 @@ struct Buffer {
 };
 
 // Sizes in a data-movement program's scratch area.
-inline constexpr int64_t kLookupScratchBytes = 64;
+inline constexpr int64_t kLookupScratchBytes = 1024;
 inline constexpr int64_t kFillScratchBytes =
     kFaceElements * 4 + kL1Granule;  // A face, at any alignment.
 inline constexpr int64_t kBounceBytesPerElement = 64;
 inline constexpr int64_t kBounceBytes = kBounceRows * kTileSide * kBounceBytesPerElement;
 
 // The numbers of a kernel's semaphores, for those that it has. A multicast has two: one counts the
-// receivers that are ready, and the next says that the block has come.
+// receivers that are ready, and the next says that the block, or so many slices, have come.
 struct Semaphores {
   int in_group = 0;
   int across_groups = 0;
@@ -84,6 +83,9 @@ struct PlacedNest {
   DataFormat FormatOf(const Value& value) const;
   // Of a buffer that holds an input or a store.
   int TensorOf(const Buffer& buffer) const;
+  const TileAccess& AccessOf(const Buffer& buffer) const {
+    return buffer.value >= 0 ? accesses[buffer.value] : nest.stages[buffer.stage].output()->access;
+  }
   const PageMap& MapOf(const Buffer& buffer) const {
     return buffer.value >= 0 ? input_maps[buffer.value] : store_maps[buffer.stage];
   }
@@ -170,6 +172,25 @@ class Schedule {
   using Buffers = absl::InlinedVector<Buffer, 32>;
   const Buffers& buffers() const { return buffers_; }
   bool Uses(Multicast kind) const;
+  // The cores that share a multicast, or 1.
+  int Sharers(Multicast kind) const {
+    return kind == Multicast::kInGroup ? plan_.members() : kind == Multicast::kNone ? 1 : groups_;
+  }
+  bool AllSend(Multicast kind) const { return all_send_[static_cast<size_t>(kind)]; }
+  bool IsForWriter(Multicast kind) const {
+    return kind != Multicast::kNone && kind == plan_.writer_multicast && placed_.must_promote == 0;
+  }
+  bool writer_fetches() const {
+    return IsForWriter(plan_.writer_multicast) && Uses(plan_.writer_multicast);
+  }
+  // Where all send, each takes so many tiles of a block, which are whole steps of that loop.
+  struct Slice {
+    int loop = kNoVariable;
+    int64_t tiles = 0;
+  };
+  Slice SliceOf(const Buffer& buffer) const;
+  // The tiles across each of its strips, or 0 if it holds tiles.
+  int64_t StripTiles(const Buffer& buffer) const;
   // The buffer through which a stage sees a value.
   int BufferOf(int stage, int value) const;
   // The one through which a stage writes its store.
@@ -200,6 +221,7 @@ class Schedule {
   int64_t TilesAlong(const Buffer& buffer, int v) const;
   void Add(Buffer buffer, VarSet loops);
   Multicast MulticastOf(const Value& value) const;
+  bool MayAllSend(Multicast kind) const;
 
   const PlacedNest& placed_;
   const Plan& plan_;
@@ -216,6 +238,7 @@ class Schedule {
   absl::InlinedVector<Level, 64> value_levels_;
   uint64_t whole_values_ = 0;  // Those that already have their buffer.
   Buffers buffers_;
+  std::array<bool, 3> all_send_ = {};  // By Multicast.
 };
 
 }  // namespace tilewright::tensix

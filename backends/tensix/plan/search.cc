@@ -97,6 +97,7 @@ class BlockSearch {
         depth_wanted = std::max<int64_t>(depth_wanted / plan.blocks[v], 1);
     }
     plan.promoted = placed_.must_promote | (options_.greedy_promotion ? 0 : Reused(plan));
+    if (plan.multicast_in_group || plan.multicast_across_groups) ShareFetching(plan);
     return Finish(Shrunk(std::move(plan)));
   }
 
@@ -136,6 +137,16 @@ class BlockSearch {
     }
     for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
     attempt([](Plan& p) { p.depth = p.depth == 1 ? 2 : 1; });
+    for (const auto& [is_on, all_send, kind] :
+         {std::tuple(best.plan.multicast_in_group, &Plan::all_send_in_group, Multicast::kInGroup),
+          {best.plan.multicast_across_groups, &Plan::all_send_across_groups,
+           Multicast::kAcrossGroups}}) {
+      if (!is_on) continue;
+      attempt([&](Plan& p) { p.*all_send = !(p.*all_send); });
+      attempt([&](Plan& p) {
+        p.writer_multicast = p.writer_multicast == kind ? Multicast::kNone : kind;
+      });
+    }
     return best;
   }
 
@@ -167,7 +178,24 @@ class BlockSearch {
     return blocks;
   }
 
-  // The inputs that would be read more than once if they were streamed.
+  // All cores help to read what is slow to read, and the writer takes one multicast off the reader.
+  void ShareFetching(Plan& plan) const {
+    for (const int i : optional_) {
+      const Value& value = placed_.nest.values[i];
+      if (!value.feeds_product || placed_.accesses[i].mode <= TileAccess::Mode::kHalfPages)
+        continue;
+      const bool is_split = Has(value.loops, plan.split);
+      plan.all_send_in_group |= plan.multicast_in_group && !is_split;
+      plan.all_send_across_groups |= plan.multicast_across_groups && is_split;
+    }
+    const bool has_one_pass = Schedule(placed_, plan).Executions(Level::kSplitBlock) == 1;
+    plan.writer_multicast = !has_one_pass                  ? Multicast::kNone
+                            : plan.multicast_in_group      ? Multicast::kInGroup
+                            : plan.multicast_across_groups ? Multicast::kAcrossGroups
+                                                           : Multicast::kNone;
+  }
+
+  // The inputs that would be read more than once if they were streamed, or in strips of one tile.
   uint64_t Reused(const Plan& plan) const {
     const Schedule schedule(placed_, plan);
     uint64_t seen = 0;
@@ -185,7 +213,11 @@ class BlockSearch {
             std::ranges::any_of(enclosing, [&](int v) {
               return !Has(value.loops, v) && schedule.Block(s, v) < schedule.Range(v);
             });
-        if (repeats || Has(seen, i)) reused |= Only(i);
+        const TileAccess& access = placed_.accesses[i];
+        const bool narrows =
+            access.mode == TileAccess::Mode::kStrips && stage.contraction() == nullptr &&
+            stage.order.back() != access.column && schedule.Range(access.column) > 1;
+        if (repeats || narrows || Has(seen, i)) reused |= Only(i);
         seen |= Only(i);
       }
     }

@@ -17,15 +17,16 @@ using Mode = TileAccess::Mode;
 // The tiles that a mask of indices reaches, unless its blocks are skipped.
 constexpr double kMaskedShare = 0.55;
 
-double BodyCycles(const PlacedNest& placed, const Body& body, std::optional<DataFormat> packed,
-                  int tiles = 1) {
-  return BodyCycles(
-      *placed.resources.device, body, {packed, tiles, placed.nest.full_sync},
-      [&](const Body::Copy& copy) { return placed.FormatOf(placed.nest.values[copy.value]); });
+double BodyCycles(const PlacedNest& placed, const Body& body, BodyUse use, int tiles = 1) {
+  use.tiles = tiles;
+  use.full_sync = placed.nest.full_sync;
+  return BodyCycles(*placed.resources.device, body, use, [&](const Body::Copy& copy) {
+    return placed.FormatOf(placed.nest.values[copy.value]);
+  });
 }
 
 TileCodeCost CostOfCode(const PlacedNest& placed, const TileCode& tile_code, VarSet loops,
-                        std::optional<DataFormat> packed) {
+                        BodyUse packed) {
   const double single = BodyCycles(placed, tile_code.interior, packed);
   const double paired = tile_code.pair ? BodyCycles(placed, *tile_code.pair, packed, 2) : single;
   TileCodeCost cost{single, paired, tile_code.paired_along};
@@ -49,6 +50,11 @@ TileCodeCost CostOfCode(const PlacedNest& placed, const TileCode& tile_code, Var
 double ShareInBounds(const Access& access) {
   double share = 1;
   for (const auto& [value, size] : access.constraints) {
+    // Plans are made for data that rules nothing out.
+    if (std::ranges::any_of(value.terms(), [](const IndexExpr::Term& term) {
+          return term.dividend == nullptr && term.variable >= kMaxVariables;
+        }))
+      continue;
     const int64_t inside = std::min(value.max() + 1, size) - std::max<int64_t>(value.min(), 0);
     share *= static_cast<double>(std::max<int64_t>(inside, 1)) /
              static_cast<double>(value.max() - value.min() + 1);
@@ -62,13 +68,16 @@ TransferCost CostOfTransfer(const PlacedNest& placed, const Access& access, cons
   const Placement& placement = placed.resources.tensors[access.tensor];
   const DataFormat format = placement.format;
   const double share = ShareInBounds(access);
+  const Direction direction = is_store ? Direction::kWrite : Direction::kRead;
   const double issue =
-      IssueCycles(device, how, format, is_store ? Direction::kWrite : Direction::kRead,
-                  LatencyCycles(device, placement));
+      IssueCycles(device, how, format, direction, LatencyCycles(device, placement));
   // A tile is filled by runs or by pages at about the price of reading it, but not by elements.
   return {how.mode == Mode::kElements ? share * issue : issue,
-          share * how.share_of_page * static_cast<double>(TileBytes(format)), share * how.transfers,
-          SharedIssueCycles(how), how.column};
+          share * how.share_of_page * static_cast<double>(TileBytes(format)),
+          share * how.transfers,
+          SharedIssueCycles(device, how, direction),
+          how.column,
+          CutStripCycles(device, how, direction)};
 }
 
 }  // namespace
@@ -91,8 +100,10 @@ StageCosts CostsOfStage(const PlacedNest& placed, const Stage& stage) {
                                                       : nest.values[stage.results[0]].format;
   StageCosts costs;
   if (const TileCode* code = stage.tile_code()) {
-    costs.tile_code = CostOfCode(placed, *code, stage.loops(),
-                                 stage.map() != nullptr ? std::optional(format) : std::nullopt);
+    costs.tile_code = CostOfCode(
+        placed, *code, stage.loops(),
+        {.packed = stage.map() != nullptr ? std::optional(format) : std::nullopt,
+         .untilizes = stage.output() != nullptr && stage.output()->access.mode == Mode::kStrips});
   }
   if (stage.output() != nullptr) {
     costs.store = CostOfTransfer(placed, nest.graph.stores[stage.output()->store].access,
@@ -102,11 +113,11 @@ StageCosts CostsOfStage(const PlacedNest& placed, const Stage& stage) {
   if (const ContractionWork* contraction = stage.contraction()) {
     for (const auto& [number, code] : contraction->prologues) {
       const Value& value = nest.values[number];
-      costs.prologues.push_back(CostOfCode(placed, code, value.loops, value.format));
+      costs.prologues.push_back(CostOfCode(placed, code, value.loops, {value.format}));
     }
   }
   if (const ReductionWork* reduction = stage.reduction()) {
-    costs.finish = BodyCycles(placed, reduction->initial, format);
+    costs.finish = BodyCycles(placed, reduction->initial, {format});
     for (const VectorRoutine& routine : reduction->finish)
       costs.finish += RoutineCycles(device, routine);
   }

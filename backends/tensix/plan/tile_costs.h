@@ -16,6 +16,7 @@ struct TransferCost {
   double transfers = 0;
   double shared_issue = 0;  // Of `issue`, what a block pays once for all its steps of `across`.
   int across = kNoVariable;
+  double cut_issue = 0;  // If not 0, what a block pays in all unless it has all of those steps.
 };
 
 // Cycles for a tile by itself, and for one of a pair.

@@ -87,8 +87,7 @@ double ShareAtHome(const Schedule& schedule, const PageMap& map, const Distribut
 double PlacesOfColumns(const Schedule& schedule, const Buffer& buffer,
                        const Distribution& distribution) {
   const Nest& nest = schedule.nest();
-  const TileAccess& how = buffer.value >= 0 ? schedule.placed().accesses[buffer.value]
-                                            : nest.stages[buffer.stage].output()->access;
+  const TileAccess& how = schedule.placed().AccessOf(buffer);
   const bool are_together = schedule.groups() == 1 && how.mode != TileAccess::Mode::kElements &&
                             Has(nest.shared, how.column) && how.column != schedule.plan().split;
   if (!are_together || distribution.pages.rows == 1) return Real(distribution.places);

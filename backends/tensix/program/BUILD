@@ -12,6 +12,7 @@ cc_library(
         "//backends/tensix/pins",
         "//backends/tensix/sim",
         "//backends/tensix/target",
+        "//passes/control_flow",
         "//passes/dynamic",
         "//passes/fusion",
         "//passes/legalize",

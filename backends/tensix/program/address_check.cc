@@ -88,8 +88,11 @@ class AddressCheck {
     for (const int tensor : step.inputs) RETURN_IF_ERROR(Add(tensor));
     if (step.kernel != nullptr) RETURN_IF_ERROR(CheckBuffers(step));
     // What is updated in place was live before the step too.
-    if (step.updates_in_place) return absl::OkStatus();
+    const auto is_read = [&](int tensor) { return std::ranges::count(step.inputs, tensor) > 0; };
+    if (step.updates_in_place && std::ranges::none_of(step.outputs, is_read))
+      return absl::OkStatus();
     for (const int number : step.outputs) {
+      if (is_read(number)) continue;
       const Tensor& tensor = program_.tensors[number];
       if (live_.erase(number) > 0)
         by_address_[tensor.placement.in_l1() ? 1 : 0].erase(tensor.address);

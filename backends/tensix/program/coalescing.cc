@@ -11,6 +11,38 @@
 namespace tilewright::tensix {
 namespace {
 
+// Whether each element of the input is read only by the core that writes the same element of the
+// output, and before it does.
+bool ReadsBeforeItWrites(const Nest& nest, int input, int output) {
+  const Graph& graph = nest.graph;
+  const auto access_of = [&](const Stage& stage) {
+    return &graph.stores[stage.output()->store].access;
+  };
+  const auto writes = [&](const Stage& stage) {
+    return stage.output() != nullptr && access_of(stage)->tensor == output;
+  };
+  const auto store = std::ranges::find_if(nest.stages, writes);
+  const bool are_static = std::ranges::all_of(graph.tensors, &Shape::is_static);
+  if (std::ranges::count_if(nest.stages, writes) != 1 || !are_static ||
+      graph.carried.variable >= 0 ||
+      std::ranges::count(graph.lookups, input, [](const Lookup& l) { return l.access.tensor; }) > 0)
+    return false;
+  for (auto stage = nest.stages.begin(); stage != nest.stages.end(); ++stage) {
+    // Cores that share a loop which the store lacks would all read what one of them writes.
+    if (!Includes(store->loops(), stage->loops())) return false;
+    for (const int read : stage->reads) {
+      const Value& value = nest.values[read];
+      if (value.source != Value::Source::kInput || graph.access(value.node).tensor != input)
+        continue;
+      if (stage > store || value.loops != store->loops() || value.feeds_product ||
+          value.access.mode == TileAccess::Mode::kElements ||
+          graph.access(value.node).index != access_of(*store)->index)
+        return false;
+    }
+  }
+  return true;
+}
+
 class Coalescer {
  public:
   Coalescer(DeviceProgram& program, Lifetimes lifetimes)
@@ -35,6 +67,32 @@ class Coalescer {
     return tensor;
   }
 
+  // Whether one kernel is the last to read the old value and writes the new one, and can do that
+  // in one place.
+  bool MayOverwrite(int input, const Lifetime& old_value, int output, const Lifetime& new_value) {
+    if (new_value.first < 0 || new_value.first % 2 != 0 || old_value.last != new_value.first + 1)
+      return false;
+    const Step& step = program_.steps[new_value.first / 2];
+    if (step.kind != Step::Kind::kKernel || step.updates_in_place) return false;
+    const auto is = [&](int wanted) {
+      return [=, this](int tensor) { return Find(tensor) == wanted; };
+    };
+    const auto read = std::ranges::find_if(step.inputs, is(input));
+    const auto written = std::ranges::find_if(step.outputs, is(output));
+    if (std::ranges::count_if(step.inputs, is(input)) != 1 || written == step.outputs.end() ||
+        !program_.tensors[output].shape.is_static() ||
+        !Compatible(program_.tensors[input].shape, program_.tensors[output].shape))
+      return false;
+    const absl::StatusOr<std::shared_ptr<const Lowered>> lowered =
+        program_.target->Lower(step.instruction->callee());
+    return lowered.ok() &&
+           std::ranges::all_of((*lowered)->nests.variants, [&](const auto& variant) {
+             return ReadsBeforeItWrites(
+                 variant.second, static_cast<int>(read - step.inputs.begin()),
+                 static_cast<int>(std::ssize(step.inputs) + (written - step.outputs.begin())));
+           });
+  }
+
   void TryMerge(int kept, int gone) {
     if (program_.tensors[gone].kind != Tensor::Kind::kScratch) std::swap(kept, gone);
     const Tensor& a = program_.tensors[kept];
@@ -43,9 +101,11 @@ class Coalescer {
         Tiling::Of(a.shape) != Tiling::Of(b.shape))
       return;
     for (const Lifetime& stretch : lifetimes_[gone]) {
-      if (std::ranges::any_of(lifetimes_[kept],
-                              [&](const Lifetime& other) { return other.Overlaps(stretch); }))
-        return;
+      const auto clashes = [&](const Lifetime& other) {
+        return other.Overlaps(stretch) && !MayOverwrite(kept, other, gone, stretch) &&
+               !MayOverwrite(gone, stretch, kept, other);
+      };
+      if (std::ranges::any_of(lifetimes_[kept], clashes)) return;
     }
     for (const Lifetime& stretch : lifetimes_[gone]) {
       // Joining stretches that touch keeps a long chain of updates from growing a long list.
@@ -91,6 +151,9 @@ class Coalescer {
           continue;
         RETURN_IF_ERROR(MakeReal(step));
       }
+      step.updates_in_place |=
+          step.kind == Step::Kind::kKernel &&
+          std::ranges::find_first_of(step.inputs, step.outputs) != step.inputs.end();
       kept.push_back(std::move(step));
     }
     kept_before.push_back(static_cast<int>(kept.size()));

@@ -85,6 +85,8 @@ struct Step {
   bool updates_in_place = false;                     // The outputs already hold what is updated.
   bool is_copy = false;                              // One that the module does not show.
   std::shared_ptr<const PlannedKernel> kernel = {};  // Null if there is nothing to compute.
+  // A branch without an input takes its first target so many times, and then its second once.
+  int64_t trips = 0;
 };
 
 // Both included.

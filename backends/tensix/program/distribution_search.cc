@@ -17,24 +17,23 @@ constexpr size_t kMostResidents = 48;
 // that really priced it. Of one to come, computing may hide half.
 constexpr double kPastTripShare = 1;
 constexpr double kFutureTripShare = 0.5;
-// Trip counts are known only at run time.
+// Of a loop whose count is known only at run time.
 constexpr double kAssumedIterations = 32;
 
 // How often each step is taken to run.
 std::vector<double> RunsByStep(const DeviceProgram& program) {
-  std::vector<int> entered(program.steps.size() + 1);
+  constexpr double kMostRuns = 1 << 20;  // More would drown the other steps in rounding.
+  std::vector<double> runs(program.steps.size(), 1);
   for (int s = 0; s < std::ssize(program.steps); ++s) {
     const Step& step = program.steps[s];
     if (step.kind != Step::Kind::kJump || step.targets[0] > s) continue;
-    ++entered[step.targets[0]];
-    --entered[s + 1];
-  }
-  std::vector<double> runs;
-  runs.reserve(program.steps.size());
-  constexpr int kDeepest = 4;  // More would drown the other steps in rounding.
-  for (int depth = 0; runs.size() < program.steps.size();) {
-    depth += entered[runs.size()];
-    runs.push_back(std::pow(kAssumedIterations, std::min(depth, kDeepest)));
+    const Step& first = program.steps[step.targets[0]];
+    const bool is_counted =
+        first.kind == Step::Kind::kBranch && first.inputs.empty() && first.targets[1] == s + 1;
+    const double trips =
+        is_counted ? static_cast<double>(std::max<int64_t>(first.trips, 1)) : kAssumedIterations;
+    for (int inside = step.targets[0]; inside <= s; ++inside)
+      runs[inside] = std::min(runs[inside] * trips, kMostRuns);
   }
   return runs;
 }
@@ -77,7 +76,8 @@ class BeamSearch {
         grid_(program.target->resources()),
         runs_(RunsByStep(program)),
         trips_(program.tensors.size()),
-        births_(program.steps.size()) {
+        births_(program.steps.size()),
+        is_settled_(program.tensors.size()) {
     const double rate = DramBytesPerCycle(*grid_.device, Direction::kRead, grid_.cores());
     for (size_t s = 0; s < program.steps.size(); ++s) {
       for (const int number : program.steps[s].AllTensors()) {
@@ -91,6 +91,7 @@ class BeamSearch {
   }
 
   absl::StatusOr<std::vector<const Offer*>> Run(Interruption& interruption) && {
+    SettleWeightsOfLoops();
     for (step_ = 0; step_ < program_.steps.size(); ++step_) {
       if (interruption.Happened()) return interruption.status();
       if (menus_[step_] != nullptr) Advance();
@@ -105,6 +106,45 @@ class BeamSearch {
     double past = 0;
     double future = 0;
   };
+
+  // What is written once and read in every trip of a loop should lie where its reader wants it.
+  // The beam has forgotten the other ways in which it could have been written by then.
+  void SettleWeightsOfLoops() {
+    std::vector<double> written(program_.tensors.size());
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      for (const int tensor : program_.steps[s].outputs) written[tensor] += runs_[s];
+    }
+    for (size_t s = 0; s < program_.steps.size(); ++s) {
+      if (menus_[s] == nullptr || runs_[s] == 1) continue;
+      const Step& step = program_.steps[s];
+      for (size_t i = 0; i < step.inputs.size(); ++i) {
+        const int number = step.inputs[i];
+        Tensor& tensor = program_.tensors[number];
+        if (!tensor.placement.in_l1() || IsPinned(number) || is_settled_[number] ||
+            written[number] >= runs_[s] || tensor.pages() < grid_.cores())
+          continue;
+        tensor.placement.distribution = BestForReader(s, i);
+        is_settled_[number] = true;
+      }
+    }
+  }
+
+  Distribution BestForReader(size_t s, size_t input) const {
+    std::vector<Placement> placements;
+    for (const int tensor : program_.steps[s].AllTensors())
+      placements.push_back(program_.tensors[tensor].placement);
+    const PageGrid pages = placements[input].distribution.pages;
+    std::vector<Distribution> ways = {placements[input].distribution};
+    for (int64_t down = 1; down <= std::min<int64_t>(pages.rows, grid_.cores()); down *= 2) {
+      const Shards shards{CeilDivide(pages.rows, down),
+                          CeilDivide(pages.columns, grid_.cores() / down), 1, down};
+      ways.push_back(Distribution::Sharded(pages, MemoryKind::kL1, shards, grid_.row_by_row()));
+    }
+    return std::ranges::min(ways, {}, [&](const Distribution& way) {
+      placements[input].distribution = way;
+      return std::ranges::min(menus_[s]->OffersFor(placements, {}), {}, &Offer::cycles).cycles;
+    });
+  }
 
   double CostOfSpilling(int tensor) const {
     return kPastTripShare * trips_[tensor].past * trips_[tensor].cycles;
@@ -147,7 +187,8 @@ class BeamSearch {
       using enum OpenResult::Freedom;
       const Tensor::Pinned pinned = program_.tensors[tensor].pinned;
       open.push_back({static_cast<int>(std::ranges::find(touched_, tensor) - touched_.begin()),
-                      pinned == Tensor::Pinned::kNo     ? kAnywhere
+                      is_settled_[tensor]               ? kNone
+                      : pinned == Tensor::Pinned::kNo   ? kAnywhere
                       : pinned == Tensor::Pinned::kToL1 ? kWithinL1
                                                         : kNone});
     }
@@ -290,6 +331,7 @@ class BeamSearch {
   std::vector<double> runs_;              // By step.
   std::vector<Trips> trips_;              // By tensor.
   std::vector<std::vector<int>> births_;  // By step, the tensors that it is the first to touch.
+  std::vector<bool> is_settled_;  // By tensor: whether its distribution in L1 is already chosen.
   std::vector<Decision> decisions_;
   std::vector<State> beam_ = {State()};  // The best first.
   size_t step_ = 0;

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "backends/tensix/program/phases.h"
+#include "passes/rewriter.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -94,13 +95,28 @@ std::vector<Instruction*> GreedyOrder(const Computation& computation,
   return order;
 }
 
+// A counter's next value comes last, so that it can take the place of the one that others read.
+std::vector<Instruction*> WithCountersLast(std::vector<Instruction*> order) {
+  const Instruction& root = order.back()->parent().root();
+  if (&root.parent() == &root.parent().parent().entry() || !root.users().empty() ||
+      HasControlDependencies(root))
+    return order;
+  std::ranges::stable_sort(order, {}, [&](const Instruction* i) {
+    const bool is_counter = i->shape().is_scalar() && i->users().size() == 1 &&
+                            i->users()[0] == &root && !HasControlDependencies(*i);
+    return i == &root ? 2 : is_counter ? 1 : 0;
+  });
+  return order;
+}
+
 }  // namespace
 
 std::vector<Instruction*> OrderForMemory(const Computation& computation) {
   std::vector<Instruction*> given = computation.PostOrder();
   if (computation.parent().may_have_side_effects()) return given;
   std::vector<Instruction*> greedy = GreedyOrder(computation, given);
-  return PeakOf(computation, greedy) < PeakOf(computation, given) ? greedy : given;
+  return WithCountersLast(PeakOf(computation, greedy) < PeakOf(computation, given) ? greedy
+                                                                                   : given);
 }
 
 }  // namespace tilewright::tensix

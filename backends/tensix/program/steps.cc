@@ -4,10 +4,15 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/program/phases.h"
 #include "hlo/index/tiling.h"
+#include "passes/control_flow/counter.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
 namespace {
+
+// Weights are worth keeping in L1 over so many trips, if they leave most of it free.
+constexpr int64_t kFewestTripsForL1 = 4;
+constexpr int64_t kShareOfL1ForWeights = 2;
 
 // A value: one stretch in the life of a tensor.
 struct Held {
@@ -41,6 +46,17 @@ std::vector<bool> InvariantLeaves(const Computation& body) {
   }
   invariant.resize(root.shape().Leaves().size());
   return invariant;
+}
+
+// Whether a kernel takes the array as it is for a factor of a product.
+bool IsMultipliedWhole(const Instruction& array) {
+  return array.shape().is_array() && array.shape().is_static() &&
+         std::ranges::any_of(array.users(), [&](const Instruction* user) {
+           if (user->opcode() != Opcode::kFusion) return IsProduct(*user);
+           const auto position =
+               std::ranges::find(user->operands(), &array) - user->operands().begin();
+           return IsMultipliedWhole(*user->callee().parameters()[position]);
+         });
 }
 
 class StepLister {
@@ -278,6 +294,25 @@ class StepLister {
   }
   int next_step() const { return static_cast<int>(program_.steps.size()); }
 
+  // Arguments stay in DRAM, so the weights that every trip reads whole get copies that need not.
+  void CopyWeights(const Instruction& loop, const std::vector<bool>& invariant, Leaves& state) {
+    const Resources& grid = program_.target->resources();
+    // Only a tensor that products alone read can be narrowed.
+    if (program_.target->options().tensix_weight_format != Options().tensix_weight_format) return;
+    int64_t room = grid.l1_bytes * grid.cores() / kShareOfL1ForWeights;
+    const Instruction& parameter = *loop.callee(0).parameters()[0];
+    for (const Instruction* element : parameter.users()) {
+      if (element->opcode() != Opcode::kGetTupleElement || !IsMultipliedWhole(*element)) continue;
+      const size_t leaf = FirstLeaf(parameter.shape(), {element->get<TupleIndex>().index});
+      const int64_t bytes = element->shape().byte_size();
+      if (!invariant[leaf] || program_.tensors[state[leaf].tensor].kind == Tensor::Kind::kScratch ||
+          bytes > room)
+        continue;
+      room -= bytes;
+      state[leaf] = CopyToNew(state[leaf], loop, &element->shape());
+    }
+  }
+
   absl::StatusOr<Leaves> Loop(const Instruction& loop, Leaves state) {
     const Computation& body = loop.callee(0);
     const std::vector<bool> invariant = InvariantLeaves(body);
@@ -290,13 +325,21 @@ class StepLister {
     // A value that stays until the present step, and a new one that starts there.
     auto hand_over = [&](size_t i, Held value) { state[i] = Define(Use(value, now() - 1), now()); };
     for_each_carried([&](size_t i) { state[i] = CopyToNew(state[i], loop, shapes[i]); });
+    const std::optional<Counter> counter = CounterOf(loop);
+    const Leaves given = state;
+    if (!counter || counter->trips >= kFewestTripsForL1) CopyWeights(loop, invariant, state);
     for_each_carried([&](size_t i) { hand_over(i, state[i]); });
 
     const int start = next_step();
     loop_uses_.emplace_back();
-    ASSIGN_OR_RETURN(const Leaves goes_on, List(loop.callee(1), {state}));
+    // The host knows how often a counted loop runs, and need not ask the device.
+    Leaves goes_on;
+    if (!counter) {
+      ASSIGN_OR_RETURN(goes_on, List(loop.callee(1), {state}));
+    }
     for_each_carried([&](size_t i) { Use(state[i], now() + 1); });
     const int test = Control(Step::Kind::kBranch, loop, goes_on);
+    if (counter) program_.steps[test].trips = counter->trips;
     ASSIGN_OR_RETURN(Leaves next, List(body, {state}));
     // Through new tensors, since one part of the state may become another.
     for_each_carried([&](size_t i) { next[i] = CopyToNew(next[i], loop); });
@@ -310,6 +353,7 @@ class StepLister {
     for (const Held value : used) {
       if (Stretch(value).first < 2 * int64_t{start}) Use(value, now() - 1);
     }
+    state = given;
     for_each_carried([&](size_t i) { hand_over(i, next[i]); });
     return state;
   }

@@ -14,6 +14,8 @@ namespace {
 
 // What a module may spend, in events of the simulator: about a tenth of a second on the host.
 constexpr double kEventsPerModule = 500'000;
+// A module of a kernel or two has nothing else to spend time on, and no errors that even out.
+constexpr double kMoreEventsForOneKernel = 1'500'000;
 // A busy processor has an event about this often.
 constexpr double kCyclesPerEvent = 120;
 // Emitting a kernel takes the host as long as this many.
@@ -52,6 +54,11 @@ std::vector<Plan> Variations(const PlacedNest& placed, const Plan& plan) {
   }
   for (const int input : Members(plan.promoted & ~placed.must_promote))
     vary([&](Plan& p) { p.promoted ^= Only(input); });
+  if (plan.multicast_in_group) vary([](Plan& p) { p.all_send_in_group = !p.all_send_in_group; });
+  if (plan.multicast_across_groups)
+    vary([](Plan& p) { p.all_send_across_groups = !p.all_send_across_groups; });
+  if (plan.writer_multicast != Multicast::kNone)
+    vary([](Plan& p) { p.writer_multicast = Multicast::kNone; });
   for (const int64_t tiles : {4, 16}) vary([&](Plan& p) { p.stream_tiles = tiles; });
   return variations;
 }
@@ -152,10 +159,12 @@ void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> i
     if (is_new) contests.push_back({&step});
     contests[it->second].cycles += cycles;
   }
+  const auto kernels = static_cast<double>(contests.size());
+  const double budget = kEventsPerModule + kMoreEventsForOneKernel / (kernels * kernels);
   ParallelFor(std::ssize(contests), 0, [&](int64_t i) {
     Contest& contest = contests[i];
     const double affordable =
-        kEventsPerModule * contest.cycles / total / EventsOf(contest.step->kernel->plans[0]);
+        budget * contest.cycles / total / EventsOf(contest.step->kernel->plans[0]);
     if (affordable >= kFewestTrials)
       contest.winner = Tournament(program, *contest.step)
                            .Run(static_cast<int>(std::min<double>(affordable, kMostTrials)));

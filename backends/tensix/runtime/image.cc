@@ -173,6 +173,7 @@ Image MakeImage(const DeviceProgram& program) {
     made.is_copy = step.is_copy;
     made.tensor_bytes = tensor_bytes[image.steps.size() - 1];
     made.is_loop = instruction.opcode() == Opcode::kWhile;
+    made.trips = step.trips;
     if (step.kind == Step::Kind::kGetSize || step.kind == Step::Kind::kSetSize)
       made.dimension = instruction.dimensions()[0];
     if (HostMayEvaluate(step, program)) {

@@ -67,6 +67,7 @@ struct ImageStep {
   bool updates_in_place = false;
   bool is_copy = false;
   bool is_loop = false;   // Of a branch.
+  int64_t trips = 0;      // Of one without an input.
   int64_t dimension = 0;  // Whose size is got or set.
   int kernel = -1;        // -1 if there is nothing to compute.
   int on_host = -1;       // Among HostInstructions(). -1 if the host never evaluates it.

@@ -20,6 +20,7 @@ StepRange RangeOf(const Image& image, int s) {
 
 absl::StatusOr<int> Navigator::Branch(int s, int64_t steps_left, Rehearse rehearse) {
   const ImageStep& step = image_.steps[s];
+  if (step.inputs.empty()) return TestLoop(s, visits_[s].iterations < step.trips, steps_left);
   if (!tensors_.IsKnown(step.inputs[0]))
     return step.is_loop ? TestLoop(s, std::nullopt, steps_left) : SlowestBranch(s, rehearse);
   ASSIGN_OR_RETURN(const Literal selector, tensors_.Get(step.inputs[0]));
@@ -43,7 +44,8 @@ int Navigator::TestLoop(int s, std::optional<bool> goes_on, int64_t steps_left) 
   const StepRange range = RangeOf(image_, s);
   StepRecord& record = execution_.steps[s];
   Visit& visit = visits_[s];
-  const double countdown = tensors_.known(step.inputs[0]).countdown.to_false;
+  const double countdown =
+      step.inputs.empty() ? Countdown::kNever : tensors_.known(step.inputs[0]).countdown.to_false;
   const double progress = std::exchange(visit.countdown, countdown) - countdown;
   if (!goes_on) {
     // A bound that is out of reach, such as the largest integer, is as good as none.

@@ -119,6 +119,7 @@ class Checker {
         return step.inputs.size() == 2 && step.outputs.size() == 1 && IsNumber(step.inputs[1]) &&
                IsIndex(step.dimension, ShapeOf(step.outputs[0]).dims());
       case Step::Kind::kBranch:
+        if (step.inputs.empty()) return step.is_loop && step.targets.size() == 2;
         return step.inputs.size() == 1 && IsNumber(step.inputs[0]) &&
                std::ssize(step.targets) >=
                    (step.is_loop || ShapeOf(step.inputs[0]).type() == ElementType::kPred ? 2 : 1);

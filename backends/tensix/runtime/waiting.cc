@@ -32,7 +32,8 @@ void DescribeWaiting(const Image& image, const Device& device, const Execution& 
   for (size_t s = 0; s < image.steps.size(); ++s) {
     const ImageStep& step = image.steps[s];
     const int64_t launches = execution.steps[s].launches;
-    if (step.kind == Step::Kind::kBranch || step.kind == Step::Kind::kSetSize) {
+    if ((step.kind == Step::Kind::kBranch && !step.inputs.empty()) ||
+        step.kind == Step::Kind::kSetSize) {
       add(control, {step.inputs[step.kind == Step::Kind::kBranch ? 0 : 1]}, Direction::kRead,
           launches);
     } else if (step.kind == Step::Kind::kGetSize) {

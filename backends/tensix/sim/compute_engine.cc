@@ -112,12 +112,19 @@ void ComputeEngine::RunRoutine(const VectorRoutine& routine, absl::Span<const ui
   vector_unit_.Run(routine, scalars, dst_);
 }
 
-void ComputeEngine::PackTile(int64_t slot, StoredTile tile, Packing packing) {
+void ComputeEngine::PackTile(int64_t slot, StoredTile tile, PackMode mode) {
+  const Packing packing = mode.packing;
   const bool rounds =
       IsFloat(tile.format) && tile.format != DataFormat::kF32 && packing != Packing::kRaw;
   if ((rounds || packing == Packing::kRelu) && !hazards_.has_non_finite)
     hazards_.has_non_finite = HasNan(Slot(slot), extent_);
-  Pack(Slot(slot), tile.format, packing, tile.bytes);
+  if (mode.ceiling == 0) return Pack(Slot(slot), tile.format, packing, tile.bytes);
+  // The packer compares the upper 19 bits.
+  const int32_t ceiling = mode.ceiling << 16;
+  Tile clamped = Slot(slot);
+  for (uint32_t& word : clamped.words)
+    word = static_cast<int32_t>(word) >> 13 > ceiling >> 13 ? ceiling : word;
+  Pack(clamped, tile.format, packing, tile.bytes);
 }
 
 }  // namespace tilewright::tensix

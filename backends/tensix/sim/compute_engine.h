@@ -39,7 +39,7 @@ class ComputeEngine {
               int64_t a_stride, bool transpose_b);
   void Elementwise(Op op, StoredTile a, StoredTile b, int64_t slot, Broadcast broadcast);
   void RunRoutine(const VectorRoutine& routine, absl::Span<const uint32_t> scalars);
-  void PackTile(int64_t slot, StoredTile tile, Packing packing);
+  void PackTile(int64_t slot, StoredTile tile, PackMode mode);
 
  private:
   // Slots are zeroed when they are first read, as most are overwritten or never used.

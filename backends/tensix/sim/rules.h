@@ -150,9 +150,29 @@ class Rules {
 
   bool MayMultiply(Thread& thread, int64_t index, int64_t first, int64_t tiles) const {
     return MayUnpack(thread, index, first, tiles) &&
+           (thread.buffers[index].declaration->strip_tiles == 0 ||
+            thread.Fault("the matrix unit cannot take the plain rows of buffer %s",
+                         NameOf(thread.buffers[index]))) &&
            (IsChipFloat(thread.buffers[index].format) ||
             thread.Fault("the matrix unit cannot take the %s of buffer %s",
                          Name(thread.buffers[index].format), NameOf(thread.buffers[index])));
+  }
+
+  bool MayTilize(Thread& thread, const BufferState& buffer, int64_t tile, bool rearranges) const {
+    const int64_t strip = buffer.declaration->strip_tiles;
+    if (strip == 0) return true;
+    if (rearranges || !CanTilize(device_.architecture, buffer.format))
+      return thread.Fault("the unpacker cannot tilize buffer %s in that way", NameOf(buffer));
+    return Holds(thread, buffer, buffer.front, tile - tile % strip, strip);
+  }
+
+  static bool MayUntilize(Thread& thread, const BufferState& buffer, int64_t tile,
+                          Packing packing) {
+    const int64_t strip = buffer.declaration->strip_tiles;
+    if (strip == 0) return true;
+    if (packing == Packing::kAdd || !CanUntilize(buffer.format))
+      return thread.Fault("the packer cannot untilize buffer %s in that way", NameOf(buffer));
+    return Holds(thread, buffer, buffer.back, tile - tile % strip, strip);
   }
 
   static bool IsBroadcast(Thread& thread, int64_t broadcast) {
@@ -174,9 +194,11 @@ class Rules {
   }
 
   static bool MayPack(Thread& thread, const BufferState& buffer, int64_t mode) {
-    if (!Below(mode, static_cast<int>(Packing::kRaw) + 1))
+    const auto [packing, ceiling] = PackMode::Decode(mode);
+    // The largest ceiling is the largest finite bf16.
+    if (!Below(mode, int64_t{0x7f80} << 8) || packing > Packing::kRaw ||
+        (ceiling != 0 && packing != Packing::kRelu))
       return thread.Fault("the packer has no such mode");
-    const auto packing = static_cast<Packing>(mode);
     if (packing == Packing::kRaw) return HasHalfWords(thread, buffer);
     if (packing == Packing::kAdd && IsBlockFloat(buffer.format))
       return thread.Fault("the packer cannot add to block floats");

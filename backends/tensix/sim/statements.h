@@ -20,6 +20,19 @@ struct Operands {
 
 // A tile in the thread's L1, on its way to or from DST.
 struct TileRef {
+  static TileRef At(const BufferState& buffer, const BufferState::End& end, int64_t tile) {
+    const int64_t strip = buffer.declaration->strip_tiles;
+    const int64_t column = strip > 0 ? tile % strip : 0;
+    return {&buffer, buffer.AddressOf(end, tile - column) + column * buffer.page_bytes / kTileSide};
+  }
+
+  bool is_in_strip() const { return buffer->declaration->strip_tiles > 0; }
+  // Of a tile in a strip.
+  int64_t row_bytes() const { return buffer->page_bytes / kTileSide; }
+  int64_t AddressOfRow(int64_t row) const {
+    return address + row * row_bytes() * buffer->declaration->strip_tiles;
+  }
+
   const BufferState* buffer;
   int64_t address;
 };
@@ -254,13 +267,14 @@ class Statements {
 
   static TileRef Front(const Thread& thread, int64_t index, int64_t tile) {
     const BufferState& buffer = thread.buffers[index];
-    return {&buffer, buffer.AddressOf(buffer.front, tile)};
+    return TileRef::At(buffer, buffer.front, tile);
   }
 
   bool CopyTile(Thread& thread, Operands x) {
     return rules_.MayUnpack(thread, x[0], x[1], 1) &&
            rules_.FitsDst(thread, thread.buffers[x[0]]) && rules_.AreSlots(thread, x[2], 1) &&
            Rules::IsBroadcast(thread, x[3]) &&
+           rules_.MayTilize(thread, thread.buffers[x[0]], x[1], x[3] != 0 || x[4] != 0) &&
            (x[5] == 0 || Rules::HasHalfWords(thread, thread.buffers[x[0]])) &&
            machine_.CopyTile(thread, Front(thread, x[0], x[1]), x[2], static_cast<Broadcast>(x[3]),
                              x[4] != 0, x[5] != 0);
@@ -298,10 +312,11 @@ class Statements {
   bool PackTile(Thread& thread, Operands x) {
     if (!rules_.AreSlots(thread, x[0], 1) || !rules_.IsBuffer(thread, x[1])) return false;
     const BufferState& buffer = thread.buffers[x[1]];
-    const auto packing = static_cast<Packing>(x[3]);
+    const PackMode mode = PackMode::Decode(x[3]);
     return Rules::MayPack(thread, buffer, x[3]) &&
            Rules::Holds(thread, buffer, buffer.back, x[2], 1) &&
-           machine_.PackTile(thread, x[0], {&buffer, buffer.AddressOf(buffer.back, x[2])}, packing);
+           Rules::MayUntilize(thread, buffer, x[2], mode.packing) &&
+           machine_.PackTile(thread, x[0], TileRef::At(buffer, buffer.back, x[2]), mode);
   }
 
   LaunchState& state_;

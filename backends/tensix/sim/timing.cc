@@ -45,6 +45,9 @@ struct Arrival {
   }
 };
 
+// The first of the variants that stand for a buffer of strips, each of which has its own width.
+constexpr int kOfStrip = 16;
+
 // Tells apart the statements between which a unit must be set up anew.
 int32_t Setting(Op op, DataFormat a, DataFormat b, int variant) {
   return static_cast<int>(op) << 24 | static_cast<int>(a) << 16 | static_cast<int>(b) << 8 |
@@ -236,10 +239,14 @@ class TimingMachine {
   bool CopyTile(Thread& thread, TileRef tile, int64_t /*slot*/, Broadcast broadcast, bool transpose,
                 bool is_raw) {
     const DataFormat format = is_raw ? DataFormat::kU16 : tile.buffer->format;
-    Pipeline(thread).Operate(ScalarTime(thread),
-                             Setting(Op::kCopyTile, format, format,
-                                     static_cast<int>(broadcast) * 2 + (transpose ? 1 : 0)),
-                             CopyTileCycles(device_, format, broadcast, transpose), 1);
+    const int variant = tile.is_in_strip()
+                            ? kOfStrip + static_cast<int>(tile.buffer - thread.buffers)
+                            : static_cast<int>(broadcast) * 2 + (transpose ? 1 : 0);
+    Pipeline(thread).Operate(ScalarTime(thread), Setting(Op::kCopyTile, format, format, variant),
+                             tile.is_in_strip()
+                                 ? TilizeCycles(device_, format)
+                                 : CopyTileCycles(device_, format, broadcast, transpose),
+                             1);
     return true;
   }
 
@@ -270,11 +277,15 @@ class TimingMachine {
 
   static bool NoteExtent(Thread& /*thread*/, int64_t /*rows*/, int64_t /*columns*/) { return true; }
 
-  bool PackTile(Thread& thread, int64_t /*slot*/, TileRef tile, Packing packing) {
+  bool PackTile(Thread& thread, int64_t /*slot*/, TileRef tile, PackMode mode) {
+    const Packing packing = mode.packing;
     const DataFormat format = tile.buffer->format;
     Pipeline(thread).Pack(ScalarTime(thread),
-                          Setting(Op::kPackTile, format, format, static_cast<int>(packing)),
-                          PackCycles(device_, format, packing == Packing::kAdd));
+                          Setting(Op::kPackTile, format, format,
+                                  static_cast<int>(packing) | (mode.ceiling != 0 ? 1 << 4 : 0)),
+                          tile.is_in_strip()
+                              ? UntilizeCycles(device_, format)
+                              : PackCycles(device_, format, packing == Packing::kAdd));
     return true;
   }
 

@@ -165,6 +165,7 @@ class ValueMachine {
 
   bool CopyTile(Thread& thread, TileRef tile, int64_t slot, Broadcast broadcast, bool transpose,
                 bool is_raw) {
+    if (tile.is_in_strip()) return Tilize(thread, tile, slot, is_raw);
     if (!MayUnpack(thread, tile, broadcast)) return false;
     Engine(thread).Copy(Stored(thread, tile), slot, broadcast, transpose, is_raw);
     return true;
@@ -196,13 +197,15 @@ class ValueMachine {
     return true;
   }
 
-  bool PackTile(Thread& thread, int64_t slot, TileRef tile, Packing packing) {
+  bool PackTile(Thread& thread, int64_t slot, TileRef tile, PackMode mode) {
+    if (tile.is_in_strip()) return Untilize(thread, slot, tile, mode);
     const int64_t bytes = tile.buffer->page_bytes;
-    if (checker_ && ((packing == Packing::kAdd && !checker_->Use(thread, tile.address, bytes)) ||
-                     !checker_->Store(thread, tile.address, bytes))) {
+    if (checker_ &&
+        ((mode.packing == Packing::kAdd && !checker_->Use(thread, tile.address, bytes)) ||
+         !checker_->Store(thread, tile.address, bytes))) {
       return false;
     }
-    Engine(thread).PackTile(slot, Stored(thread, tile), packing);
+    Engine(thread).PackTile(slot, Stored(thread, tile), mode);
     return true;
   }
 
@@ -245,6 +248,45 @@ class ValueMachine {
   }
   StoredTile Stored(const Thread& thread, TileRef tile) const {
     return {tile.buffer->format, Local(thread, tile.address)};
+  }
+
+  // Pairs each row of each face in `page` with its place in the strip.
+  template <typename Visit>
+  void ForFaceRows(const Thread& thread, TileRef tile, std::byte* page, Visit visit) const {
+    const int64_t element_bytes = tile.row_bytes() / kTileSide;
+    for (int64_t row = 0; row < kTileSide; ++row) {
+      for (const int64_t column : {int64_t{0}, kFaceSide}) {
+        visit(page + PositionInTile(row, column) * element_bytes,
+              Local(thread, tile.AddressOfRow(row) + column * element_bytes),
+              kFaceSide * element_bytes);
+      }
+    }
+  }
+
+  bool Tilize(Thread& thread, TileRef tile, int64_t slot, bool is_raw) {
+    for (int64_t row = 0; checker_ && row < kTileSide; ++row) {
+      if (!checker_->Use(thread, tile.AddressOfRow(row), tile.row_bytes(),
+                         tile.buffer->declaration->partly_written))
+        return false;
+    }
+    alignas(Tile) std::byte page[sizeof(Tile)];
+    ForFaceRows(thread, tile, page, [](std::byte* tiled, const std::byte* plain, int64_t bytes) {
+      std::memcpy(tiled, plain, bytes);
+    });
+    Engine(thread).Copy({tile.buffer->format, page}, slot, Broadcast::kNone, false, is_raw);
+    return true;
+  }
+
+  bool Untilize(Thread& thread, int64_t slot, TileRef tile, PackMode mode) {
+    for (int64_t row = 0; checker_ && row < kTileSide; ++row) {
+      if (!checker_->Store(thread, tile.AddressOfRow(row), tile.row_bytes())) return false;
+    }
+    alignas(Tile) std::byte page[sizeof(Tile)];
+    Engine(thread).PackTile(slot, {tile.buffer->format, page}, mode);
+    ForFaceRows(thread, tile, page, [](const std::byte* tiled, std::byte* plain, int64_t bytes) {
+      std::memcpy(plain, tiled, bytes);
+    });
+    return true;
   }
 
   bool Transfer(Thread& thread, Place to, Place from, int64_t bytes) {

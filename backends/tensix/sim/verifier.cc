@@ -67,6 +67,8 @@ absl::Status VerifyBuffer(const Device& device, const CircularBuffer& buffer,
                  buffer.pages, Name(buffer.format), address, device.l1_reserved_bytes,
                  device.l1_bytes);
   }
+  if (buffer.strip_tiles < 0 || buffer.strip_tiles > kWidestStrip)
+    return Fault("buffer %s cannot have strips of %d tiles", buffer.name, buffer.strip_tiles);
   if (address % device.l1_alignment != 0) {
     return Fault("buffer %s, at %d, is not aligned to %d bytes", buffer.name, address,
                  device.l1_alignment);

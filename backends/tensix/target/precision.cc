@@ -80,8 +80,9 @@ ProductPrecision PrecisionRules::OfProducts(const Computation& body) const {
     if (!IsProduct(*product)) continue;
     has_product = true;
     // One phase takes all the bits of two slices.
-    if (SlicingRoleOf(product->operand(0)) == SlicingRole::kSum &&
-        SlicingRoleOf(product->operand(1)) == SlicingRole::kSum) {
+    if (SlicingRoleOf(*product) == SlicingRole::kProduct ||
+        (SlicingRoleOf(product->operand(0)) == SlicingRole::kSum &&
+         SlicingRoleOf(product->operand(1)) == SlicingRole::kSum)) {
       continue;
     }
     const Fidelity fidelity = FidelityOf(*product);

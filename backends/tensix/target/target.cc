@@ -6,7 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/nest/from_hlo/arithmetic.h"
 #include "backends/tensix/nest/from_hlo/reducers.h"
+#include "hlo/index/index_map.h"
 #include "hlo/text/printer.h"
+#include "xla/float_formats.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -39,7 +41,7 @@ RankedPlan FirstPlan(const Nests& nests, const Resources& in_dram) {
 // A reader's processor holds 16 KiB of code, of which its own loops take about one. Each input adds
 // roughly this much, by TileAccess::Mode. scripts/check_metalium.py measures the real size.
 constexpr int64_t kReaderCodeForInputs = 15 << 10;
-constexpr int64_t kCodeOfAnInput[] = {150, 250, 400, 900};
+constexpr int64_t kCodeOfAnInput[] = {150, 250, 400, 400, 900};
 
 bool HasRoomForItsReader(const Nest& nest, const Resources& resources) {
   const auto is_input = [](const Value& value) { return value.source == Value::Source::kInput; };
@@ -106,6 +108,13 @@ absl::Span<Instruction* const> IndicesOf(const Instruction& instruction) {
   }
 }
 
+bool MovesOrWidens(const Instruction& instruction) {
+  constexpr Opcode kMoving[] = {kConcatenate, kDynamicSlice, kDynamicUpdateSlice, kGather, kPad};
+  const Opcode opcode = instruction.opcode();
+  return IsIndexMap(opcode) || std::ranges::count(kMoving, opcode) > 0 ||
+         (opcode == kConvert && !IsTinyFloat(instruction.type()));
+}
+
 // An update in place writes only its updates.
 bool WritesNothing(const Instruction& root) {
   const Instruction& written = root.opcode() == kDynamicUpdateSlice ? root.operand(1)
@@ -162,7 +171,9 @@ absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options
 
 // An integer that is narrower than a byte takes a whole one.
 bool TensixTarget::Holds(ElementType type) const {
-  return type == ElementType::kPred || IsInteger(type) || std::ranges::count(kFloatTypes, type) > 0;
+  return type == ElementType::kPred || IsInteger(type) ||
+         std::ranges::count(kFloatTypes, type) > 0 ||
+         (IsTinyFloat(type) && FormatOf(type).has_sign());
 }
 
 std::string TensixTarget::Objection(const Instruction& instruction) const {
@@ -173,6 +184,8 @@ std::string TensixTarget::Objection(const Instruction& instruction) const {
   for (const Shape* shape : shapes) {
     if (shape->is_array() && !Holds(shape->type()))
       return absl::StrCat("the chip has no ", Name(shape->type()));
+    if (shape->is_array() && IsTinyFloat(shape->type()) && !MovesOrWidens(instruction))
+      return absl::StrCat("the chip can only move ", Name(shape->type()), ", and convert from it");
     is_static &= shape->is_static();
   }
   if (instruction.operand_count() > 0 && instruction.shape().is_array() &&
@@ -194,7 +207,7 @@ std::string TensixTarget::Objection(const Instruction& instruction) const {
   }
   for (const Computation* callee : instruction.callees()) {
     const bool has_own_types = std::ranges::all_of(callee->PostOrder(), [&](const Instruction* i) {
-      return i->shape().is_tuple() || Holds(i->type());
+      return i->shape().is_tuple() || (Holds(i->type()) && !IsTinyFloat(i->type()));
     });
     if (!has_own_types || !IsLaneComputation(*callee))
       return absl::StrCat("%", callee->name(),
@@ -262,8 +275,12 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::Lower(const Computa
   const ProductPrecision precision = precision_.OfProducts(body);
   absl::StrAppend(&key, Name(precision.fidelity), precision.one_pass ? " in one pass" : "",
                   MayStoreBlockFloats(body) ? " to block floats" : "");
-  for (const Instruction* instruction : body.PostOrder())
-    key.push_back(SlicingRoleOf(*instruction) == SlicingRole::kSum ? '+' : ' ');
+  for (const Instruction* instruction : body.PostOrder()) {
+    const std::optional<SlicingRole> role = SlicingRoleOf(*instruction);
+    key.push_back(role == SlicingRole::kSum ? '+' : role == SlicingRole::kCut ? '/' : ' ');
+  }
+  for (const Instruction* parameter : body.parameters())
+    key.push_back(FollowsProduct(*parameter) ? '1' : '0');
   {
     const std::lock_guard lock(mutex_);
     if (auto it = lowered_.find(key); it != lowered_.end()) return it->second;

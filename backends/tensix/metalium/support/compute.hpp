@@ -7,6 +7,7 @@
 #include "products.hpp"
 #include "routines.hpp"
 #include "scalar.hpp"
+#include "strips.hpp"
 
 namespace tw {
 

@@ -10,6 +10,9 @@ namespace tw {
 
 enum Packing : int32_t { kOverwrite, kAdd, kRelu };
 
+// `ceiling` is a bf16.
+constexpr int32_t relu_up_to(int32_t ceiling) { return kRelu | ceiling << 8; }
+
 #ifdef TRISC_PACK
 
 // The format in which the packer reads DST. A block float is rounded only once from it.
@@ -35,7 +38,11 @@ template <uint32_t stored>
   TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::PACK);
   pack_reconfig_l1_acc(packing == kAdd);
   // llk_pack_relu_config would also clear a flag in this word that copies need.
-  cfg_reg_rmw_tensix<STACC_RELU_ApplyRelu_RMW>(packing == kRelu ? ZERO_RELU : NO_RELU);
+  const uint32_t ceiling = packing >> 8;
+  cfg_reg_rmw_tensix<STACC_RELU_ApplyRelu_RMW>(ceiling != 0       ? MAX_THRESHOLD_RELU
+                                               : packing == kRelu ? ZERO_RELU
+                                                                  : NO_RELU);
+  if (ceiling != 0) cfg_reg_rmw_tensix<STACC_RELU_ReluThreshold_RMW>(ceiling);
 }
 
 #endif

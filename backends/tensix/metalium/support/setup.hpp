@@ -51,9 +51,19 @@ ALWI bool needs_init() {
 
 #if defined(TRISC_UNPACK)
 
+// Has the unpacker take rows that are so many units of 16 bytes apart, or with 0, tiles as they
+// lie.
+ALWI void set_row_step(uint32_t step) {
+  cfg_reg_rmw_tensix<THCON_SEC0_REG2_Tileize_mode_RMW>(step != 0);
+  cfg_reg_rmw_tensix<THCON_SEC0_REG2_Shift_amount_cntx0_ADDR32,
+                     THCON_SEC0_REG2_Shift_amount_cntx0_SHAMT,
+                     0xfffU << THCON_SEC0_REG2_Shift_amount_cntx0_SHAMT>(step);
+}
+
 // From a format in L1 to one in the source register. The size is in units of 16 bytes.
 [[gnu::noinline]] inline void set_source_a(uint32_t stored, uint32_t format, uint32_t tile_size) {
   _llk_unpack_reconfig_data_format_srca_impl_<DST_ACCUM_MODE>(stored, format, tile_size);
+  set_row_step(0);
 }
 
 [[gnu::noinline]] inline void set_source_b(uint32_t stored, uint32_t format, uint32_t tile_size) {

@@ -184,6 +184,11 @@ NodeId FloatBinary(Graph& g, Opcode opcode, ElementType type, NodeId a, NodeId b
 NodeId IntegerMultiply(Graph& g, NodeId a, NodeId b) {
   if (g.ConstantOf(a)) std::swap(a, b);
   if (const std::optional<uint32_t> factor = g.ConstantOf(b);
+      factor && g[a].kind == GraphNode::Kind::kIndex) {
+    const IndexExpr product = g.expression(a) * static_cast<int32_t>(*factor);
+    if (product.min() > INT32_MIN && product.max() < INT32_MAX) return g.IndexValue(product);
+  }
+  if (const std::optional<uint32_t> factor = g.ConstantOf(b);
       factor && std::has_single_bit(*factor)) {
     return g.Op(kShiftLeft, {a, g.Int(std::countr_zero(*factor))});
   }
@@ -284,6 +289,50 @@ Words FloatToInteger(Graph& g, NodeId x, ElementType to) {
   return {g.Op(kIntMinimum, {raised, g.Int(low + (1 << bits) - 1)})};
 }
 
+// Its bits are made the last ones of a float, from which the rest is then taken away.
+NodeId ByteToFloat(Graph& g, NodeId x, ElementType type) {
+  constexpr float kLastBitIsOne = 0x1p23F;
+  const uint32_t sign = IsSignedInteger(type) ? 1U << (BitWidth(type) - 1) : 0;
+  NodeId bits = ZeroExtend(g, x, BitWidth(type));
+  if (g[x].Is(kShiftRightSigned) && g[g[x].operands[0]].Is(kShiftLeft)) {
+    // A byte that was loaded, and then extended by its sign, needs neither step.
+    const NodeId source = g[g[x].operands[0]].operands[0];
+    if (g[source].kind == GraphNode::Kind::kLoad && x == Normalize(g, source, type))
+      bits = BitWidth(type) == 8 && g[source].format == DataFormat::kU8
+                 ? source
+                 : ZeroExtend(g, source, BitWidth(type));
+  }
+  const NodeId raised = g.Op(kXor, {bits, g.Bits(std::bit_cast<uint32_t>(kLastBitIsOne) | sign)});
+  return g.Op(kAdd, {raised, g.Float(-kLastBitIsOne - static_cast<float>(sign))});
+}
+
+NodeId TinyFloatToF32(Graph& g, NodeId x, ElementType type) {
+  using Specials = FloatFormat::Specials;
+  const FloatFormat& format = FormatOf(type);
+  const int sign_bit = BitWidth(type) - 1;
+  const uint32_t all_ones = (1U << sign_bit) - 1;
+  const int shift = kMantissaBits - format.mantissa_bits;
+  const NodeId size = g.Op(kAnd, {x, g.Bits(all_ones)});
+  // Read as a normal number, a subnormal one is half of itself plus half of the least normal one.
+  const auto least_normal = static_cast<float>(DecodeFloat(type, 1U << format.mantissa_bits));
+  const NodeId as_normal =
+      g.Op(kIntAdd, {g.Op(kShiftLeft, {size, g.Int(shift)}), g.Float(least_normal / 2)});
+  NodeId value =
+      g.Select(g.Op(kIntLess, {size, g.Int(1 << format.mantissa_bits)}),
+               g.Op(kMultiplyAdd, {as_normal, g.Float(2), g.Float(-least_normal)}), as_normal);
+  const NodeId special = g.Op(kOr, {as_normal, g.Bits(kExponentMask)});
+  if (format.specials == Specials::kIeee || format.specials == Specials::kAllOnesIsNan) {
+    const uint32_t first_special = format.specials == Specials::kIeee
+                                       ? all_ones >> format.mantissa_bits << format.mantissa_bits
+                                       : all_ones;
+    value = g.Select(g.Op(kIntLess, {size, g.Int(first_special)}), value, special);
+  }
+  value = g.Op(kCopySign, {value, g.Op(kShiftLeft, {x, g.Int(31 - sign_bit)})});
+  if (format.specials != Specials::kNegativeZeroIsNan) return value;
+  return g.Select(g.Op(kIntEqual, {x, g.Bits(all_ones + 1)}),
+                  g.Float(std::numeric_limits<float>::quiet_NaN()), value);
+}
+
 Words Reinterpret(Graph& g, Words x, ElementType from, ElementType to) {
   if (BitWidth(from) >= 32) return x;
   NodeId bits = Exactly(g, x.low, from);
@@ -366,6 +415,7 @@ Words Binary(Graph& g, Opcode opcode, ElementType type, Words a, Words b) {
 
 Words Convert(Graph& g, Words x, ElementType from, ElementType to) {
   if (from == to) return x;
+  if (IsTinyFloat(from)) return Convert(g, {TinyFloatToF32(g, x.low, from)}, ElementType::kF32, to);
   const bool is_signed = IsSignedInteger(from);
   if (to == ElementType::kPred) {
     if (IsFloat(from)) return {LogicalNot(g, g.Op(kEqual, {Exactly(g, x.low, from), g.Float(0)}))};
@@ -374,6 +424,8 @@ Words Convert(Graph& g, Words x, ElementType from, ElementType to) {
   if (IsFloat(to)) {
     if (IsWide(from)) {
       x.low = WideToFloat(g, is_signed, x);
+    } else if (IsInteger(from) && BitWidth(from) <= 8) {
+      x.low = ByteToFloat(g, x.low, from);
     } else if (!IsFloat(from)) {
       x.low = g.Op(from == ElementType::kU32 ? kUintToFloat : kIntToFloat, {x.low});
     }
@@ -399,6 +451,7 @@ Words Select(Graph& g, NodeId condition, Words on_true, Words on_false) {
 Words ScalarConstant(Graph& g, const Literal& literal) {
   const ElementType type = literal.shape().type();
   if (type == ElementType::kF32) return {g.Bits(literal.data<uint32_t>()[0])};
+  if (IsTinyFloat(type)) return {g.Bits(literal.data<uint8_t>()[0])};
   if (IsFloat(type)) return {g.Float(static_cast<float>(literal.GetDouble(0)))};
   const int64_t value = literal.GetInteger(0);
   return {g.Int(value), IsWide(type) ? g.Int(value >> 32) : kNoNode};

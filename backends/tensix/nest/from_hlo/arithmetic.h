@@ -24,6 +24,9 @@ using WordsList = absl::InlinedVector<Words, 1>;
 
 inline bool IsWide(ElementType type) { return IsInteger(type) && BitWidth(type) == 64; }
 
+// A float of a byte or less stays as its bits. Kernels can only move it, and convert from it.
+inline bool IsTinyFloat(ElementType type) { return IsFloat(type) && BitWidth(type) <= 8; }
+
 // Whether Elementwise() takes this instruction, given that the chip holds its types.
 bool HasVectorForm(const Instruction& instruction);
 Words Elementwise(Graph& graph, const Instruction& instruction, absl::Span<const Words> operands);

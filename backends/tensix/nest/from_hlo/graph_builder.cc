@@ -12,6 +12,7 @@
 #include "backends/tensix/nest/from_hlo/variable_pool.h"
 #include "hlo/index/index_map.h"
 #include "passes/slices.h"
+#include "passes/target.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -65,8 +66,10 @@ class GraphBuilder {
   GraphBuilder(const Computation& body, const GraphOptions& options, VariablePool::Cuts& cuts)
       : body_(body), pool_(graph_, cuts) {
     graph_.options = options;
-    for (const Instruction* parameter : body.parameters())
+    for (const Instruction* parameter : body.parameters()) {
       graph_.tensors.push_back(parameter->shape());
+      graph_.follows_product.push_back(FollowsProduct(*parameter));
+    }
     for (const Shape* leaf : body.root().shape().Leaves()) graph_.tensors.push_back(*leaf);
   }
 
@@ -253,6 +256,9 @@ class GraphBuilder {
                                              graph_[low].Is(VectorOp::kRoundToBf16))
         low = graph_[low].operands[0];
     }
+    // A slice has no more bits than a bf16, and saying so spares its rounding.
+    if (SlicingRoleOf(instruction) == SlicingRole::kCut && instruction.type() == ElementType::kBf16)
+      operands[0].low = graph_.Op(VectorOp::kAnd, {operands[0].low, graph_.Bits(0xffff0000)});
     const Words value = Elementwise(graph_, instruction, operands);
     // A partial sum that comes from memory is no slice, and leaves the product to the vector unit.
     if (SlicingRoleOf(instruction) == SlicingRole::kSum && operands.size() == 2 &&

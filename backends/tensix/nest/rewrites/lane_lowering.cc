@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "backends/tensix/nest/rewrites/online_softmax.h"
+#include "backends/tensix/nest/storage.h"
+#include "backends/tensix/nest/tiling/tile_access.h"
 #include "backends/tensix/nest/tiling/tiling_search.h"
 
 namespace tilewright::tensix {
@@ -66,8 +68,8 @@ class LaneLowering {
     }
     const NodeId lowered = g_.Add(node);
     if (node.Is(kSelect) && g_.ConstantOf(node.operands[2])) {
-      if (const std::optional<IndexExpr> mask = g_.MaskOf(before[0]))
-        return UnlessInside(*mask, node.operands[1], lowered);
+      if (const std::vector<IndexExpr> masks = g_.MasksOf(before[0]); !masks.empty())
+        return UnlessInside(masks, node.operands[1], lowered);
     }
     return lowered;
   }
@@ -137,13 +139,16 @@ class LaneLowering {
     return sum;
   }
 
-  // Tiles that lie wholly inside a mask skip it.
-  NodeId UnlessInside(const IndexExpr& mask, NodeId plain, NodeId masked) {
-    const auto [uniform, varying] = SplitOffLanes(InLanes(mask));
-    const IndexExpr least = uniform + varying.min();
-    if (least.max() < 0) return masked;
-    return g_.Add(
-        {.kind = Kind::kAtEdge, .operands = {plain, masked, g_.IndexValue(least, Kind::kScalar)}});
+  // Tiles that lie wholly inside all the masks skip them.
+  NodeId UnlessInside(const std::vector<IndexExpr>& masks, NodeId plain, NodeId masked) {
+    GraphNode edge{.kind = Kind::kAtEdge, .operands = {plain, masked}};
+    for (const IndexExpr& mask : masks) {
+      const auto [uniform, varying] = SplitOffLanes(InLanes(mask));
+      const IndexExpr least = uniform + varying.min();
+      if (least.max() < 0) return masked;
+      edge.operands.push_back(g_.IndexValue(least, Kind::kScalar));
+    }
+    return g_.Add(std::move(edge));
   }
 
   // `x`, with `padding` in the lanes past the ends of `variables`.
@@ -179,9 +184,11 @@ class LaneLowering {
   }
 
   NodeId WithZeroPadding(NodeId factor, const GraphNode& product) {
-    // A reader clears the padding of what it loads.
+    // A reader clears the padding of the tiles that it loads.
     const bool is_loaded =
-        g_[factor].kind == Kind::kLoad && Includes(g_[factor].free, product.bound & g_.tiled());
+        g_[factor].kind == Kind::kLoad && Includes(g_[factor].free, product.bound & g_.tiled()) &&
+        (Storage(g_.tensors[g_.access(factor).tensor]).is_tiled() ||
+         ChooseTileAccess(g_, g_.access(factor), false).mode != TileAccess::Mode::kStrips);
     return is_loaded ? factor : Padded(factor, product.bound, 0);
   }
 

@@ -67,19 +67,44 @@ bool IsPrivate(const Graph& g, const std::vector<int>& uses, const Attention& at
          });
 }
 
-// The mask of `select(mask, x, very negative)`, if it leaves every row its first element.
-std::optional<IndexExpr> SkippableMask(const Graph& g, NodeId scores, int variable) {
-  const GraphNode& select = g[Unrounded(g, scores)];
-  if (!select.Is(kSelect)) return std::nullopt;
-  std::optional<IndexExpr> mask = g.MaskOf(select.operands[0]);
-  const std::optional<uint32_t> masked = g.ConstantOf(select.operands[2]);
-  if (!mask || !masked || mask->Slope(variable) >= 0 ||
-      !(std::bit_cast<float>(*masked) <= kMaskedScore) || mask->Substitute(variable, 0).min() < 0 ||
-      !std::ranges::all_of(mask->terms(),
-                           [](const IndexExpr::Term& t) { return t.dividend == nullptr; })) {
-    return std::nullopt;
+// Whether the score that stands for a masked one has no weight beside any real one.
+bool RulesOut(const Graph& g, const GraphNode& select) {
+  // The exponential of this is 0 in f32.
+  constexpr float kVanishingGap = -200;
+  const std::optional<uint32_t> bits = g.ConstantOf(select.operands[2]);
+  if (!bits) return false;
+  const auto masked = std::bit_cast<float>(*bits);
+  return masked <= kMaskedScore || masked - g[select.operands[1]].range.low <= kVanishingGap;
+}
+
+// Whether some value of `variable` meets all the guards, whatever the other variables are.
+bool LeavesEveryRowAnElement(const std::vector<IndexExpr>& guards, int variable, int64_t size) {
+  std::vector<IndexExpr> lows = {0};
+  std::vector<IndexExpr> highs = {size - 1};
+  for (const IndexExpr& guard : guards) {
+    const int64_t slope = guard.Slope(variable);
+    const IndexExpr rest = guard.Substitute(variable, 0);
+    if (slope < 0) highs.push_back(rest.FloorDiv(-slope));
+    if (slope > 0) lows.push_back(rest.FloorDiv(slope) * -1);
   }
-  return mask;
+  return std::ranges::all_of(lows, [&](const IndexExpr& low) {
+    return std::ranges::all_of(highs,
+                               [&](const IndexExpr& high) { return (high - low).min() >= 0; });
+  });
+}
+
+// The guards of `select(mask, x, very negative)`, or none unless its blocks can be skipped.
+std::vector<IndexExpr> GuardsOf(const Graph& g, NodeId scores, int variable) {
+  const GraphNode& select = g[Unrounded(g, scores)];
+  if (!select.Is(kSelect) || !RulesOut(g, select)) return {};
+  const std::vector<IndexExpr> guards = g.MasksOf(select.operands[0]);
+  const auto is_linear = [&](const IndexExpr& guard) {
+    return guard.Slope(variable) != 0 &&
+           std::ranges::all_of(guard.terms(), [](auto& term) { return term.dividend == nullptr; });
+  };
+  const bool can_skip = std::ranges::all_of(guards, is_linear) &&
+                        LeavesEveryRowAnElement(guards, variable, g.variables[variable].size);
+  return can_skip ? guards : std::vector<IndexExpr>();
 }
 
 // A scale up to 1 can wait until the maximum has been subtracted, where the exponential absorbs it.
@@ -127,10 +152,11 @@ std::pair<NodeId, NodeId> Totals(Graph& g, const Attention& attention, NodeId ma
   if (!g.options.guards_against_erratum) return {sum, weighted(attention.values)};
   // Small weights fill a sum's last bits, and so let it cancel to the -1 that the erratum needs.
   // Terms of one sign cannot cancel.
-  const NodeId is_negative = g.Op(kIntLess, {attention.values, g.Int(0)});
-  const NodeId gains = weighted(g.Select(is_negative, g.Float(0), attention.values));
-  const NodeId losses = weighted(g.Select(is_negative, attention.values, g.Float(0)));
-  return {sum, g.Op(kAdd, {gains, losses})};
+  const auto of_positive = [&](NodeId values) {
+    return weighted(g.Op(kMaximum, {values, g.Float(0)}));
+  };
+  const NodeId gains = of_positive(attention.values);
+  return {sum, g.Op(kSubtract, {gains, of_positive(g.Op(kNegate, {attention.values}))})};
 }
 
 // The same totals, carried from block to block.
@@ -169,12 +195,12 @@ std::pair<NodeId, NodeId> CarriedTotals(Graph& g, const Attention& attention) {
 void DivideLast(Graph& g, Attention attention) {
   TakeOutScale(g, attention);
   const VarSet over = g[attention.product].bound;
-  const std::optional<IndexExpr> mask = SkippableMask(g, attention.scores, std::countr_zero(over));
-  const bool carries = g.Steps(over) > (mask ? kShortMaskedRow : kShortRow);
+  const std::vector<IndexExpr> guards = GuardsOf(g, attention.scores, std::countr_zero(over));
+  const bool carries = g.Steps(over) > (guards.empty() ? kShortRow : kShortMaskedRow);
   const auto [sum, output] =
       carries ? CarriedTotals(g, attention)
               : Totals(g, attention, g.Reduce(kMaximum, attention.scores, over, over), over);
-  if (carries) g.carried.guard = mask;
+  if (carries) g.carried.guards = guards;
   // The sum is at least 1, or else 0 or NaN, so its reciprocal needs no care.
   const NodeId result = g.Op(kMultiply, {output, g.Function(VectorFunction::kReciprocal, {sum})});
   g.Transform([&](NodeId id, GraphNode node) {

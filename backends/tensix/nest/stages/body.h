@@ -26,8 +26,9 @@ struct Body {
     Broadcast broadcast = Broadcast::kNone;
     bool transpose = false;
     DataFormat format = DataFormat::kF32;
-    bool is_raw = false;  // It is a result as it stands.
-    int tile = 0;         // 1 for the second of a pair.
+    bool is_raw = false;   // It is a result as it stands.
+    int tile = 0;          // 1 for the second of a pair.
+    bool tilizes = false;  // It lies in a strip.
   };
 
   struct Operation {

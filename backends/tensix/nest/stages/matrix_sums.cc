@@ -52,7 +52,7 @@ NodeId MatrixSums::Unmasked(NodeId id) {
 std::optional<Broadcast> MatrixSums::AsOperand(NodeId id) {
   if (graph_[id].format != DataFormat::kBf16) return std::nullopt;
   const std::optional<Body::Copy> copy = fetch_(id);
-  return copy && !copy->transpose ? std::optional(copy->broadcast) : std::nullopt;
+  return copy && !copy->transpose && !copy->tilizes ? std::optional(copy->broadcast) : std::nullopt;
 }
 
 // Only the second operand can be broadcast.

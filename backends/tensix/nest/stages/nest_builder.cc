@@ -49,6 +49,14 @@ bool MayLeaveToPacker(const Graph& graph, NodeId id) {
   return node.follows_product && (is_sum_or_product || !node.range.may_be_nan);
 }
 
+// The bf16 of a minimum with a positive constant that the packer can apply, or else 0.
+uint16_t CeilingOf(const Graph& graph, NodeId id) {
+  if (!graph[id].Is(VectorOp::kMinimum)) return 0;
+  const uint32_t bits = graph.ConstantOf(graph[id].operands[1]).value_or(0);
+  const auto value = std::bit_cast<float>(bits);
+  return (bits & 0xffff) == 0 && value > 0 && std::isnormal(value) ? bits >> 16 : 0;
+}
+
 // Of a routine that is too short to run out of registers.
 VectorRoutine Assembled(const lanes::Code& code) { return lanes::Assemble(code, 0)->routine; }
 
@@ -161,10 +169,22 @@ class NestBuilder {
            (value.column >= 0 && value.column != sides.column);
   }
 
+  static bool IsInStrips(const Value& value) {
+    return value.access.mode == TileAccess::Mode::kStrips;
+  }
+
+  // The unpacker cannot transpose while it tilizes.
+  void MakeTransposable(Value& value) {
+    if (IsInStrips(value))
+      value.access = ByFaceRows(graph(), graph().access(value.node), value.row, value.column);
+  }
+
   Body::Copy Copy(int index, Sides sides) const {
     const Value& value = nest_.values[index];
-    Body::Copy copy{
-        .value = index, .transpose = NeedsTranspose(value, sides), .format = value.format};
+    Body::Copy copy{.value = index,
+                    .transpose = NeedsTranspose(value, sides),
+                    .format = value.format,
+                    .tilizes = IsInStrips(value)};
     if (!value.replicated && value.row < 0)
       copy.broadcast = value.column < 0 ? Broadcast::kFirstElement : Broadcast::kFirstRow;
     if (!value.replicated && value.row >= 0 && value.column < 0)
@@ -177,7 +197,8 @@ class NestBuilder {
   int BroadcastOnce(int index, Sides sides, VarSet loops) {
     const NodeId id = nest_.values[index].node;
     const GraphNode node = graph()[id];
-    if (node.kind != Kind::kLoad || node.format != DataFormat::kF32 ||
+    const bool has_words = node.format == DataFormat::kF32 || node.format == DataFormat::kU32;
+    if (node.kind != Kind::kLoad || !has_words ||
         Copy(index, sides).broadcast == Broadcast::kNone || !Includes(nest_.shared, node.free) ||
         graph().Steps(loops & ~node.free) < kUsesWorthBroadcasting) {
       return index;
@@ -214,6 +235,7 @@ class NestBuilder {
     auto fetch = [&](NodeId id) -> std::optional<Body::Copy> {
       if (id == computed || !IsInL1(id)) return std::nullopt;
       const int index = BroadcastOnce(ValueOf(id), sides, stage.loops());
+      if (NeedsTranspose(nest_.values[index], sides)) MakeTransposable(nest_.values[index]);
       AddRead(stage, index, graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
       return Copy(index, sides);
     };
@@ -287,12 +309,18 @@ class NestBuilder {
     };
     if (format == DataFormat::kBf16 && ends_in(VectorOp::kRoundToBf16))
       result = graph()[result].operands[0];
-    const bool is_relu = (format == DataFormat::kBf16 || format == DataFormat::kF32) &&
-                         ends_in(VectorOp::kMaximum) &&
-                         graph().ConstantOf(graph()[result].operands[1]) == 0U &&
-                         !graph().options.rounds_as_written &&
-                         MayLeaveToPacker(graph(), graph()[result].operands[0]);
-    if (is_relu) result = graph()[result].operands[0];
+    bool is_relu = (format == DataFormat::kBf16 || format == DataFormat::kF32) &&
+                   ends_in(VectorOp::kMaximum) &&
+                   graph().ConstantOf(graph()[result].operands[1]) == 0U;
+    uint16_t ceiling = 0;
+    if (is_relu) {
+      NodeId rectified = graph()[result].operands[0];
+      if (format == DataFormat::kBf16 && !IsInL1(rectified))
+        ceiling = CeilingOf(graph(), rectified);
+      if (ceiling != 0) rectified = graph()[rectified].operands[0];
+      is_relu = packer_may_take(rectified);
+      if (is_relu) result = rectified;
+    }
     const bool packer_rounds =
         format == DataFormat::kBf16 &&
         (is_relu || packer_may_take(result) ||
@@ -308,7 +336,10 @@ class NestBuilder {
     }
     TileCode tile_code = Compile({result}, {}, sides, stage, computed, pairings,
                                  packer_rounds ? DataFormat::kF32 : format);
-    if (is_relu) tile_code.packing = Packing::kRelu;
+    if (is_relu) {
+      tile_code.packing = Packing::kRelu;
+      tile_code.ceiling = ceiling;
+    }
     return tile_code;
   }
 
@@ -434,7 +465,7 @@ class NestBuilder {
     if (!IsInL1(id) || !Has(graph()[id].free, inner) || graph()[id].format == DataFormat::kF16)
       return false;
     const int index = ValueOf(id);
-    return !as_first || nest_.values[index].column == inner;
+    return !IsInStrips(nest_.values[index]) && (!as_first || nest_.values[index].column == inner);
   }
 
   // The value through which a product sees a factor: as it lies in L1, or else made by a prologue.
@@ -452,6 +483,10 @@ class NestBuilder {
       AddRead(stage, index, PhaseOf(index));
       return index;
     }
+    // A second factor is tilized as it lies, and transposed on its way to the product.
+    if (!as_first && IsInL1(id) && IsInStrips(nest_.values[ValueOf(id)]) &&
+        nest_.values[ValueOf(id)].column == inner)
+      std::swap(sides.row, sides.column);
     if (!made.contains(id)) {
       const DataFormat format =
           graph()[id].format == DataFormat::kBf16 ? DataFormat::kBf16 : DataFormat::kF32;
@@ -473,7 +508,10 @@ class NestBuilder {
       return outer == 0 ? kNoVariable : std::countr_zero(outer);
     };
     auto prologues_with = [&](int first) {
-      return int{!IsReady(node.operands[first], inner, true)} +
+      const NodeId left = node.operands[first];
+      const bool loses_strips = IsInL1(left) && IsInStrips(nest_.values[ValueOf(left)]) &&
+                                nest_.values[ValueOf(left)].column != inner;
+      return int{loses_strips} + int{!IsReady(left, inner, true)} +
              int{!IsReady(node.operands[1 - first], inner, false)};
     };
     // The transposed product may spare a transpose of an operand, but slices are cut for one side.

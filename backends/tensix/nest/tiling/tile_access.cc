@@ -17,6 +17,9 @@ constexpr int32_t kLaneVariable = 1 << 20;
 // A wrap cuts a run more than once if a border lies beside it.
 constexpr double kCutsPerGuardedWrap = 1.7;
 
+// A strip may bring this many times the elements that are wanted, as for a strided window.
+constexpr int64_t kSparsestStrip = 4;
+
 // Judges one access for one orientation of the tile.
 class Classifier {
  public:
@@ -72,6 +75,38 @@ class Classifier {
     result.row_runs = rows_adjoin ? Runs(row, position_.row) : Lanes(row);
     result.transfers = result.row_runs * (Size(column) > kFaceSide ? 2 : 1);
     result.share_of_page = Lanes(row) / kTileSide;
+    CountLookups(row, Lanes(row), result);
+    return result;
+  }
+
+  std::optional<TileAccess> Strips(int row, int column, bool is_store) const {
+    const Device& device = *graph_.options.device;
+    const DataFormat format = WordFormat(graph_.tensors[access_.tensor].type());
+    if (storage_.is_tiled() || row < 0 || column < 0 || ConstraintsUse(column) ||
+        IsLookedUp(column) ||
+        !(is_store ? CanUntilize(format) : CanTilize(device.architecture, format)))
+      return std::nullopt;
+    const IndexExpr start = position_.column - graph_.Expr(column);
+    const int64_t alignment =
+        std::max({device.l1_alignment, device.dram_read_alignment, device.dram_write_alignment});
+    const int64_t row_bytes = TileBytes(format) / kTileSide;
+    if (start.Uses(column) || row_bytes % alignment != 0 ||
+        !start.IsMultipleOf(std::max<int64_t>(alignment * kTileSide / row_bytes, kFaceSide)))
+      return std::nullopt;
+    TileAccess result{Mode::kStrips, row, column};
+    const int64_t pitch = start.Slope(row);
+    const bool rows_join = !IsLookedUp(row) && !graph_.variables[column].ragged() &&
+                           pitch % kTileSide == 0 && pitch >= Size(column) &&
+                           pitch <= (is_store ? 1 : kSparsestStrip) * Size(column) &&
+                           pitch / kTileSide <= kWidestStrip;
+    result.row_pitch = rows_join ? pitch / kTileSide : 0;
+    CountLookups(row, Lanes(row), result);
+    result.row_runs = rows_join ? 1 + WrapsPerLane(row, kTileSide) * Lanes(row) : Lanes(row);
+    const double across = static_cast<double>(CeilDivide(Size(column), kTileSide));
+    const double spread = static_cast<double>(result.row_pitch) / across;
+    result.transfers = result.row_runs / std::min(across, kUsualStrip) + spread;
+    result.share_of_page =
+        Lanes(row) * (rows_join ? spread * kTileSide : Lanes(column)) / kTileElements;
     return result;
   }
 
@@ -87,6 +122,8 @@ class Classifier {
                           !UsesThroughLookup(graph_, position_.row + position_.column, column);
     result.transfers = Lanes(row) * (has_runs ? Runs(column, position_.column) : Lanes(column));
     result.copied_elements = Lanes(row) * Lanes(column);
+    IsLookedUp(column) ? CountLookups(column, result.copied_elements, result)
+                       : CountLookups(row, Lanes(row), result);
     result.share_of_page = result.copied_elements / kTileElements;
     return result;
   }
@@ -98,6 +135,29 @@ class Classifier {
            static_cast<double>(CeilDivide(std::max<int64_t>(Size(v), 1), kTileSide));
   }
   bool Uses(const IndexExpr& expr, int v) const { return Has(graph_.VariablesOf(expr), v); }
+  bool IsLookedUp(int v) const {
+    return UsesThroughLookup(graph_, position_.row + position_.column, v) ||
+           std::ranges::any_of(access_.constraints, [&](const Constraint& c) {
+             return UsesThroughLookup(graph_, c.value, v);
+           });
+  }
+
+  // The mover makes so many steps of `v`, and keeps a face's worth of each table of indices.
+  void CountLookups(int v, double steps, TileAccess& how) const {
+    if (!IsLookedUp(v)) return;
+    (position_.row + position_.column).ForEachTerm([&](const IndexExpr::Term& term) {
+      if (term.dividend != nullptr || term.variable < kMaxVariables) return;
+      const Access& index = graph_.lookups[term.variable - kMaxVariables].access;
+      if (!Has(graph_.VariablesOf(index), v)) return;
+      const Storage table(graph_.tensors[index.tensor]);
+      const auto [row, column] = table.Locate(index.index, 0);
+      const auto apart = static_cast<double>(std::abs(row.Slope(v)) + std::abs(column.Slope(v)));
+      how.lookups += steps;
+      how.lookup_misses +=
+          steps * std::min(apart / (table.is_tiled() ? kFaceSide : kFaceElements), 1.0);
+    });
+  }
+
   bool ConstraintsUse(int v) const {
     return std::ranges::any_of(access_.constraints,
                                [&](const Constraint& c) { return Uses(c.value, v); });
@@ -133,24 +193,28 @@ class Classifier {
     });
   }
 
-  // The pieces into which faces, wraps and borders cut a tile's side.
-  double Runs(int v, const IndexExpr& along) const {
-    if (v < 0) return 1;
-    double cuts_per_lane =
-        Follows(along, v, kFaceSide) ? 0 : static_cast<double>(along.Slope(v)) / kFaceSide;
-    double wraps_per_lane = 0;
+  // How often wraps and borders cut a run along `v`, other than between groups of `width` lanes.
+  double WrapsPerLane(int v, int64_t width) const {
+    double wraps = 0;
     auto note_wraps = [&](const IndexExpr::Term& term) {
-      if (term.dividend == nullptr || IsUniform(term.dividend->FloorDiv(term.size), v, kFaceSide))
+      if (term.dividend == nullptr || IsUniform(term.dividend->FloorDiv(term.size), v, width))
         return;
-      wraps_per_lane =
-          std::max(wraps_per_lane, static_cast<double>(std::abs(term.dividend->Slope(v))) /
-                                       static_cast<double>(term.size));
+      wraps = std::max(wraps, static_cast<double>(std::abs(term.dividend->Slope(v))) /
+                                  static_cast<double>(term.size));
     };
     position_.row.ForEachTerm(note_wraps);
     position_.column.ForEachTerm(note_wraps);
     for (const Constraint& constraint : access_.constraints)
       WithoutQuotient(constraint, v).value.ForEachTerm(note_wraps);
-    cuts_per_lane += wraps_per_lane * (ConstraintsUse(v) ? kCutsPerGuardedWrap : 1);
+    return std::min(wraps * (ConstraintsUse(v) ? kCutsPerGuardedWrap : 1), 1.0);
+  }
+
+  // The pieces into which faces, wraps and borders cut a tile's side.
+  double Runs(int v, const IndexExpr& along) const {
+    if (v < 0) return 1;
+    const double cuts_per_lane =
+        WrapsPerLane(v, kFaceSide) +
+        (Follows(along, v, kFaceSide) ? 0 : static_cast<double>(along.Slope(v)) / kFaceSide);
     return std::min(Lanes(v), (Size(v) > kFaceSide ? 2 : 1) + cuts_per_lane * Lanes(v));
   }
 
@@ -176,19 +240,28 @@ TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_st
   };
   std::optional<TileAccess> best;
   for (const int flip : {0, 1}) {
-    const std::optional<TileAccess> rows =
-        classifier.FaceRows(lanes[flip], lanes[1 - flip], is_store);
-    const TileAccess option =
-        rows ? *rows : classifier.Elements(lanes[flip], lanes[1 - flip], is_store);
-    if (!best || cycles(option) < cycles(*best)) best = option;
+    const auto [row, column] = std::pair(lanes[flip], lanes[1 - flip]);
+    std::optional<TileAccess> rows = classifier.FaceRows(row, column, is_store);
+    if (!rows) rows = classifier.Elements(row, column, is_store);
+    for (const std::optional<TileAccess>& option :
+         {rows, classifier.Strips(row, column, is_store)}) {
+      if (option && (!best || cycles(*option) < cycles(*best))) best = option;
+    }
   }
   return *best;
 }
 
-TileAccess ByElements(const Graph& graph, const Access& access, int row, int column) {
-  TileAccess result = Classifier(graph, access).Elements(row, column, false);
-  result.copied_elements = 0;  // Face rows are aligned in L1, so the NoC can finish the move.
-  return result;
+TileAccess ByFaceRows(const Graph& graph, const Access& access, int row, int column) {
+  const Classifier classifier(graph, access);
+  return classifier.FaceRows(row, column, false).value_or(classifier.Elements(row, column, false));
+}
+
+TileAccess ThroughBounceArea(TileAccess face_rows) {
+  // No element is copied: face rows are aligned in L1, so the NoC can finish the move.
+  face_rows.mode = TileAccess::Mode::kElements;
+  face_rows.transfers *= 1.5;  // Half of the runs are out of line, and so move twice.
+  face_rows.row_runs = std::min(face_rows.row_runs, double{kBounceRows});
+  return face_rows;
 }
 
 Constraint WithoutQuotient(const Constraint& constraint, int variable) {

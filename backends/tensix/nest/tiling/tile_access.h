@@ -12,6 +12,7 @@ struct TileAccess {
   enum class Mode : uint8_t {
     kPages,      // Each tile is a page of the tensor.
     kHalfPages,  // The upper and the lower half of each tile are halves of pages.
+    kStrips,     // Plain rows move whole, and the compute program tilizes or untilizes them.
     kFaceRows,   // Each row of a face is contiguous in the tensor, and often several rows are.
     kElements,   // Runs of any length and alignment, which scalar code may have to copy.
   };
@@ -23,7 +24,12 @@ struct TileAccess {
   // Whether each tile column needs its own loop over the rows.
   bool rows_vary_by_column = false;
 
-  // Averages for one tile.
+  // Of strips, if not 0: the rows lie so many tiles apart, and a block that has their whole width
+  // takes several in one transfer, with what lies between them.
+  int64_t row_pitch = 0;
+  // Averages for one tile. A strip's runs and lookups serve all of its tiles.
+  double lookup_misses = 0;
+  double lookups = 0;
   double row_runs = 0;
   double transfers = 1;
   double copied_elements = 0;
@@ -33,8 +39,11 @@ struct TileAccess {
 // The cheapest way to move an access whose variables are tiled as the graph says.
 TileAccess ChooseTileAccess(const Graph& graph, const Access& access, bool is_store);
 
-// The same access in the most general mode, for memory whose alignment rules out the chosen one.
-TileAccess ByElements(const Graph& graph, const Access& access, int row, int column);
+// An access by strips without them, for a tile that has to be transposed.
+TileAccess ByFaceRows(const Graph& graph, const Access& access, int row, int column);
+
+// An access by face rows, for memory whose alignment is coarser than one of them.
+TileAccess ThroughBounceArea(TileAccess face_rows);
 
 // Whether, in a tiled tensor, every tile's rows start at a multiple of `rows` and go on in such
 // runs.
@@ -46,6 +55,9 @@ Constraint WithoutQuotient(const Constraint& constraint, int variable);
 
 // Whether `expr` depends on `variable` through a lookup.
 bool UsesThroughLookup(const Graph& graph, const IndexExpr& expr, int variable);
+
+// The tiles across a strip, where its loop has that many.
+inline constexpr double kUsualStrip = 8;
 
 // Scalar code gathers a run whose elements are at most this far apart from one transfer.
 inline constexpr int64_t kLongestRunStride = 8;

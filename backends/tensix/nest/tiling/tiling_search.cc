@@ -90,6 +90,7 @@ class TilingSearch {
       Suggest(at.row);
     }
     for (const int v : Members(in_use_)) AddCandidate({{v}, Only(v), graph.variables[v].size});
+    if (std::popcount(in_use_) == 3) SuggestFillingRows();
   }
 
   // Accesses are slow to judge, so the choices go in the order of their arithmetic, which is a
@@ -203,6 +204,19 @@ class TilingSearch {
     }
   }
 
+  // A few rows fill a tile if they are taken several times over, as after WithFoldedLoop().
+  void SuggestFillingRows() {
+    for (const int few : Members(in_use_)) {
+      for (const int many : Members(in_use_)) {
+        const Variable& fast = graph_.variables[few];
+        const Variable& slow = graph_.variables[many];
+        if (fast.size <= kFaceSide && slow.size > kTileSide && !fast.dynamic && !slow.dynamic &&
+            Alike(few, many))
+          AddCandidate({{few, many}, Only(few) | Only(many), fast.size * slow.size});
+      }
+    }
+  }
+
   Choice Touching(Choice choice, VarSet set) const {
     Choice touching = 0;
     for (; choice != 0; choice &= choice - 1) {
@@ -279,7 +293,13 @@ class TilingSearch {
       const Access merged = Merger(graph_, LoopsOf(choice)).Merged(use.access);
       const double per_tile = CyclesOf(use, ChooseTileAccess(graph_, merged, use.is_store));
       graph_.variables = variables;
-      it->second = Steps(choice, use.variables) *
+      // Where there is little else to do, a few slow tiles take as long as one for each core would.
+      const double tiles = Steps(choice, use.variables);
+      const double cores = device().grid_x * device().grid_y;
+      double all_tiles = 1.0 / kTileElements;
+      for (const int v : Members(in_use_)) all_tiles *= static_cast<double>(variables[v].size);
+      const bool sets_pace = all_tiles < cores && per_tile > LaunchCycles(device(), 1);
+      it->second = (sets_pace ? std::max(tiles, cores) : tiles) *
                    (use.slides.empty() ? per_tile - PageCycles(use)
                                        : (per_tile + RereadCycles()) * ShareRead(use, choice));
     }
