@@ -53,8 +53,9 @@ Stage WholePipeline(const Target* target) {
           pass("product-slicer"),
           // Expansions leave tuples, repeats and constants behind. The whole of simplification
           // could undo them.
-          Stage::Sequence("cleanup", {pass("tuple-simplifier"), pass("constant_folding"),
-                                      pass("cse"), pass("dce")}),
+          Stage::Sequence("cleanup",
+                          {pass("tuple-simplifier"), pass("constant_folding"), pass("cse"),
+                           pass("dce"), pass("while-loop-invariant-code-motion")}),
           pass("layout-assignment"),
           pass("fusion"),
           // A fusion is legal only if it is one kernel.

@@ -73,6 +73,8 @@ def random_argument(tensor: Json, random: np.random.Generator) -> Array:
     if kind[0] in "su":
         numpy_type = f"{kind[0].replace('s', 'i')}{max(int(kind[1:]) // 8, 1)}"
         return np.asarray(random.integers(-7 if kind[0] == "s" else 0, 8, sizes), numpy_type)
+    if kind.startswith("f8"):  # Raw bytes, below 2 in size.
+        return np.asarray(random.integers(0, 256, sizes) & 0xB7, "u1").view("V1")
     values = np.array(random.normal(0, 0.5, sizes), "f2" if kind == "f16" else "f4")
     if kind == "bf16":
         values.view("u4")[...] &= 0xFFFF0000
@@ -81,6 +83,8 @@ def random_argument(tensor: Json, random: np.random.Generator) -> Array:
 
 def as_exported(array: Array, tensor: Json) -> Array:
     """hlo-run widens a bf16 to an f32, and the export takes and gives its bits."""
+    if array.dtype == "V1":
+        return np.array(array.view("u1"), order="C")
     if type_and_sizes(tensor)[0] != "bf16":
         return np.array(array, order="C")
     return np.array(array.view("u4") >> np.uint32(16), "u2", order="C")

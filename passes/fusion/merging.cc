@@ -130,11 +130,19 @@ class Merger {
     });
   }
 
+  // As one layer of a stack is. Products can read it where it lies, unless a sibling has taken it.
+  bool IsSliceForProducts(int unit) const {
+    return units_[unit].members.back()->opcode() == Opcode::kDynamicSlice &&
+           std::ranges::all_of(units_[unit].readers,
+                               [&](int reader) { return Contains(reader, IsProduct); });
+  }
+
   bool MayMerge(int unit) const {
     const Members& members = units_[unit].members;
     return !members.empty() &&
            (!graph_.IsSolitary(*members.back()) || members.back()->shape().is_tuple()) &&
-           (round_ != Round::kWithoutProducts || !Contains(unit, IsProduct));
+           (round_ != Round::kWithoutProducts ||
+            !(Contains(unit, IsProduct) || IsSliceForProducts(unit)));
   }
 
   bool IsWorthEstimating(int a, int b) const {

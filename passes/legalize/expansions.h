@@ -18,6 +18,8 @@ Instruction* ExpandBitcastConvert(Builder& b, Instruction& convert);
 Instruction* ScatterAsSelect(Builder& b, Instruction& scatter);
 Instruction* SplitConcatenate(Builder& b, Instruction& concatenate);
 Instruction* ExpandEmptyGather(Builder& b, Instruction& gather);
+// A broadcast of a constant that counts up. A mask that is made of iotas can be judged by blocks.
+Instruction* CountByIota(Builder& b, Instruction& broadcast);
 // A select that gives a constant where a gather's index is out of range becomes a gather from a
 // table that is padded with it. A reader then fills in those rows as it goes.
 Instruction* FillByPadding(Builder& b, Instruction& select);

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "hlo/index/tiling.h"
 #include "passes/legalize/expansions.h"
 #include "passes/rules/queries.h"
 #include "xla/division.h"
@@ -102,6 +103,19 @@ Instruction& TakeFromRows(Builder& b, Instruction& matrix, Instruction& places) 
   return b.BitcastConvert(b.Reduce(b.Select(is_taken, words, b.FullInteger(pairs, 0)),
                                    b.FullInteger(Shape(pairs.type(), {}), 0), {2}, kOr),
                           matrix.type());
+}
+
+Instruction* CountByIota(Builder& b, Instruction& broadcast) {
+  const Literal* numbers = rules::ConstantOf(broadcast.operand(0));
+  if (numbers == nullptr || broadcast.type() != ElementType::kS32) return nullptr;
+  const Dims varying = rules::NonUnitDims(numbers->shape().dims());
+  const int64_t count = numbers->shape().element_count();
+  if (varying.size() != 1 || count <= Tiling::kSide) return nullptr;
+  for (int64_t i = 1; i < count; ++i) {
+    if (numbers->GetInteger(i) != numbers->GetInteger(0) + i) return nullptr;
+  }
+  return &With(b, kAdd, b.Iota(broadcast.shape(), broadcast.dimensions()[varying[0]]),
+               numbers->GetInteger(0));
 }
 
 Instruction* FillByPadding(Builder& b, Instruction& select) {

@@ -29,6 +29,7 @@ constexpr Expansion kExpansions[] = {
     {kBatchNormTraining, legalize::ExpandBatchNorm},
     {kBitcast, ExpandBitcast},
     {kBitcastConvert, legalize::ExpandBitcastConvert},
+    {kBroadcast, legalize::CountByIota},
     {kConcatenate, legalize::SplitConcatenate},
     {kConvolution, legalize::WidenTinyFactors},
     {kConvolution, legalize::MultiplyPartByPart, Numerics::kRounding},

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "hlo/index/tiling.h"
 #include "passes/legalize/expansions.h"
+#include "passes/rules/queries.h"
 #include "xla/division.h"
 
 // Short rows are sorted by counting, for each element, those that come before it. Long ones go
@@ -273,6 +275,73 @@ Instruction* KeysFor(Builder& b, const Computation& less, const Values& matrices
   return comparison->direction == kLt ? &keys : &b.Unary(kNot, keys);
 }
 
+// Turns the bits of a float into an integer that orders alike, and back.
+Instruction& WithMagnitudeFlipped(Builder& b, Instruction& bits) {
+  return b.Binary(kXor, bits,
+                  With(b, kShiftRightLogical, With(b, kShiftRightArithmetic, bits, 31), 1));
+}
+
+// Whether it is the key by which JAX sorts floats: the element, with one NaN and one zero for all.
+bool IsCanonicalFloat(const Instruction& key) {
+  if (key.opcode() != kSelect || key.operand(2).opcode() != kSelect) return false;
+  const Instruction& inner = key.operand(2);
+  const Instruction& element = inner.operand(2);
+  const auto tests = [&](const Instruction& test, Comparison::Direction direction) {
+    return test.opcode() == kCompare && test.get<Comparison>().direction == direction &&
+           test.get<Comparison>().order != Comparison::Order::kTotal &&
+           &test.operand(0) == &element;
+  };
+  const double nan = rules::SplatNumber(key.operand(1)).value_or(0);
+  const double zero = rules::SplatNumber(inner.operand(1)).value_or(1);
+  return element.opcode() == kParameter && std::isnan(nan) && !std::signbit(nan) && zero == 0 &&
+         !std::signbit(zero) && tests(key.operand(0), kNe) &&
+         &key.operand(0).operand(1) == &element && tests(inner.operand(0), kEq) &&
+         rules::SplatNumber(inner.operand(0).operand(1)) == 0;
+}
+
+Instruction& SortedKeysAlone(Builder& b, Instruction& keys) {
+  Network network(b, keys.shape().dim(0), keys.shape().dim(1));
+  const auto is_less = [&](const Values& later, const Values& earlier) -> Instruction& {
+    return b.Compare(kLt, *later[0], *earlier[0]);
+  };
+  // It does no harm that equal keys may change places.
+  return network.Out(*network.Sorted({&network.In(keys, std::numeric_limits<int32_t>::max())},
+                                     is_less, /*is_antisymmetric=*/true)[0]);
+}
+
+// A lone array that can be told from its keys needs no positions beside them; else null.
+Instruction* SortedWithoutPositions(Builder& b, const Computation& less, Instruction& matrix,
+                                    Instruction& keys) {
+  constexpr int64_t kFirstNormal = 1 << 23;
+  constexpr int64_t kInfinity = 0x7f800000;
+  const Instruction& key = less.root().operand(0);
+  const int64_t length = matrix.shape().dim(1);
+  if (CountingIsQuicker(matrix.shape().dim(0), length)) return nullptr;
+  const bool rises = less.root().get<Comparison>().direction == kLt;
+  if (key.opcode() == kParameter && IsInteger(matrix.type()) &&
+      matrix.type() != ElementType::kU32) {
+    Instruction& sorted = SortedKeysAlone(b, keys);
+    return &b.Convert(rises ? sorted : b.Unary(kNot, sorted), matrix.type());
+  }
+  if (!rises || !IsCanonicalFloat(key) || length >= kFirstNormal) return nullptr;
+  // Zeros and NaNs tie without being equal, and a subnormal counts as a zero. So
+  // their keys can say where each came from.
+  Instruction& place = b.Iota(keys.shape(), 1);
+  Instruction& is_tiny = b.Binary(kAnd, CompareWith(b, kGe, keys, -kFirstNormal),
+                                  CompareWith(b, kLt, keys, kFirstNormal));
+  Instruction& sorted =
+      SortedKeysAlone(b, b.Select(is_tiny, place,
+                                  b.Select(CompareWith(b, kGt, keys, kInfinity),
+                                           With(b, kAdd, place, kInfinity + 1), keys)));
+  Instruction& is_nan = CompareWith(b, kGt, sorted, kInfinity);
+  Instruction& is_tie =
+      b.Binary(kOr, is_nan, CompareWith(b, kEq, With(b, kShiftRightLogical, sorted, 23), 0));
+  Instruction& origin =
+      b.Select(is_nan, With(b, kSubtract, sorted, kInfinity + 1), b.Select(is_tie, sorted, place));
+  Instruction& number = b.BitcastConvert(WithMagnitudeFlipped(b, sorted), ElementType::kF32);
+  return &b.Select(is_tie, TakeFromRows(b, matrix, origin), b.Convert(number, matrix.type()));
+}
+
 // A null matrix stands for the positions along the rows.
 Values SortedByKeys(Builder& b, Instruction& keys, const Values& matrices) {
   Values sorted = {nullptr};
@@ -295,9 +364,7 @@ Instruction& SortKey(Builder& b, Instruction& x) {
   if (x.type() == ElementType::kU32)
     return With(b, kXor, b.BitcastConvert(x, kS32), std::numeric_limits<int32_t>::min());
   if (!IsFloat(x.type())) return b.Convert(x, kS32);
-  Instruction& bits = b.BitcastConvert(b.Convert(x, ElementType::kF32), kS32);
-  return b.Binary(kXor, bits,
-                  With(b, kShiftRightLogical, With(b, kShiftRightArithmetic, bits, 31), 1));
+  return WithMagnitudeFlipped(b, b.BitcastConvert(b.Convert(x, ElementType::kF32), kS32));
 }
 
 double CyclesToSort(int64_t rows, int64_t length) {
@@ -325,7 +392,10 @@ Instruction* ExpandSort(Builder& b, Instruction& sort) {
       if (given.opcode() == kIota && given.type() == kS32 && given.dimensions()[0] == along)
         arrays[i] = nullptr;
     }
-    arrays = SortedByKeys(b, *keys, arrays);
+    Instruction* alone = arrays.size() == 1 && arrays[0] != nullptr
+                             ? SortedWithoutPositions(b, sort.callee(), *arrays[0], *keys)
+                             : nullptr;
+    arrays = alone != nullptr ? Values{alone} : SortedByKeys(b, *keys, arrays);
   } else {
     arrays = SortedByComparator(b, sort.callee(), arrays);
   }

@@ -76,6 +76,40 @@ class TimingTest(DeviceTest):
             self.assertEqual(done.report["comparison"]["verdict"], "match", done.summary)
             self.assertEqual(whole - traffic(done), (32 - tiles) * 4 * 2048)
 
+    def test_a_window_is_quicker_than_a_causal_mask_though_its_places_are_constants(self):
+        def attention(window):
+            def places(first):
+                return f"s32[2048] constant({{{str(list(range(first, first + 2048)))[1:-1]}}})"
+
+            return f"""
+            add {{ a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = add(a, b) }}
+            max {{ a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = maximum(a, b) }}
+            ENTRY main {{
+              own = s32[8,2048,2048] broadcast({places(0)}), dimensions={{1}}
+              first = s32[8,2048,2048] broadcast({places(-window)}), dimensions={{1}}
+              other = s32[8,2048,2048] broadcast({places(0)}), dimensions={{2}}
+              earlier = compare(other, own), direction=LE
+              near = compare(other, first), direction=GT
+              scores = f32[8,2048,2048] dot(bf16[8,2048,64] parameter(0),
+                  bf16[8,2048,64] parameter(1)), lhs_batch_dims={{0}}, rhs_batch_dims={{0}},
+                  lhs_contracting_dims={{2}}, rhs_contracting_dims={{2}}
+              low = f32[8,2048,2048] broadcast(f32[] constant(-1e38))
+              masked = select(and(earlier, near), scores, low)
+              peaks = reduce(masked, f32[] constant(-inf)), dimensions={{2}}, to_apply=max
+              each_peak = f32[8,2048,2048] broadcast(peaks), dimensions={{0,1}}
+              powers = exponential(subtract(masked, each_peak))
+              sums = reduce(powers, f32[] constant(0)), dimensions={{2}}, to_apply=add
+              each_sum = f32[8,2048,2048] broadcast(sums), dimensions={{0,1}}
+              weights = bf16[8,2048,2048] convert(divide(powers, each_sum))
+              ROOT r = bf16[8,2048,64] dot(weights, bf16[8,2048,64] parameter(2)),
+                  lhs_batch_dims={{0}}, rhs_batch_dims={{0}}, lhs_contracting_dims={{2}},
+                  rhs_contracting_dims={{1}}
+            }}"""
+
+        causal, window = (run(attention(size), "--timing_only").report for size in (2048, 256))
+        self.assertEqual([len(causal["kernels"]), len(window["kernels"])], [1, 1])
+        self.assertLess(window["cycles"], 0.6 * causal["cycles"])
+
     def test_a_large_product_fills_the_grid_and_nears_its_roofline(self):
         report = run("""ENTRY main {
           a = bf16[2048,2048] parameter(0)

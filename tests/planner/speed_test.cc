@@ -46,7 +46,7 @@ std::vector<Case> Cases() {
       {"1x1 convolution", Convolution("bf16", {8, 28, 256, 128}), 26437, 20568},
       {"3x3 convolution", Convolution("bf16", {16, 14, 128, 128, 3, 1, 1}), 49187, 95188},
       {"convolution of one image", Convolution("bf16", {1, 56, 64, 64, 3, 1, 1}), 16664, 43589},
-      {"strided convolution", Convolution("bf16", {4, 32, 64, 128, 3, 2, 1}), 21625, 20056},
+      {"strided convolution", Convolution("bf16", {4, 32, 64, 128, 3, 2, 1}), 21625, 20696},
       {"convolution of colours", Convolution("bf16", {2, 96, 3, 32, 7, 2, 3}), 33324, 66210},
       {"depthwise convolution", Convolution("bf16", {4, 28, 1, 1, 3, 1, 1, 1, 96}), 24754, 46877},
       {"softmax", Softmax("bf16", "4096", "512"), 91144, 74422},

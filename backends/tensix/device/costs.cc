@@ -58,9 +58,11 @@ UnpackAndMath TilizeCycles(const Device& device, DataFormat format) {
   constexpr int kFaces = kTileElements / kFaceElements;
   const double unpack = kFaces * device.compute.unpack_tile_cycles + UnpackCycles(device, format);
   if (IsWide(format)) return {unpack, unpack};
-  // Blackhole then takes each row of each face out by itself, and puts them back in fours.
-  const int moves = device.architecture == Architecture::kBlackhole ? (kFaces + 1) * kFaceSide : 0;
-  return {unpack, device.compute.elementwise_cycles + moves};
+  // Blackhole's vector unit then sorts the rows. For each quarter of the tile that takes 16 loads
+  // and stores, two transpositions and four swaps of three cycles.
+  const int sorting =
+      device.architecture == Architecture::kBlackhole ? kFaces * (16 + 2 + 4 * 3) : 0;
+  return {unpack, device.compute.elementwise_cycles + sorting};
 }
 
 UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,

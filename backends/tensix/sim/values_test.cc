@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 
 #include "backends/tensix/sim/test_rig.h"
+#include "xla/float_formats.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -52,6 +54,38 @@ TEST(ValuesTest, RefusesToCompareWhatARegisterCannotHold) {
   const absl::Status status = rig.Run().status();
   EXPECT_TRUE(absl::IsUnimplemented(status)) << status;
   EXPECT_THAT(status.message(), testing::HasSubstr("does not fit a register of 32 bits"));
+}
+
+TEST(ValuesTest, TheUnpackerTakesATileOutOfAStrip) {
+  Rig rig;
+  const int64_t strip = rig.AddInput(Counting(2));
+  rig.kernel.buffers[strip].strip_tiles = 2;
+  Rig::Put(rig.simulator.L1({}, rig.kernel.buffers[strip].address, 8192).value(), Counting(2));
+  rig.compute.Emit(kAcquireDst);
+  rig.compute.Emit(kCopyTile, {strip, 1, 0, 0, 0, 0});
+  const std::vector<float> tile = rig.RunForSlots();
+  for (int64_t i = 0; i < kTileElements; ++i) ASSERT_EQ(tile[i], i / 32 * 64 + 32 + i % 32) << i;
+}
+
+TEST(ValuesTest, ThePackerWritesATileIntoAStripUpToACeiling) {
+  Rig rig;
+  std::vector<float> values = Counting(1, 32);
+  for (float& value : values) value -= 4;
+  const int64_t in = rig.AddInput(values);
+  const int64_t strip = rig.AddBuffer("strip", DataFormat::kF32, 2);
+  rig.kernel.buffers[strip].strip_tiles = 2;
+  rig.compute.Emit(kAcquireDst);
+  rig.compute.Emit(kCopyTile, {in, 0, 0, 0, 0, 0});
+  rig.compute.Emit(kCommitDst);
+  rig.compute.Emit(kReserveBack, {strip, 2});
+  rig.compute.Emit(kPackTile, {0, strip, 0, PackMode().Encode()});
+  rig.compute.Emit(kPackTile, {0, strip, 1, PackMode{Packing::kRelu, FloatToBf16(6)}.Encode()});
+  rig.compute.Emit(kReleaseDst);
+  ASSERT_EQ(rig.Fault(), "");
+  const std::vector<float> rows =
+      Rig::Get<float>(rig.simulator.L1({}, rig.kernel.buffers[strip].address, 8192).value());
+  for (size_t i = 0; i < rows.size(); ++i)
+    ASSERT_EQ(rows[i], i % 64 < 32 ? values[i % 32] : std::clamp(values[i % 32], 0.0F, 6.0F)) << i;
 }
 
 TEST(ValuesTest, LoopsAndBranches) {

@@ -6,6 +6,7 @@
 
 #include "copies.hpp"
 #include "packing.hpp"
+#include "routines.hpp"
 
 namespace tw {
 
@@ -61,14 +62,26 @@ template <bool to_dst>
 
 #elif defined(TRISC_MATH) && defined(ARCH_BLACKHOLE)
 
-// Blackhole takes 32 elements from each row, so the rows of two faces alternate. They are sorted on
-// a round trip through source B, since ttsim moves single rows only in that direction.
-[[gnu::noinline]] inline void separate_faces() {
-  repeat<4 * kFaceRows>([](auto i) {
-    TTI_MOVD2B(0, (i / (2 * kFaceRows) * 2 + i % 2) * kFaceRows + i / 2 % kFaceRows, kStay,
-               p_movd2b::MOV_1_ROW, i);
+// Blackhole takes 32 elements from each row, so the rows of two faces alternate. The vector unit
+// sorts them: a transposition trades two bits of a row's number for two of a register's.
+[[gnu::noinline]] inline void separate_faces(uint32_t slot) {
+  [[maybe_unused]] constexpr uint32_t kBits =
+      DST_ACCUM_MODE ? 4 : 6;  // The formats that convert nothing.
+  const VectorScope scope;
+  select_slot(slot);
+  repeat<4>([](auto part) {
+    // The even or the odd columns of half a tile.
+    [[maybe_unused]] constexpr uint32_t first =
+        decltype(part)::value / 2 * 2 * kFaceRows + decltype(part)::value % 2 * 2;
+    repeat<8>([](auto i) { TTI_SFPLOAD(i, kBits, kSamePass, first + i % 4 * 8 + i / 4 * 4); });
+    TTI_SFPTRANSP(0, 0, 0, 0);
+    repeat<4>([](auto i) {
+      TTI_SFPSWAP(0, i < 2 ? 1 : 3, i == 0 ? 4 : i == 1 ? 2 : i + 3, 0);
+      TTI_SFPNOP;
+    });
+    TTI_SFPTRANSP(0, 0, 0, 0);
+    repeat<8>([](auto i) { TTI_SFPSTORE(i, kBits, kSamePass, first + 4 * i); });
   });
-  repeat<kFaceRows>([](auto i) { TTI_MOVB2D(0, 4 * i, kStay, p_movb2d::MOV_4_ROWS, 4 * i); });
 }
 
 #elif defined(TRISC_PACK)
@@ -130,7 +143,6 @@ ALWI void tilize_tile([[maybe_unused]] uint32_t tile, [[maybe_unused]] uint32_t 
 #ifdef ARCH_BLACKHOLE
   static_assert(!of_words);
   unpack_for_copy<false>(address);
-  lend_source<SrcB>();
 #else
   unpack_faces<of_words>(address, strip_tiles);
 #endif
@@ -139,14 +151,10 @@ ALWI void tilize_tile([[maybe_unused]] uint32_t tile, [[maybe_unused]] uint32_t 
   if (needs_init<kCopy, 0, moved_as, 0>()) reinit_moves(moved_as);
   if constexpr (of_words) return receive_words(slot);
   select_slot(slot);
-#ifdef ARCH_BLACKHOLE
-  await_sources();
-  move_tile_to_dst<false>();
-  separate_faces();
-  release_sources<p_setrwc::CLR_AB>();
-#else
   move_tile_to_dst<false>();
   release_sources<p_setrwc::CLR_A>();
+#ifdef ARCH_BLACKHOLE
+  separate_faces(slot);
 #endif
 #endif
 }
