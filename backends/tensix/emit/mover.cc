@@ -236,6 +236,9 @@ class Mover {
   // run's first element, its length in bytes, and whether it exists.
   void ForRowRuns(const Place& place, Int local, absl::FunctionRef<void(Int, Int, Int)> body) {
     const int v = how_.row;
+    // In this form they share their arithmetic with the run's length, and need no division.
+    std::vector<Constraint> bounds = place.constraints;
+    for (Constraint& bound : bounds) bound = v < 0 ? bound : WithoutQuotient(bound, v);
     block_.ForSteps(v, local, [&](Int step, Int tile) {
       const Int rows = Lanes(v, step);
       code_.ForRuns(0, rows, [&](Int row) {
@@ -243,7 +246,7 @@ class Mover {
         With(v, step * kTileSide + row, [&] {
           length = RowsInRun(place, row, rows);
           body(tile + ByteInTile(row, 0, element_bytes_), length * (kFaceSide * element_bytes_),
-               index_.Holds(place.constraints));
+               index_.Holds(bounds));
         });
         return length;
       });

@@ -53,7 +53,10 @@ class BlockSearch {
     for (int i = 0; i < std::ssize(nest.values); ++i) {
       if (nest.values[i].source == Value::Source::kInput && !Has(placed_.must_promote, i))
         optional_.push_back(i);
+      if (!nest.values[i].slides.empty() && placed_.accesses[i].mode > TileAccess::Mode::kHalfPages)
+        widenable_ |= Only(placed_.accesses[i].column);
     }
+    widenable_ = (placed_.product_loops == 0 ? widenable_ : ~placed_.inner) & free_loops_;
   }
 
   const PlacedNest& placed() const { return placed_; }
@@ -119,13 +122,15 @@ class BlockSearch {
         attempt([&](Plan& p) { p.blocks[v] = block; });
     }
     // The same tiles in another shape: neither half of such a move helps by itself.
-    for (const int wider : Members(placed_.product_loops == 0 ? 0 : ~placed_.inner & free_loops_)) {
+    for (const int wider : Members(widenable_)) {
       for (const int narrower : Members(free_loops_ & ~Only(wider))) {
-        if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) continue;
-        attempt([&](Plan& p) {
-          p.blocks[wider] = Balanced(p, wider, 2 * p.blocks[wider]);
-          p.blocks[narrower] = Halved(p, narrower);
-        });
+        for (int64_t factor = 2; factor <= (placed_.product_loops == 0 ? 4 : 2); ++factor) {
+          if (best.plan.blocks[wider] >= OwnSteps(best.plan, wider)) break;
+          attempt([&](Plan& p) {
+            p.blocks[wider] = Balanced(p, wider, factor * p.blocks[wider]);
+            p.blocks[narrower] = Balanced(p, narrower, CeilDivide(p.blocks[narrower], factor));
+          });
+        }
       }
     }
     for (const int i : options_.greedy_promotion ? VarList{} : optional_) {
@@ -306,7 +311,9 @@ class BlockSearch {
   SearchOptions options_;
   VarSet free_loops_ = 0;  // Those whose blocks are ours to choose.
   VarList blocked_;        // The same, as a list.
-  VarList optional_;       // The inputs that may be promoted or streamed.
+  VarSet widenable_ =
+      0;              // Where a longer block saves work: a product's, or across a window's rows.
+  VarList optional_;  // The inputs that may be promoted or streamed.
 };
 
 // The most cores that a geometry could keep busy.

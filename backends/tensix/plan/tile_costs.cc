@@ -89,8 +89,20 @@ double LatencyCycles(const Device& device, const Placement& tensor) {
 TransferCost CostOfReading(const PlacedNest& placed, int value) {
   const Value& input = placed.nest.values[value];
   if (input.source != Value::Source::kInput) return {};
-  return CostOfTransfer(placed, placed.nest.graph.access(input.node), placed.accesses[value],
-                        /*is_store=*/false);
+  TransferCost cost =
+      CostOfTransfer(placed, placed.nest.graph.access(input.node), placed.accesses[value],
+                     /*is_store=*/false);
+  // Columns that end within a face are cleared row by row.
+  if (const int column = placed.accesses[value].column; Has(placed.cleared[value], column)) {
+    const Variable& edge = placed.nest.graph.variables[column];
+    const int row = placed.accesses[value].row;
+    const int64_t rows = row < 0 ? 1 : std::min(placed.nest.graph.variables[row].size, kTileSide);
+    if (edge.size % kFaceSide != 0) {
+      cost.issue += static_cast<double>(rows) / static_cast<double>(edge.steps()) *
+                    IssueCycles(*placed.resources.device, Direction::kRead, kFaceSide);
+    }
+  }
+  return cost;
 }
 
 StageCosts CostsOfStage(const PlacedNest& placed, const Stage& stage) {

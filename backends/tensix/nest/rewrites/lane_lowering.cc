@@ -189,7 +189,21 @@ class LaneLowering {
         g_[factor].kind == Kind::kLoad && Includes(g_[factor].free, product.bound & g_.tiled()) &&
         (Storage(g_.tensors[g_.access(factor).tensor]).is_tiled() ||
          ChooseTileAccess(g_, g_.access(factor), false).mode != TileAccess::Mode::kStrips);
-    return is_loaded ? factor : Padded(factor, product.bound, 0);
+    return is_loaded ? factor : PaddedBeforeRelu(factor, product.bound);
+  }
+
+  // A ReLU keeps zeros, and the packer can apply it only if it comes last.
+  NodeId PaddedBeforeRelu(NodeId id, VarSet over) {
+    GraphNode node = g_[id];
+    const auto is_relu = [&](const GraphNode& n) {
+      return n.Is(kMaximum) && g_.ConstantOf(n.operands[1]) == 0U;
+    };
+    const bool is_ceiling =
+        node.Is(kMinimum) && std::bit_cast<float>(g_.ConstantOf(node.operands[1]).value_or(0)) > 0;
+    if (!is_relu(node) && !is_ceiling && !(node.Is(kRoundToBf16) && is_relu(g_[node.operands[0]])))
+      return Padded(id, over, 0);
+    node.operands[0] = PaddedBeforeRelu(node.operands[0], over);
+    return g_.Add(std::move(node));
   }
 
   // The sum of its slices, if it has any.
