@@ -5,6 +5,7 @@
 
 #include "hlo/index/tiling.h"
 #include "passes/legalize/expansions.h"
+#include "passes/legalize/sorting_network.h"
 #include "passes/rules/queries.h"
 #include "xla/division.h"
 
@@ -18,14 +19,12 @@ using enum Opcode;
 using enum Comparison::Direction;
 
 constexpr ElementType kS32 = ElementType::kS32;
-constexpr int64_t kLanes = Tiling::kSide * Tiling::kSide;
+constexpr int64_t kLastKey = std::numeric_limits<int32_t>::max();
 
 // Rough cycles on a whole chip, to choose between the two.
 constexpr double kCyclesPerCountedPair = 0.02;
 constexpr double kCyclesPerLayer = 7000;
 constexpr double kCyclesPerExchangedElement = 0.03;
-
-int Log2Ceiling(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
 
 double CyclesOfCounting(int64_t rows, int64_t length) {
   const auto side = static_cast<double>(RoundUp(length, Tiling::kSide));
@@ -71,164 +70,28 @@ Instruction& PlacesByCounting(Builder& b, Instruction& keys, int64_t count) {
   return b.Reduce(b.Select(has_rank, b.Iota(wanted, 1), b.FullInteger(wanted, 0)), zero, {1}, kOr);
 }
 
-// The low bits of an element's place number whole tiles, so that most layers move whole pages. Its
-// high bits number lanes, beside the rows that are being sorted. Those come back to front, since
-// the lowest is used most, and the farther apart two lanes are, the quicker they are to exchange.
-class Network {
- public:
-  // Given the arrays of the later elements of pairs and those of the earlier ones, whether the two
-  // must change places. If `is_antisymmetric`, it says the opposite when they are given swapped.
-  using IsOutOfOrder = absl::FunctionRef<Instruction&(const Values& later, const Values& earlier)>;
-
-  Network(Builder& b, int64_t rows, int64_t length)
-      : b_(b),
-        rows_(rows),
-        length_(length),
-        bits_(Log2Ceiling(length)),
-        padded_rows_(rows < Tiling::kSide ? int64_t{1} << Log2Ceiling(rows)
-                                          : RoundUp(rows, Tiling::kSide)) {
-    while (lane_bits_ < bits_ && lanes() % kLanes != 0) ++lane_bits_;
-  }
-
-  Instruction& In(Instruction& matrix, int64_t padding) {
-    Instruction& padded = PaddedTo(b_, PaddedTo(b_, matrix, 0, padded_rows_, padding), 1,
-                                   int64_t{1} << bits_, padding);
-    Instruction& cut = b_.Reshape(padded, {padded_rows_, int64_t{1} << lane_bits_, tiles()});
-    return InPlainOrder(b_, b_.Reshape(b_.Transpose(cut, {2, 1, 0}), shape().dims()));
-  }
-
-  // Where each element that went in came from.
-  Instruction& Positions() {
-    const Shape cut(kS32, {tiles(), int64_t{1} << lane_bits_, padded_rows_});
-    Instruction& first = With(b_, kMultiply, b_.Iota(cut, 1), tiles());
-    return InPlainOrder(b_, b_.Reshape(b_.Binary(kAdd, first, b_.Iota(cut, 0)), shape().dims()));
-  }
-
-  // Each merge starts with partners that mirror each other, so all pairs sort the same way.
-  Values Sorted(Values state, IsOutOfOrder is_out_of_order, bool is_antisymmetric) {
-    for (int top = 0; top < bits_; ++top) {
-      for (int bit = top; bit >= 0; --bit) {
-        Values others;
-        for (Instruction* array : state)
-          others.push_back(&Flipped(*array, bit == top ? 0 : bit, bit));
-        Instruction& swaps =
-            Swaps(state, others, IsEarlier(bit), is_out_of_order, is_antisymmetric);
-        for (size_t i = 0; i < state.size(); ++i)
-          state[i] = &b_.Select(swaps, *others[i], *state[i]);
-      }
-    }
-    return state;
-  }
-
-  Instruction& Out(Instruction& array) {
-    const Shape wanted(kS32, {rows_, int64_t{1} << lane_bits_});
-    Instruction& lane = b_.Binary(
-        kAdd, With(b_, kMultiply, ReversedBits(b_, b_.Iota(wanted, 1), lane_bits_), padded_rows_),
-        b_.Iota(wanted, 0));
-    Instruction& by_lane =
-        InPlainOrder(b_, b_.Transpose(b_.Reshape(array, {tiles(), lanes()}), {1, 0}));
-    Instruction& runs = Take(b_, by_lane, 0, b_.Reshape(lane, {wanted.element_count()}));
-    return b_.SliceInDim(b_.Reshape(runs, {rows_, int64_t{1} << bits_}), 1, 0, length_);
-  }
-
- private:
-  int tile_bits() const { return bits_ - lane_bits_; }
-  int64_t tiles() const { return int64_t{1} << tile_bits(); }
-  int64_t lanes() const { return padded_rows_ << lane_bits_; }
-  int64_t columns() const { return std::min(lanes(), Tiling::kSide); }
-  Shape shape() const { return Shape(kS32, {tiles(), lanes() / columns(), columns()}); }
-  // Between lanes whose places differ in this bit alone.
-  int64_t Distance(int bit) const { return lanes() >> (bit - tile_bits() + 1); }
-
-  // `x` with the middle one of three parts of a dimension back to front.
-  Instruction& Reversed(Instruction& x, int64_t dimension, int64_t middle, int64_t inner) {
-    if (middle <= 1) return x;
-    Dims cut = x.shape().dims();
-    cut[dimension] /= middle * inner;
-    cut.insert(cut.begin() + dimension + 1, {middle, inner});
-    return b_.Reshape(b_.Reverse(b_.Reshape(x, cut), {dimension + 1}), x.shape().dims());
-  }
-
-  // The elements whose places differ in the bits from `low` to `high`.
-  Instruction& Flipped(Instruction& x, int low, int high) {
-    Instruction* moved = &x;
-    if (low < tile_bits()) {
-      moved =
-          &Reversed(x, 0, int64_t{2} << (std::min(high, tile_bits() - 1) - low), int64_t{1} << low);
-    }
-    if (high < tile_bits()) return *moved;
-    const int64_t above = 2 * Distance(std::max(low, tile_bits()));
-    const int64_t least = Distance(high);
-    const int64_t of_rows = std::max(least, columns());
-    moved = &Reversed(*moved, 1, above / of_rows, of_rows / columns());
-    if (least >= columns()) return *moved;
-    return Take(
-        b_, *moved, 2,
-        With(b_, kXor, b_.Iota(Shape(kS32, {columns()}), 0), std::min(above, columns()) - least));
-  }
-
-  Instruction& IsEarlier(int bit) {
-    const bool is_of_tiles = bit < tile_bits();
-    const int64_t distance = is_of_tiles ? int64_t{1} << bit : Distance(bit);
-    const bool is_of_rows = !is_of_tiles && distance >= columns();
-    Instruction& place = b_.Iota(shape(), is_of_tiles ? 0 : is_of_rows ? 1 : 2);
-    const int64_t apart = is_of_rows ? distance / columns() : distance;
-    return CompareWith(b_, kEq,
-                       std::has_single_bit(static_cast<uint64_t>(apart))
-                           ? With(b_, kAnd, place, apart)
-                           : With(b_, kAnd, With(b_, kDivide, place, apart), 1),
-                       0);
-  }
-
-  Instruction& Swaps(const Values& own, const Values& others, Instruction& is_earlier,
-                     IsOutOfOrder is_out_of_order, bool is_antisymmetric) {
-    if (is_antisymmetric) return b_.Compare(kEq, is_out_of_order(others, own), is_earlier);
-    // Both partners ask the same question, so they agree even if the comparator is no order.
-    Values later;
-    Values earlier;
-    for (size_t i = 0; i < own.size(); ++i) {
-      later.push_back(&b_.Select(is_earlier, *others[i], *own[i]));
-      earlier.push_back(&b_.Select(is_earlier, *own[i], *others[i]));
-    }
-    return is_out_of_order(later, earlier);
-  }
-
-  Builder& b_;
-  int64_t rows_;
-  int64_t length_;
-  int bits_;
-  int64_t padded_rows_;
-  int lane_bits_ = 0;
-};
-
 // The first positions of the sorted keys, and then the `payloads` in their order.
-Values SortedByNetwork(Builder& b, Instruction& keys, const Values& payloads) {
-  Network network(b, keys.shape().dim(0), keys.shape().dim(1));
-  Values state = {&network.In(keys, std::numeric_limits<int32_t>::max()), &network.Positions()};
-  for (Instruction* payload : payloads) state.push_back(&network.In(*payload, 0));
-  state = network.Sorted(
-      state,
-      [&](const Values& later, const Values& earlier) -> Instruction& {
-        return CompareWith(b, kEq, Precedes(b, *earlier[0], *earlier[1], *later[0], *later[1]), 0);
-      },
-      /*is_antisymmetric=*/true);
-  state.erase(state.begin());
-  for (Instruction*& array : state) array = &network.Out(*array);
-  return state;
+Values SortedWithPositions(Builder& b, Instruction& keys, const Values& payloads) {
+  Values matrices = {&keys, nullptr};
+  matrices.insert(matrices.end(), payloads.begin(), payloads.end());
+  const auto is_out_of_order = [&](const Values& later, const Values& earlier) -> Instruction& {
+    return CompareWith(b, kEq, Precedes(b, *earlier[0], *earlier[1], *later[0], *later[1]), 0);
+  };
+  matrices = SortedByNetwork(b, matrices, kLastKey, is_out_of_order, /*is_antisymmetric=*/true);
+  matrices.erase(matrices.begin());
+  return matrices;
 }
 
 Values SortedByComparator(Builder& b, const Computation& less, Values matrices) {
   const int64_t length = matrices[0]->shape().dim(1);
-  Network network(b, matrices[0]->shape().dim(0), length);
-  for (Instruction*& matrix : matrices) matrix = &network.In(*matrix, 0);
-  matrices.push_back(&network.Positions());
+  matrices.push_back(nullptr);
   const auto is_less = [&](const Values& x, const Values& y) -> Instruction& {
     Values arguments;
     for (size_t i = 0; i + 1 < x.size(); ++i) arguments.insert(arguments.end(), {x[i], y[i]});
     return *ApplyToArrays(b, less, arguments)[0];
   };
-  matrices = network.Sorted(
-      matrices,
+  matrices = SortedByNetwork(
+      b, matrices, 0,
       [&](const Values& later, const Values& earlier) -> Instruction& {
         Instruction& came_first = b.Compare(kLt, *later.back(), *earlier.back());
         Instruction& by_value =
@@ -241,7 +104,6 @@ Values SortedByComparator(Builder& b, const Computation& less, Values matrices) 
       },
       /*is_antisymmetric=*/false);
   matrices.pop_back();
-  for (Instruction*& array : matrices) array = &network.Out(*array);
   return matrices;
 }
 
@@ -300,13 +162,11 @@ bool IsCanonicalFloat(const Instruction& key) {
 }
 
 Instruction& SortedKeysAlone(Builder& b, Instruction& keys) {
-  Network network(b, keys.shape().dim(0), keys.shape().dim(1));
   const auto is_less = [&](const Values& later, const Values& earlier) -> Instruction& {
     return b.Compare(kLt, *later[0], *earlier[0]);
   };
   // It does no harm that equal keys may change places.
-  return network.Out(*network.Sorted({&network.In(keys, std::numeric_limits<int32_t>::max())},
-                                     is_less, /*is_antisymmetric=*/true)[0]);
+  return *SortedByNetwork(b, {&keys}, kLastKey, is_less, /*is_antisymmetric=*/true)[0];
 }
 
 // A lone array that can be told from its keys needs no positions beside them; else null.
@@ -350,7 +210,7 @@ Values SortedByKeys(Builder& b, Instruction& keys, const Values& matrices) {
     sorted[0] = &PlacesByCounting(b, keys, keys.shape().dim(1));
     for (size_t i = 1; i < sorted.size(); ++i) sorted[i] = &TakeFromRows(b, *sorted[i], *sorted[0]);
   } else {
-    sorted = SortedByNetwork(b, keys, Values(sorted.begin() + 1, sorted.end()));
+    sorted = SortedWithPositions(b, keys, Values(sorted.begin() + 1, sorted.end()));
   }
   Values results;
   for (size_t next = 1; const Instruction* matrix : matrices)
@@ -374,7 +234,7 @@ double CyclesToSort(int64_t rows, int64_t length) {
 Instruction& PlacesOfLeast(Builder& b, Instruction& keys, int64_t count) {
   if (CountingIsQuicker(keys.shape().dim(0), keys.shape().dim(1)))
     return PlacesByCounting(b, keys, count);
-  return b.SliceInDim(*SortedByNetwork(b, keys, {})[0], 1, 0, count);
+  return b.SliceInDim(*SortedWithPositions(b, keys, {})[0], 1, 0, count);
 }
 
 Instruction* ExpandSort(Builder& b, Instruction& sort) {
