@@ -26,6 +26,9 @@ class ValuesTest(DeviceTest):
     def test_streamed_through_two_small_cores(self):
         self.assert_all_match(OPERATIONS, "--xla_tensix_grid=2x1", "--xla_tensix_l1_bytes=262144")
 
+    def test_what_a_concatenation_discards_is_no_hazard(self):
+        self.assertEqual(self.matching(OPERATIONS["products_side_by_side"]).report["hazards"], [])
+
     def test_on_blackhole(self):
         self.assert_all_match(OPERATIONS, "--xla_tensix_device=blackhole")
 

@@ -1,6 +1,8 @@
 #include "hlo/evaluator/checking/input_needs.h"
 
 #include <algorithm>
+#include <optional>
+#include <queue>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -35,6 +37,23 @@ const Instruction& SkipRearrangements(const Instruction& instruction) {
   return *source;
 }
 
+// The largest element of small integers that are made of iotas and scalars, none of them negative.
+std::optional<int64_t> LargestOf(const Instruction& instruction, int depth = 3) {
+  const Instruction& value = SkipRearrangements(instruction);
+  if (!value.shape().is_array() || !IsInteger(value.type()) || depth == 0) return std::nullopt;
+  std::optional<int64_t> largest;
+  if (value.opcode() == kIota) largest = value.shape().dim(value.dimensions()[0]) - 1;
+  if (const auto* constant = value.attributes_if<ConstantValue>();
+      constant != nullptr && !constant->elided && value.shape().element_count() == 1)
+    largest = constant->literal.GetInteger(0);
+  if (value.opcode() == kMultiply) {
+    const std::optional<int64_t> a = LargestOf(value.operand(0), depth - 1);
+    const std::optional<int64_t> b = LargestOf(value.operand(1), depth - 1);
+    if (a && b) largest = *a * *b;
+  }
+  return largest >= 0 && largest <= INT32_MAX ? largest : std::nullopt;
+}
+
 class NeedFinder {
  public:
   explicit NeedFinder(const Module& module) : module_(module) {
@@ -52,11 +71,7 @@ class NeedFinder {
     for (const Instruction* instruction : instructions_) LinkToSources(*instruction);
     MarkArguments();
     for (const Instruction* instruction : instructions_) NoteUses(*instruction);
-    // With the tightest first, each leaf takes a limit once.
-    absl::c_sort(index_limits_);
-    for (const auto& [limit, leaf] : index_limits_) {
-      Spread(leaf, Link::kRange, &InputNeed::index_limit, limit);
-    }
+    SpreadIndexLimits();
 
     std::vector<InputNeed> needs;
     for (const Instruction* parameter : module_.entry().parameters()) {
@@ -73,6 +88,7 @@ class NeedFinder {
   struct Leaf {
     InputNeed need;
     bool is_argument = false;  // It holds elements of one.
+    int64_t offset = 0;  // The most that it adds to its source, as each table's start in a stack.
     std::vector<std::pair<int64_t, Link>> sources;
     std::vector<int64_t> copies;
   };
@@ -159,9 +175,13 @@ class NeedFinder {
       case kConcatenate: return connect(0, value.operand_count(), Link::kElements);
       case kSelect: return connect(1, 3, Link::kRange);
       case kClamp: return connect(1, 2, Link::kRange);
-      case kAdd: case kMinimum: return connect(0, 2, Link::kRange);
+      case kMinimum: return connect(0, 2, Link::kRange);
       case kDivide: case kReduce: return connect(0, 1, Link::kSign);
       // clang-format on
+      case kAdd:
+        leaves_[LeafOf(value)].offset = std::max(LargestOf(value.operand(0)).value_or(0),
+                                                 LargestOf(value.operand(1)).value_or(0));
+        return connect(0, 2, Link::kRange);
       case kMaximum:
         if (IsInteger(value.type())) connect(0, 2, Link::kRange);
         return;
@@ -199,6 +219,23 @@ class NeedFinder {
       leaf.need.*field = value;
       for (const auto& [source, link] : leaf.sources) {
         if (link >= weakest) pending.push_back(source);
+      }
+    }
+  }
+
+  // With the tightest first, each leaf takes a limit once.
+  void SpreadIndexLimits() {
+    std::priority_queue pending(std::greater<>(), std::move(index_limits_));
+    while (!pending.empty()) {
+      const auto [limit, number] = pending.top();
+      pending.pop();
+      Leaf& leaf = leaves_[number];
+      if (leaf.need.index_limit != 0) continue;
+      leaf.need.index_limit = limit;
+      // An offset of the whole limit is what wraps a negative index round.
+      for (const auto& [source, link] : leaf.sources) {
+        if (link >= Link::kRange)
+          pending.emplace(leaf.offset < limit ? limit - leaf.offset : limit, source);
       }
     }
   }

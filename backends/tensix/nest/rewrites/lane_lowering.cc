@@ -41,6 +41,7 @@ class LaneLowering {
       case Kind::kReduce:
         return Reduce(node.op, node.operands[0], node);
       case Kind::kContract:
+        FillGuardedLoads(node);
         return Contract(std::move(node));
       case Kind::kFunction:
         if (node.Is(VectorFunction::kExp) && node.leeway != Leeway::kNone &&
@@ -48,11 +49,23 @@ class LaneLowering {
           node.leeway = Leeway::kRoughOfNegative;
         return Function(std::move(node), SoftmaxInput(g_, id).has_value());
       default:
+        if (node.Is(kAdd) && g_[id].follows_product) FillGuardedLoads(node);
         return Plain(id, node);
     }
   }
 
  private:
+  // What a guard leaves unread would be discarded, but might look like a NaN to the matrix unit.
+  void FillGuardedLoads(GraphNode& node) {
+    for (NodeId& operand : node.operands) {
+      if (g_[operand].kind != Kind::kLoad) continue;
+      Access access = g_.access(operand);
+      if (access.constraints.empty() || access.fill) continue;
+      access.fill = 0;
+      operand = g_.Load(std::move(access));
+    }
+  }
+
   // Joins a sum with its product, and lets the tiles inside a mask skip their select.
   NodeId Plain(NodeId id, const GraphNode& node) {
     const NodeList before = g_[id].operands;
