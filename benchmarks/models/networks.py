@@ -80,3 +80,87 @@ def switch_decoder(weight: Weight, x: Array) -> Array:
         x += self_attention(weight, layer_norm(weight, x), heads=12, causal=True)
         x += routed_experts(weight, layer_norm(weight, x), experts=8, hidden=3072)
     return layer_norm(weight, x)
+
+
+def patches(weight: Weight, x: Array, side: int, features: int) -> Array:
+    return weight(features) + jax.lax.conv_general_dilated(
+        x, weight(side, side, x.shape[-1], features), (side, side), "VALID",
+        dimension_numbers=("NHWC", "HWIO", "NHWC"))
+
+
+def perceptron(weight: Weight, x: Array, hidden: int) -> Array:
+    return dense(weight, jax.nn.gelu(dense(weight, x, hidden)), x.shape[-1])
+
+
+def convnext_tiny(weight: Weight, x: Array) -> Array:
+    """Depthwise 7x7 filters, each before a norm and a perceptron."""
+    for stage, (width, blocks) in enumerate([(96, 3), (192, 3), (384, 9), (768, 3)]):
+        x = (patches(weight, layer_norm(weight, x), 2, width) if stage
+             else layer_norm(weight, patches(weight, x, 4, width)))
+        for _ in range(blocks):
+            y = weight(width) + jax.lax.conv_general_dilated(
+                x, weight(7, 7, 1, width), (1, 1), "SAME",
+                dimension_numbers=("NHWC", "HWIO", "NHWC"), feature_group_count=width)
+            x += perceptron(weight, layer_norm(weight, y), 4 * width) * weight(width)
+    return dense(weight, layer_norm(weight, x.mean((1, 2))), 1000)
+
+
+def window_attention(weight: Weight, x: Array, shift: int) -> Array:
+    """Attention within windows of 7x7, with a learned bias."""
+    batch, side, _, width = x.shape
+    across, heads = side // 7, width // 32
+    x = jnp.roll(x, (-shift, -shift), (1, 2)).reshape(batch, across, 7, across, 7, width)
+    x = x.swapaxes(2, 3).reshape(-1, 49, width)
+    q, k, v = (dense(weight, x, width).reshape(-1, 49, heads, 32) for _ in range(3))
+    x = jax.nn.dot_product_attention(q, k, v, weight(1, heads, 49, 49))
+    x = dense(weight, x.reshape(-1, 49, width), width).reshape(batch, across, across, 7, 7, width)
+    return jnp.roll(x.swapaxes(2, 3).reshape(batch, side, side, width), (shift, shift), (1, 2))
+
+
+def swin_tiny(weight: Weight, x: Array) -> Array:
+    """Attention in windows, which every second block shifts."""
+    for stage, (width, blocks) in enumerate([(96, 2), (192, 2), (384, 6), (768, 2)]):
+        x = layer_norm(weight, patches(weight, x, 2 if stage else 4, width))
+        for block in range(blocks):
+            x += window_attention(weight, layer_norm(weight, x), 3 * (block % 2))
+            x += perceptron(weight, layer_norm(weight, x), 4 * width)
+    return dense(weight, layer_norm(weight, x).mean((1, 2)), 1000)
+
+
+def mlp_mixer(weight: Weight, x: Array) -> Array:
+    """Perceptrons over the patches and over the channels, by turns."""
+    x = patches(weight, x, 16, 768).reshape(x.shape[0], -1, 768)
+    for _ in range(12):
+        x += perceptron(weight, layer_norm(weight, x).swapaxes(1, 2), 384).swapaxes(1, 2)
+        x += perceptron(weight, layer_norm(weight, x), 3072)
+    return dense(weight, layer_norm(weight, x).mean(1), 1000)
+
+
+def wavenet(weight: Weight, x: Array) -> Array:
+    """Gated causal filters over a second of audio, with dilations of up to 512."""
+    x = dense(weight, x, 128)
+    skips = []
+    for layer in range(20):
+        dilation = 2 ** (layer % 10)
+        signal, gate = jnp.split(weight(256) + jax.lax.conv_general_dilated(
+            x, weight(2, 128, 256), (1,), [(dilation, 0)], rhs_dilation=(dilation,),
+            dimension_numbers=("NWC", "WIO", "NWC")), 2, axis=-1)
+        gated = jnp.tanh(signal) * jax.nn.sigmoid(gate)
+        skips.append(dense(weight, gated, 256))
+        x += dense(weight, gated, 128) if layer < 19 else 0
+    summed = jax.nn.relu(sum(skips[1:], skips[0]))
+    return dense(weight, jax.nn.relu(dense(weight, summed, 256)), 256)
+
+
+def point_graph(weight: Weight, x: Array) -> Array:
+    """Edge convolutions over each point's 20 nearest neighbors, found anew in each layer."""
+    layers = []
+    for width in (64, 64, 128, 256):
+        nearness = 2 * jnp.einsum("bpc,bqc->bpq", x, x) - (x * x).sum(-1)[:, None]
+        neighbors = jax.vmap(lambda points, at: points[at])(x, jax.lax.top_k(nearness, 20)[1])
+        own = jnp.broadcast_to(x[:, :, None], neighbors.shape)
+        edges = jnp.concatenate([neighbors - own, own], -1)
+        x = jax.nn.leaky_relu(dense(weight, edges, width), 0.2).max(2)
+        layers.append(x)
+    x = jax.nn.leaky_relu(dense(weight, jnp.concatenate(layers, -1), 1024), 0.2)
+    return dense(weight, jnp.concatenate([x.max(1), x.mean(1)], -1), 40)
