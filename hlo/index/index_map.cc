@@ -1,6 +1,9 @@
 #include "hlo/index/index_map.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "hlo/size_rules.h"
 
 namespace tilewright {
 namespace {
@@ -21,27 +24,14 @@ void Place(const Index& values, DimSpan dims, Index& index) {
 
 // Runs of dimensions that hold equally many elements are mapped apart. The expressions then stay
 // simple where an index may be out of range, as under a concatenation.
-Index Reshaped(const Index& index, DimSpan sizes, DimSpan new_sizes) {
-  if (Product(sizes) <= 1) return Delinearize(Linearize(index, sizes), new_sizes);
-  Index reshaped;
-  for (size_t begin = 0; reshaped.size() < new_sizes.size();) {
-    size_t end = begin;
-    size_t new_end = reshaped.size();
-    int64_t count = 1;
-    int64_t new_count = new_sizes[new_end++];
-    while (count != new_count) {
-      if (count < new_count) {
-        count *= sizes[end++];
-      } else {
-        new_count *= new_sizes[new_end++];
-      }
-    }
-    const Index run(index.begin() + begin, index.begin() + end);
-    for (IndexExpr& part :
-         Delinearize(Linearize(run, sizes.subspan(begin, end - begin)),
-                     new_sizes.subspan(reshaped.size(), new_end - reshaped.size())))
-      reshaped.push_back(std::move(part));
-    begin = end;
+Index Reshaped(const Index& index, DimSpan sizes, const Shape& other) {
+  Index reshaped(other.rank());
+  for (const ReshapeGroup& group : ReshapeGroups(sizes, Shape(other.type(), other.dims()))) {
+    const Index run(index.begin() + group.from_begin, index.begin() + group.from_end);
+    std::ranges::move(
+        Delinearize(Linearize(run, sizes.subspan(group.from_begin, run.size())),
+                    DimSpan(other.dims()).subspan(group.to_begin, group.to_end - group.to_begin)),
+        reshaped.begin() + group.to_begin);
   }
   return reshaped;
 }
@@ -153,7 +143,7 @@ GuardedIndex OperandIndex(const Instruction& instruction, int64_t operand, const
       }
       return input;
     case Opcode::kReshape:
-      return {Reshaped(result, instruction.shape().dims(), from.dims())};
+      return {Reshaped(result, instruction.shape().dims(), from)};
     case Opcode::kTranspose:
       return {Pick(result, InversePermutation(instruction.dimensions()))};
     case Opcode::kReverse:

@@ -76,6 +76,7 @@ Instruction* SelectAndScatterOf(Builder& b, Instruction& instruction, Partial in
 Instruction* ExpandSort(Builder& b, Instruction& sort);
 // An s32 that sorts as `x` does, in the total order if it is a float. `x` has at most 32 bits.
 Instruction& SortKey(Builder& b, Instruction& x);
+inline constexpr int64_t kLastKey = INT32_MAX;
 // For each row of a matrix of such keys, the places of the `count` least in order. Of equal keys,
 // the earlier comes first.
 Instruction& PlacesOfLeast(Builder& b, Instruction& keys, int64_t count);

@@ -19,7 +19,6 @@ using enum Opcode;
 using enum Comparison::Direction;
 
 constexpr ElementType kS32 = ElementType::kS32;
-constexpr int64_t kLastKey = std::numeric_limits<int32_t>::max();
 
 // Rough cycles on a whole chip, to choose between the two.
 constexpr double kCyclesPerCountedPair = 0.02;

@@ -14,7 +14,6 @@ using enum Opcode;
 using enum Comparison::Direction;
 
 constexpr ElementType kS32 = ElementType::kS32;
-constexpr int64_t kLastKey = std::numeric_limits<int32_t>::max();
 
 // Rough cycles on a whole chip, to choose a method.
 constexpr double kCyclesPerRound = 3500;  // For each reduction in it.
