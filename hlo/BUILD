@@ -68,6 +68,7 @@ cc_library(
     hdrs = ["module_reader.h"],
     deps = [
         ":hlo",
+        "//hlo/mlir",
         "//hlo/proto",
         "//hlo/text",
         "//xla:file",

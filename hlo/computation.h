@@ -34,6 +34,8 @@ class Computation {
   void set_root(Instruction& root) { root_ = &root; }
   const std::vector<Instruction*>& parameters() const { return parameters_; }
   int32_t id_bound() const { return static_cast<int32_t>(instructions_.size()); }
+  // Null once it is removed.
+  Instruction* WithId(int32_t id) const { return instructions_[id].get(); }
   int64_t instruction_count() const { return instruction_count_; }
 
   // Every instruction, unused ones too, after its operands and control predecessors. As far

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "hlo/mlir/reader.h"
 #include "hlo/proto/reader.h"
 #include "hlo/shape_inference.h"
 #include "hlo/text/parser.h"
@@ -39,9 +40,9 @@ ModuleFormat FormatOf(absl::string_view bytes) {
   constexpr size_t kTellingBytes = 4096;
   std::string storage;
   const absl::string_view head = CleanText(bytes.substr(0, kTellingBytes), storage);
-  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(head), "HloModule ") ||
-      LooksLikeMlir(head))
+  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(head), "HloModule "))
     return ModuleFormat::kText;
+  if (FindBytecode(bytes) || IsMlirText(head)) return ModuleFormat::kStableHlo;
   if (std::any_of(head.begin(), head.end(),
                   [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); })) {
     return ModuleFormat::kBinaryProto;
@@ -49,16 +50,26 @@ ModuleFormat FormatOf(absl::string_view bytes) {
   return OpensLikeTextProto(head) ? ModuleFormat::kTextProto : ModuleFormat::kText;
 }
 
-absl::StatusOr<LoadedModule> ReadText(absl::string_view text, absl::string_view file_name,
-                                      const Limits& limits) {
-  LoadedModule loaded;
-  ASSIGN_OR_RETURN(loaded.module, ParseModule(text, file_name, limits));
+// An error quotes `text`, if there is one.
+absl::StatusOr<LoadedModule> Verified(absl::StatusOr<std::unique_ptr<Module>> module,
+                                      absl::string_view text, const Limits& limits) {
+  RETURN_IF_ERROR(module.status());
   const Instruction* culprit = nullptr;
-  absl::Status status = Verify(*loaded.module, limits, culprit);
-  if (status.ok()) return loaded;
-  if (culprit == nullptr) return status;
+  absl::Status status = Verify(**module, limits, culprit);
+  if (status.ok()) return LoadedModule{*std::move(module), {}};
+  return culprit == nullptr ? status : WithExcerpt(status, text, culprit->position());
+}
+
+absl::StatusOr<LoadedModule> ReadTextOrBytecode(absl::string_view bytes,
+                                                absl::string_view file_name, ModuleFormat format,
+                                                const Limits& limits) {
+  if (const std::optional<absl::string_view> bytecode = FindBytecode(bytes))
+    return Verified(ReadStableHloBytecode(*bytecode, file_name, limits), "", limits);
   std::string storage;
-  return WithExcerpt(status, CleanText(text, storage), culprit->position());
+  const absl::string_view text = CleanText(bytes, storage);
+  const bool is_mlir = format == ModuleFormat::kStableHlo || IsMlirText(text);
+  return Verified((is_mlir ? ParseStableHlo : ParseCleanText)(text, file_name, limits), text,
+                  limits);
 }
 
 absl::Status CheckArguments(const LoadedModule& snapshot) {
@@ -95,7 +106,8 @@ absl::StatusOr<LoadedModule> ReadModule(absl::string_view bytes, absl::string_vi
     bytes = storage;
   }
   if (format == ModuleFormat::kAuto) format = FormatOf(bytes);
-  if (format == ModuleFormat::kText) return ReadText(bytes, file_name, limits);
+  if (format == ModuleFormat::kText || format == ModuleFormat::kStableHlo)
+    return ReadTextOrBytecode(bytes, file_name, format, limits);
 
   std::string cleaned;
   ASSIGN_OR_RETURN(LoadedModule loaded,

@@ -8,10 +8,11 @@
 
 namespace tilewright {
 
-enum class ModuleFormat { kAuto, kText, kBinaryProto, kTextProto };
+enum class ModuleFormat { kAuto, kText, kBinaryProto, kTextProto, kStableHlo };
 
-// Reads and verifies a module as users save it: HLO text, or an HloModuleProto, an HloProto or a
-// snapshot, in binary or text; any of them may be gzipped. `file_name` only names places in errors.
+// Reads and verifies a module as users save it: HLO text; an HloModuleProto, an HloProto or a
+// snapshot, in binary or text; or StableHLO, as text, as bytecode or in a serialized `jax.export`.
+// Any of them may be gzipped. `file_name` only names places in errors.
 absl::StatusOr<LoadedModule> ReadModule(absl::string_view bytes, absl::string_view file_name,
                                         ModuleFormat format = ModuleFormat::kAuto,
                                         const Limits& limits = {});

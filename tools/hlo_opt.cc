@@ -33,8 +33,9 @@ DEFINE_string(stage, "hlo", "What to print: parsed, hlo (optimized), or a stage 
 DEFINE_string(passes, "", "Runs these passes, once each and in this order, and no others.");
 DEFINE_bool(list_passes, false, "Prints the names that --passes takes.");
 DEFINE_bool(list_stages, false, "Prints the names that --stage takes.");
-DEFINE_string(format, "",
-              "The input's format: hlo (or txt), pb or pbtxt. Unset, its content tells.");
+DEFINE_string(
+    format, "",
+    "The input's format: hlo (or txt), pb, pbtxt or stablehlo. Unset, its content tells.");
 DEFINE_string(output_format, "",
               "hlo, short (no % or signatures), dot, pb or pbtxt (an HloProto), module-pb or "
               "module-pbtxt (an HloModuleProto). Unset, the extension of --o tells.");

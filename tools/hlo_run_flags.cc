@@ -31,7 +31,7 @@ DEFINE_uint64(seed, 0, "The seed of the random arguments, and of the numbers tha
 
 // As in XLA's run_hlo_module.
 DEFINE_string(input_module, "", "The module's file, in place of the argument.");
-DEFINE_string(input_format, "", "hlo, pb or pbtxt. If not given, the content tells.");
+DEFINE_string(input_format, "", "hlo, pb, pbtxt or stablehlo. If not given, the content tells.");
 DEFINE_string(reference_platform, "default", "As --reference; empty means none.");
 DEFINE_double(abs_error_bound, 1e-3,
               "If this or --rel_error_bound is given, each element must meet one of the two.");
@@ -144,7 +144,9 @@ absl::StatusOr<ModuleFormat> ReadFormat() {
   if (name == "hlo" || name == "txt") return ModuleFormat::kText;
   if (name == "pb") return ModuleFormat::kBinaryProto;
   if (name == "pbtxt") return ModuleFormat::kTextProto;
-  return Refuse("--input_format=" + name, "there is no such format", "choose hlo, pb or pbtxt");
+  if (name == "stablehlo") return ModuleFormat::kStableHlo;
+  return Refuse("--input_format=" + name, "there is no such format",
+                "choose hlo, pb, pbtxt or stablehlo");
 }
 
 absl::Status ReadComparison(bool is_interpreter, RunRequest& request) {

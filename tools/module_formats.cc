@@ -38,7 +38,8 @@ absl::Status CheckChoice(absl::string_view flag, absl::string_view value,
 
 absl::StatusOr<ModuleFormat> InputFormatNamed(absl::string_view flag, absl::string_view name) {
   if (name.empty()) return ModuleFormat::kAuto;
-  RETURN_IF_ERROR(CheckChoice(flag, name, {"hlo", "txt", "pb", "pbtxt"}));
+  RETURN_IF_ERROR(CheckChoice(flag, name, {"hlo", "txt", "pb", "pbtxt", "stablehlo"}));
+  if (name == "stablehlo") return ModuleFormat::kStableHlo;
   if (name == "pb") return ModuleFormat::kBinaryProto;
   return name == "pbtxt" ? ModuleFormat::kTextProto : ModuleFormat::kText;
 }

@@ -35,6 +35,18 @@ bool IsInstanceOf(const Shape& value, const Shape& declared) {
   return std::ranges::equal(value.elements(), declared.elements(), IsInstanceOf);
 }
 
+void FillSpareBits(Literal& array) {
+  const ElementType type = array.shape().type();
+  if (!array.shape().is_array() || (type != ElementType::kPred && BitWidth(type) >= 8)) return;
+  const int unused = 8 - BitWidth(type);
+  for (uint8_t& byte : array.mutable_data<uint8_t>()) {
+    const auto high = static_cast<uint8_t>(byte << unused);
+    byte = type == ElementType::kPred ? byte != 0
+           : IsSignedInteger(type)    ? static_cast<int8_t>(high) >> unused
+                                      : high >> unused;
+  }
+}
+
 Literal Restride(const Literal& source, DimSpan dims, DimSpan strides, int64_t offset,
                  int threads) {
   const ElementType type = source.shape().type();

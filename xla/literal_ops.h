@@ -24,6 +24,9 @@ inline std::byte* MutableElementAddress(Literal& array, int64_t position) {
 // Whether a value of this shape has the declared one, or is smaller only where that is dynamic.
 bool IsInstanceOf(const Shape& value, const Shape& declared);
 
+// Sets the bits that narrow elements do not use as a Literal keeps them, whatever they were.
+void FillSpareBits(Literal& array);
+
 // Element i of the result is the element at position offset + i . strides of `source`.
 Literal Restride(const Literal& source, DimSpan dims, DimSpan strides, int64_t offset, int threads);
 // Writes `source` to the positions offset + i . strides of `target`.

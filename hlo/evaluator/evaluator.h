@@ -13,11 +13,21 @@
 
 namespace tilewright {
 
+// The host's ends of the `send` and `recv` instructions that are host transfers.
+class HostChannels {
+ public:
+  virtual ~HostChannels() = default;
+
+  virtual absl::Status Send(int64_t channel, const Literal& value) = 0;
+  virtual absl::StatusOr<Literal> Receive(int64_t channel, const Shape& shape) = 0;
+};
+
 struct EvaluationOptions {
   int threads = 0;  // 0 is one for each of the host's cores. Results do not depend on it.
   Limits limits = {};
   Watch watch = {};
-  uint64_t rng_seed = 0;  // Chooses the numbers that `rng` gives.
+  uint64_t rng_seed = 0;         // Chooses the numbers that `rng` gives.
+  HostChannels* host = nullptr;  // Without it, host transfers are refused.
   // Counts the numbers drawn, so that one run may span several evaluations. Without it, each
   // evaluation starts from the first.
   uint64_t* rng_position = nullptr;

@@ -168,6 +168,9 @@ LapackRoutine FindLapackRoutine(absl::string_view target) {
       {"potrf", Potrf}, {"trsm", Trsm},   {"getrf", Getrf}, {"geqrf", Geqrf}, {"orgqr", Orgqr},
       {"ungqr", Orgqr}, {"syevd", Syevd}, {"heevd", Syevd}, {"gesdd", Gesdd},
   };
+  // These two are XLA's own, which JAX emits for any platform but the CPU and the GPU.
+  if (target == "Qr") return Geqrf;
+  if (target == "ProductOfElementaryHouseholderReflectors") return Orgqr;
   if (!absl::ConsumePrefix(&target, "lapack_") || !absl::ConsumeSuffix(&target, "_ffi"))
     return nullptr;
   for (const auto& [name, routine] : kRoutines) {

@@ -118,12 +118,10 @@ Result Dispatch(const Invocation& call) {
     case kCollectiveReduce: case kCollectivePermute: case kCollectivePermuteStart:
       return EvaluateCollective(call);
     case kRaggedAllToAll: return AtFullSize(EvaluateCollective, call);
-    case kParameter: case kSend: case kSendDone: case kRecv: case kRecvDone: case kInfeed:
-    case kOutfeed:
+    case kSend: case kSendDone: case kRecv: case kRecvDone: return EvaluateHostTransfer(call);
+    case kParameter: case kInfeed: case kOutfeed:
       // clang-format on
-      return call.Unsupported(
-          absl::StrCat(Name(instruction.opcode()), " needs a partner outside the module"),
-          "pass the data as an argument or a result of the module");
+      return RefuseWithoutPartner(call);
     case kTopk: {
       const auto& config = instruction.get<TopkConfig>();
       return TopK(call, config.k, config.largest);

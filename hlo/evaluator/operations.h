@@ -52,6 +52,10 @@ int64_t IndexValue(const Literal& indices, int64_t position);
 // The only one of `values` if `shape` is an array, or else their tuple.
 Literal ArrayOrTuple(const Shape& shape, std::vector<Literal> values);
 
+// host_transfer.cc
+Result EvaluateHostTransfer(const Invocation& call);
+absl::Status RefuseWithoutPartner(const Invocation& call);
+
 // elementwise.cc
 Result EvaluateElementwise(const Invocation& call);
 Result EvaluateMap(const Invocation& call);

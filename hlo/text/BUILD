@@ -1,10 +1,12 @@
 package(default_visibility = ["//:hlo_and_above"])
 
 PUBLIC_HEADERS = [
+    "annotation_parser.h",
     "dot_graph.h",
     "literal_printer.h",
     "parser.h",
     "printer.h",
+    "scanner.h",
     "source_text.h",
 ]
 

@@ -493,12 +493,12 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(absl::string_view text,
                                                     absl::string_view file_name,
                                                     const Limits& limits) {
   std::string storage;
-  text = CleanText(text, storage);
-  if (LooksLikeMlir(text)) {
-    return Error(absl::StatusCode::kInvalidArgument, file_name,
-                 "this is StableHLO or other MLIR, not HLO",
-                 "print HLO with jax.jit(f).lower(*args).as_text(dialect=\"hlo\")");
-  }
+  return ParseCleanText(CleanText(text, storage), file_name, limits);
+}
+
+absl::StatusOr<std::unique_ptr<Module>> ParseCleanText(absl::string_view text,
+                                                       absl::string_view file_name,
+                                                       const Limits& limits) {
   return Parser(text, file_name, limits).Parse();
 }
 

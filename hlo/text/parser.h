@@ -14,6 +14,10 @@ namespace tilewright {
 absl::StatusOr<std::unique_ptr<Module>> ParseModule(absl::string_view text,
                                                     absl::string_view file_name = "<text>",
                                                     const Limits& limits = {});
+// The same for a text that CleanText() has been through.
+absl::StatusOr<std::unique_ptr<Module>> ParseCleanText(absl::string_view text,
+                                                       absl::string_view file_name,
+                                                       const Limits& limits);
 
 }  // namespace tilewright
 

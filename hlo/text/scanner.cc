@@ -38,8 +38,9 @@ Scanner::Scanner(absl::string_view text, int64_t max_nesting)
   SkipSpaceAndComments();
 }
 
-void Scanner::Fail(size_t offset, absl::string_view cause, absl::string_view remedy) {
-  if (ok()) error_ = {offset, std::string(cause), std::string(remedy)};
+void Scanner::Fail(size_t offset, absl::string_view cause, absl::string_view remedy,
+                   absl::StatusCode code) {
+  if (ok()) error_ = {offset, std::string(cause), std::string(remedy), code};
   offset_ = text_.size();
 }
 
@@ -59,12 +60,11 @@ void Scanner::FailExpecting(absl::string_view wanted) {
 }
 
 void Scanner::FailTooDeep(size_t offset) {
-  if (!ok()) return;
   Fail(offset,
        absl::StrCat("this nests deeper than ",
                     NameLimit({.nesting = max_nesting_}, &Limits::nesting)),
-       "flatten the tuples, name the inner parts, or raise the limit");
-  error_->code = absl::StatusCode::kResourceExhausted;
+       "flatten the tuples, name the inner parts, or raise the limit",
+       absl::StatusCode::kResourceExhausted);
 }
 
 void Scanner::SkipSpaceAndComments() {
@@ -131,6 +131,16 @@ absl::string_view Scanner::Name() {
   return name;
 }
 
+absl::string_view Scanner::Identifier() {
+  size_t length = NamePartsLength(rest());
+  while (length < rest().size() && rest()[length] == '$')
+    length += 1 + NamePartsLength(rest().substr(length + 1));
+  if (length == 0) FailExpecting("a name");
+  const absl::string_view identifier = rest().substr(0, length);
+  Skip(length);
+  return identifier;
+}
+
 absl::string_view Scanner::Key() {
   if (!IsNameStart(Peek())) FailExpecting("an attribute");
   const absl::string_view key = Word();
@@ -180,20 +190,23 @@ size_t Scanner::QuotedLength(size_t start) {
   return 0;
 }
 
-std::string Scanner::String() {
+absl::string_view Scanner::Quoted() {
   if (Peek() != '"' && Peek() != '\'') FailExpecting("a string in quotes");
   const size_t length = ok() ? QuotedLength(offset_) : 0;
   if (!ok()) return "";
   const absl::string_view escaped = rest().substr(1, length - 2);
-  std::string value;
-  if (!absl::StrContains(escaped, '\\')) {
-    value = std::string(escaped);
-  } else if (!absl::CUnescape(escaped, &value)) {
-    Fail(offset_, "the string holds an unknown escape", R"(write a backslash as \\)");
-    return "";
-  }
   Skip(length);
-  return value;
+  return escaped;
+}
+
+std::string Scanner::String() {
+  const size_t start = offset_;
+  const absl::string_view escaped = Quoted();
+  if (!absl::StrContains(escaped, '\\')) return std::string(escaped);
+  std::string value;
+  if (absl::CUnescape(escaped, &value)) return value;
+  Fail(start, "the string holds an unknown escape", R"(write a backslash as \\)");
+  return "";
 }
 
 absl::string_view Scanner::RawBlock() {

@@ -22,7 +22,7 @@ struct SyntaxError {
   absl::StatusCode code = absl::StatusCode::kInvalidArgument;
 };
 
-// Reads the tokens of HLO text on demand, and always rests at the start of the next one.
+// Reads the tokens of HLO or MLIR text on demand, and always rests at the start of the next one.
 //
 // The first failure is kept, and from then on the text seems to have ended: every read gives a
 // harmless value and every loop stops. So a grammar rule need check ok() only before it trusts what
@@ -33,7 +33,11 @@ class Scanner {
 
   bool ok() const { return !error_.has_value(); }
   const SyntaxError& error() const { return *error_; }
-  void Fail(size_t offset, absl::string_view cause, absl::string_view remedy);
+  void Fail(size_t offset, absl::string_view cause, absl::string_view remedy,
+            absl::StatusCode code = absl::StatusCode::kInvalidArgument);
+  void FailUnsupported(size_t offset, absl::string_view cause, absl::string_view remedy) {
+    Fail(offset, cause, remedy, absl::StatusCode::kUnimplemented);
+  }
   // Says what stands here in place of `wanted`.
   void FailExpecting(absl::string_view wanted);
   void FailTooDeep(size_t offset);
@@ -71,12 +75,16 @@ class Scanner {
 
   absl::string_view Word();
   absl::string_view Name();
+  // As MLIR names a value or a symbol, which may start with a digit.
+  absl::string_view Identifier();
   // A word and the `=` after it.
   absl::string_view Key();
   int64_t Integer();
   double Double();
   bool Bool();
   std::string String();
+  // What stands between the quotes, with its escapes as they are.
+  absl::string_view Quoted();
   // Text in balanced braces, with them.
   absl::string_view RawBlock();
   // The place of a word among `names`, in any case. An empty name has no spelling.

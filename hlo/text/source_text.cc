@@ -57,23 +57,6 @@ absl::string_view CleanText(absl::string_view text, std::string& storage) {
   return BlankNoise(DecodeText(text, storage), storage);
 }
 
-bool LooksLikeMlir(absl::string_view text) {
-  if (absl::StartsWith(text, "ML\xefR")) return true;
-  for (size_t start = 0; start < text.size();) {
-    absl::string_view line = LineAt(text, start);
-    start += line.size() + 1;
-    line = absl::StripLeadingAsciiWhitespace(line);
-    if (line.empty() || absl::StartsWith(line, "//")) continue;
-    for (absl::string_view opening :
-         {"module @", "module attributes", "func.func", "\"builtin.module\""}) {
-      if (absl::StartsWith(line, opening)) return true;
-    }
-    return (line[0] == '#' || absl::StartsWith(line, "module")) &&
-           absl::StrContains(text, "func.func");
-  }
-  return false;
-}
-
 TextPosition PositionFinder::At(size_t offset) {
   if (offset < searched_) *this = PositionFinder(text_);
   const absl::string_view before = text_.substr(0, offset);

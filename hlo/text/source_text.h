@@ -15,9 +15,6 @@ namespace tilewright {
 // `text` or of `storage`.
 absl::string_view CleanText(absl::string_view text, std::string& storage);
 
-// Whether `text` is StableHLO or some other MLIR, as text or as bytecode.
-bool LooksLikeMlir(absl::string_view text);
-
 // Finds lines and columns, in time that is linear over any run of ascending offsets.
 class PositionFinder {
  public:

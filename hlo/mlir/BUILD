@@ -1,0 +1,28 @@
+load("//third_party:rules.bzl", "unit_test")
+
+package(default_visibility = ["//:hlo_and_above"])
+
+# StableHLO: text and bytecode are read into ir.h's form, and to_hlo/ makes a module of that.
+cc_library(
+    name = "mlir",
+    srcs = glob(
+        [
+            "**/*.cc",
+            "**/*.h",
+        ],
+        exclude = [
+            "reader.h",
+            "*_test.cc",
+        ],
+    ),
+    hdrs = ["reader.h"],
+    deps = [
+        "//hlo",
+        "//hlo/text",
+        "//xla",
+        "//xla:limit_table",
+        "//xla:literal_ops",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
