@@ -6,6 +6,7 @@ cc_library(
     name = "backend",
     hdrs = [
         "backend.h",
+        "memory_use.h",
         "run_options.h",
     ],
     deps = [
@@ -39,6 +40,16 @@ cc_library(
         "//hlo/proto",
         "//xla:limit_table",
         "//xla:status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "report_sum",
+    srcs = ["report_sum.cc"],
+    hdrs = ["report_sum.h"],
+    deps = [
+        ":report",
         "@system//:absl",
     ],
 )

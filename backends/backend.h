@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "backends/memory_use.h"
 #include "backends/run_options.h"
 #include "hlo/module.h"
 #include "xla/literal.h"
@@ -35,6 +37,19 @@ class DeviceArray {
 };
 using DeviceArrays = std::vector<std::shared_ptr<DeviceArray>>;
 
+// An array that is kept on the host.
+class HostArray final : public DeviceArray {
+ public:
+  explicit HostArray(Literal value) : value_(std::move(value)) {}
+
+  Shape shape() const override { return value_.shape(); }
+  int64_t device_bytes() const override { return value_.shape().byte_size(); }
+  absl::StatusOr<Literal> Read(int /*host_threads*/) const override { return value_; }
+
+ private:
+  Literal value_;
+};
+
 struct DeviceArgument {
   std::shared_ptr<DeviceArray> array;  // For time alone, it may be null.
   bool may_overwrite = false;          // It is donated, and nothing else is reading it.
@@ -56,10 +71,12 @@ class CompiledModule : public Executable {
  public:
   virtual absl::StatusOr<std::shared_ptr<DeviceArray>> Put(int64_t argument,
                                                            const Literal& value) const = 0;
-  // Takes the arrays of any backend.
+  // Takes the arrays of any backend. Time alone gives the results that it followed, and null for
+  // the others.
   virtual absl::StatusOr<DeviceArrays> Execute(absl::Span<const DeviceArgument> arguments,
                                                const RunOptions& options, Report& report) const = 0;
 
+  virtual MemoryUse memory_use() const = 0;
   // What the user should hear about its compilation.
   virtual const std::vector<std::string>& warnings() const = 0;
 
@@ -75,6 +92,12 @@ class Backend {
 
   // What the passes ask about the device, or null if it runs any HLO as it stands.
   virtual const Target* target() const = 0;
+
+  virtual std::string device_name() const = 0;
+  virtual int64_t memory_bytes() const = 0;
+  // Simulated, for the host to write an array of that size to the device, or to read one.
+  virtual double WriteSeconds(int64_t /*bytes*/) const { return 0; }
+  virtual double ReadSeconds(int64_t /*bytes*/) const { return 0; }
 
   virtual absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
                                                                   const Watch& watch) const = 0;

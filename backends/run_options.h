@@ -30,7 +30,7 @@ inline uint64_t SeedOfRun(uint64_t seed, uint64_t run) { return seed * 0x9e3779b
 
 struct RunOptions {
   EvaluationOptions ForEvaluator() const {
-    return {host_threads, limits, watch, rng_seed.value_or(0)};
+    return {host_threads, limits, watch, rng_seed.value_or(0), host};
   }
 
   // Keeps time without values: no tensor is allocated, and the result is the empty tuple.
@@ -44,6 +44,7 @@ struct RunOptions {
   std::function<absl::Status(const KernelRun&)> after_kernel = {};
   // Chooses the numbers that `rng` gives. Without it, each run of a program draws new ones.
   std::optional<uint64_t> rng_seed = {};
+  HostChannels* host = nullptr;  // Serves `send` and `recv`. Time alone skips them.
 };
 
 }  // namespace tilewright

@@ -6,9 +6,11 @@ PUBLIC_HEADERS = [
     "buffer.h",
     "cache.h",
     "cancellation.h",
+    "client.h",
     "compiler.h",
     "guarded.h",
     "program.h",
+    "recording.h",
     "stopwatch.h",
 ]
 
@@ -53,6 +55,7 @@ cc_library(
         "//backends:compile_report",
         "//backends:labels",
         "//backends:report",
+        "//backends:report_sum",
         "//backends/tensix",
         "//debugging:blame",
         "//flags:options",

@@ -8,24 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "backends/backend.h"
 #include "jit/guarded.h"
+#include "xla/literal_ops.h"
 #include "xla/status.h"
 
 namespace tilewright {
-namespace {
-
-// Sets the bits that a narrow element does not use, as a Literal keeps them.
-void Widen(Literal& array) {
-  const ElementType type = array.shape().type();
-  const int unused = 8 - BitWidth(type);
-  for (uint8_t& byte : array.mutable_data<uint8_t>()) {
-    const auto high = static_cast<uint8_t>(byte << unused);
-    byte = type == ElementType::kPred ? byte != 0
-           : IsSignedInteger(type)    ? static_cast<int8_t>(high) >> unused
-                                      : high >> unused;
-  }
-}
-
-}  // namespace
 
 struct Buffer::State {
   const Shape shape;
@@ -36,6 +22,10 @@ struct Buffer::State {
 
 Buffer::Buffer(std::shared_ptr<DeviceArray> array)
     : state_(new State{array->shape(), {}, std::move(array)}) {}
+
+Buffer Buffer::OnHost(Literal value) {
+  return Buffer(std::make_shared<HostArray>(std::move(value)));
+}
 
 const Shape& Buffer::shape() const { return state_->shape; }
 
@@ -101,7 +91,7 @@ absl::StatusOr<Literal> ArrayFromBytes(absl::string_view type, DimSpan dims,
   return Guarded([&]() -> absl::StatusOr<Literal> {
     Literal array = Literal::Uninitialized(shape);
     std::ranges::copy(bytes, array.mutable_data<char>().begin());
-    if (*known == ElementType::kPred || (shape.is_array() && BitWidth(*known) < 8)) Widen(array);
+    FillSpareBits(array);
     return array;
   });
 }

@@ -17,6 +17,9 @@ struct DeviceArgument;
 // Copies are the same buffer, which is freed with the last of them. Thread-safe.
 class Buffer {
  public:
+  // One that stays on the host. Any program takes it, and converts it for each run.
+  static Buffer OnHost(Literal value);
+
   const Shape& shape() const;    // Static: a dynamic dimension has its actual size.
   int64_t device_bytes() const;  // With padding. 0 once it is donated.
   bool is_donated() const;

@@ -37,6 +37,7 @@ struct Compilation {
   // The signature's leaves.
   std::vector<Shape> argument_shapes = {};
   std::vector<Shape> result_shapes = {};
+  MemoryUse memory_use = {};
   // Counts the runs with values, so that each draws other random numbers.
   std::unique_ptr<std::atomic<uint64_t>> runs = std::make_unique<std::atomic<uint64_t>>(0);
 };

@@ -55,7 +55,7 @@ class Compiler {
   // Null for the interpreter, whose passes are those that need no device.
   const Target* target() const;
 
-  // Takes HLO text or a proto, perhaps gzipped. `file_name` only names places.
+  // Takes HLO or StableHLO, in any form that users save. `file_name` only names places.
   absl::StatusOr<Program> Compile(absl::string_view bytes, absl::string_view file_name,
                                   const Watch& watch = {}) const;
   // Skip the passes only for the interpreter, or for a module that has been through them.
@@ -77,6 +77,7 @@ class Compiler {
                              PassStatistics* statistics = nullptr, const Watch& watch = {}) const;
 
  private:
+  friend class Client;
   Compiler() = default;
 
   absl::StatusOr<Compiler> With(Setup setup) const;

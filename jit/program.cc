@@ -113,6 +113,7 @@ Program::Program(Compilation compilation) {
   const ProgramShape& signature = compilation.interface.signature;
   compilation.argument_shapes = LeavesOf(Shape::Tuple(signature.parameters));
   compilation.result_shapes = LeavesOf(signature.result);
+  compilation.memory_use = compilation.compiled->memory_use();
   compilation_ = std::make_shared<const Compilation>(std::move(compilation));
 }
 
@@ -127,6 +128,12 @@ const std::vector<Shape>& Program::argument_shapes() const { return compilation_
 const std::vector<Shape>& Program::result_shapes() const { return compilation_->result_shapes; }
 const std::vector<std::optional<int64_t>>& Program::donations() const {
   return compilation_->interface.donations;
+}
+
+const MemoryUse& Program::memory_use() const { return compilation_->memory_use; }
+
+absl::StatusOr<std::unique_ptr<Module>> Program::ReadModule() const {
+  return Guarded([&] { return compilation_->source.Open(); });
 }
 
 int64_t Program::memory_bytes() const {
@@ -197,7 +204,8 @@ absl::StatusOr<std::vector<Buffer>> Program::Execute(absl::Span<const Buffer> ar
                      Take(arguments, !options.timing_only));
     const auto run = [&] { return compilation_->compiled->Execute(taken, options, report); };
     ASSIGN_OR_RETURN(const DeviceArrays arrays, Reported(*compilation_, report, run));
-    if (!options.timing_only && arrays.size() != result_shapes().size())
+    if (options.timing_only) return std::vector<Buffer>();
+    if (arrays.size() != result_shapes().size())
       return absl::InternalError("the executable contradicts itself on its results");
     std::vector<Buffer> results;
     for (const std::shared_ptr<DeviceArray>& array : arrays) results.push_back(Buffer(array));
@@ -206,7 +214,7 @@ absl::StatusOr<std::vector<Buffer>> Program::Execute(absl::Span<const Buffer> ar
 }
 
 absl::Status Program::Estimate(const std::map<int64_t, Buffer>& given, RunOptions options,
-                               Report& report) const {
+                               Report& report, std::map<int64_t, Literal>* followed) const {
   options.timing_only = true;
   options = Completed(std::move(options), *compilation_);
   std::vector<DeviceArgument> arguments(argument_shapes().size());
@@ -219,7 +227,12 @@ absl::Status Program::Estimate(const std::map<int64_t, Buffer>& given, RunOption
   return Guarded([&]() -> absl::Status {
     if (this->options().verify_pass_results) RETURN_IF_ERROR(Verify({}, options));
     const auto run = [&] { return compilation_->compiled->Execute(arguments, options, report); };
-    return Reported(*compilation_, report, run).status();
+    ASSIGN_OR_RETURN(const DeviceArrays results, Reported(*compilation_, report, run));
+    for (int64_t i = 0; followed != nullptr && i < std::ssize(results); ++i) {
+      if (results[i] == nullptr) continue;
+      ASSIGN_OR_RETURN((*followed)[i], results[i]->Read(options.host_threads));
+    }
+    return absl::OkStatus();
   });
 }
 

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "backends/memory_use.h"
 #include "backends/run_options.h"
 #include "flags/options.h"
 #include "hlo/module.h"
@@ -50,6 +51,8 @@ class Program {
   // For each argument, the result that takes over its memory, if the module donates it.
   const std::vector<std::optional<int64_t>>& donations() const;
 
+  const MemoryUse& memory_use() const;
+
   // Places a value on the device, as that argument is laid out.
   absl::StatusOr<Buffer> Put(int64_t argument, const Literal& value) const;
   // As Run(), but everything stays on the device. A buffer in another layout is converted for the
@@ -58,8 +61,12 @@ class Program {
   absl::StatusOr<std::vector<Buffer>> Execute(absl::Span<const Buffer> arguments,
                                               const RunOptions& options, Report& report) const;
   // Keeps time alone. The arguments that are given, by their numbers, may steer loops and branches.
-  absl::Status Estimate(const std::map<int64_t, Buffer>& given, RunOptions options,
-                        Report& report) const;
+  // `followed` receives the few small results that follow from those, by their numbers.
+  absl::Status Estimate(const std::map<int64_t, Buffer>& given, RunOptions options, Report& report,
+                        std::map<int64_t, Literal>* followed = nullptr) const;
+
+  // The module as it was read.
+  absl::StatusOr<std::unique_ptr<Module>> ReadModule() const;
 
   // These three may compile the module again.
   // One of Compiler::Stages(), such as "plan".
@@ -72,6 +79,9 @@ class Program {
 
   // Bytes that Compiler::Load() takes, in this release and every later one.
   absl::StatusOr<std::string> Save() const;
+
+  // Whether the two are copies of one program.
+  bool operator==(const Program& other) const { return compilation_ == other.compilation_; }
 
  private:
   friend class Compiler;

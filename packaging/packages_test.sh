@@ -32,7 +32,7 @@ for prefix in "$PWD/deb/usr" "$PWD/tarball"; do
   says "state: 3 6 9 12" ./embed_c
 
   exported=$(nm --dynamic --defined-only --just-symbols "$prefix/lib/libtilewright.so")
-  [[ -z $(sed '/^tilewright_/Id' <<<"$exported") ]]
+  [[ -z $(sed '/^tilewright_/Id; /^GetPjrtApi/d' <<<"$exported") ]]
 done
 
 # Every library that the .deb needs is one that it asks for, and the tarball needs none of them.

@@ -20,7 +20,7 @@ genrule(
 # In a target's runfiles, this can be imported with `python` on the path.
 filegroup(
     name = "tilewright_package",
-    srcs = glob(["tilewright/*.py"]) + [
+    srcs = glob(["tilewright/**/*.py"]) + [
         "tilewright/py.typed",
         ":library",
         ":messages",

@@ -21,6 +21,8 @@ def build_wheel(wheel_directory: str, config_settings: object = None,
     for tool in ("bazel", "patchelf", "protoc"):
         if shutil.which(tool) is None:
             sys.exit(f"building Tilewright needs {tool}, which is missing\n{REMEDY}")
+    if subprocess.run(["scripts/pjrt-header"]).returncode != 0:
+        print("WARNING: the package will have no JAX plugin.", file=sys.stderr)
     name = make_wheel.file_name()
     with tempfile.TemporaryDirectory() as scratch:
         # pip's own copy of the sources is soon deleted, so it leaves no server and no outputs.

@@ -15,6 +15,13 @@ from pathlib import Path
 
 TAG = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
 EARLIEST_DATE = "315532800"  # That a zip file can hold. A fixed one makes builds alike.
+ENTRY_POINTS = """\
+[jax_plugins]
+tensix = tilewright.plugin
+
+[torch_dynamo_backends]
+tilewright = tilewright.torch:backend
+"""
 EVERYWHERE = re.compile(r"(libc|libm|libdl|librt|libpthread|libgcc_s|libstdc\+\+|libz)\.so")
 
 
@@ -38,6 +45,8 @@ Requires-Python: >=3.11
 Requires-Dist: numpy>=1.22
 Provides-Extra: jax
 Requires-Dist: jax>=0.9; extra == "jax"
+Provides-Extra: torch
+Requires-Dist: torch>=2.6; extra == "torch"
 Provides-Extra: server
 Requires-Dist: grpcio; extra == "server"
 Requires-Dist: protobuf>=3.20; extra == "server"
@@ -96,6 +105,7 @@ def main(wheel: str, *package: str) -> None:
     files |= {f"{info}/licenses/{name}": text
               for name, text in sorted(licences(list(needed.values())).items())}
     files[f"{info}/METADATA"] = metadata().encode()
+    files[f"{info}/entry_points.txt"] = ENTRY_POINTS.encode()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: tilewright\nRoot-Is-Purelib: false\nTag: {TAG}\n".encode())
     os.environ.setdefault("SOURCE_DATE_EPOCH", EARLIEST_DATE)

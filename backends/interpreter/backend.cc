@@ -7,23 +7,21 @@
 #include "backends/archive.h"
 #include "backends/labels.h"
 #include "hlo/evaluator/evaluator.h"
+#include "xla/limit_table.h"
 #include "xla/literal_ops.h"
 #include "xla/status.h"
 
 namespace tilewright {
 namespace {
 
-class HostArray final : public DeviceArray {
- public:
-  explicit HostArray(Literal value) : value_(std::move(value)) {}
+// The host's own limits are checked as values are made.
+constexpr int64_t kUnlimitedBytes = kCeilings.host_bytes;
 
-  Shape shape() const override { return value_.shape(); }
-  int64_t device_bytes() const override { return value_.shape().byte_size(); }
-  absl::StatusOr<Literal> Read(int /*host_threads*/) const override { return value_; }
-
- private:
-  Literal value_;
-};
+std::vector<StoredForm> PlainForms(const Shape& shape) {
+  std::vector<StoredForm> forms;
+  for (const Shape* leaf : shape.Leaves()) forms.push_back({leaf->byte_size()});
+  return forms;
+}
 
 class InterpretedModule final : public CompiledModule {
  public:
@@ -63,6 +61,11 @@ class InterpretedModule final : public CompiledModule {
     return results;
   }
 
+  MemoryUse memory_use() const override {
+    return {PlainForms(parameters_), PlainForms(module_->entry().root().shape()), 0,
+            kUnlimitedBytes};
+  }
+
   absl::StatusOr<std::string> Serialize() const override {
     return ToArchive(std::tie(module_, warnings()));
   }
@@ -81,6 +84,8 @@ class InterpretedModule final : public CompiledModule {
 class InterpreterBackend final : public Backend {
  public:
   const Target* target() const override { return nullptr; }
+  std::string device_name() const override { return "interpreter"; }
+  int64_t memory_bytes() const override { return kUnlimitedBytes; }
 
   absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
                                                           const Watch& /*watch*/) const override {

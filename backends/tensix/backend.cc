@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/device/costs.h"
 #include "backends/tensix/device/description_reader.h"
 #include "backends/tensix/listings/explanation.h"
 #include "backends/tensix/listings/launch_config.h"
@@ -68,6 +69,8 @@ class TensixModule final : public CompiledModule {
     return std::move(execution.result_arrays);
   }
 
+  MemoryUse memory_use() const override { return tensix::MemoryUseOf(image_, target_->device()); }
+
   absl::StatusOr<std::string> Serialize() const override { return tensix::StoreImage(image_); }
   const std::vector<std::string>& warnings() const override { return image_.warnings; }
 
@@ -94,6 +97,17 @@ class TensixBackend final : public Backend {
       : target_(std::move(target)), pins_(std::move(pins)) {}
 
   const Target* target() const override { return target_.get(); }
+
+  std::string device_name() const override { return target_->device().name; }
+  int64_t memory_bytes() const override {
+    return target_->device().dram_banks * target_->device().dram_bank_bytes;
+  }
+  double WriteSeconds(int64_t bytes) const override {
+    return HostTransferSeconds(target_->device(), tensix::Direction::kWrite, bytes);
+  }
+  double ReadSeconds(int64_t bytes) const override {
+    return HostTransferSeconds(target_->device(), tensix::Direction::kRead, bytes);
+  }
 
   absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
                                                           const Watch& watch) const override {

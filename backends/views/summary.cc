@@ -155,6 +155,12 @@ std::string Describe(const Report::Choice& choice) {
   return absl::StrCat(choice.name(), " takes ", times, ", and the slowest counts");
 }
 
+std::string Describe(const Report::Program& program) {
+  return absl::StrFormat("%s takes %s in %.0f %s", program.module(),
+                         FormatSeconds(program.device_seconds()), program.runs(),
+                         program.runs() == 1 ? "run" : "runs");
+}
+
 // A row for each of the first few.
 template <typename Item>
 void AppendRows(std::string& text, absl::string_view label, const std::vector<Item>& items) {
@@ -188,6 +194,7 @@ void AppendTotalTime(const Report& report, std::string& text) {
 
 void AppendDeviceRows(const Report& report, std::string& text) {
   AppendRow(text, "device time", TimeOf(report));
+  AppendRows(text, "programs", std::vector(report.programs().begin(), report.programs().end()));
   AppendControlFlow(report, text);
   if (report.device_seconds() > 0 && report.roofline_seconds() > 0) {
     AppendRow(

@@ -5,10 +5,22 @@ package(default_visibility = ["//:jit_and_above"])
 exports_files(["tilewright.h"])
 
 cc_library(
+    name = "handles",
+    hdrs = ["handles.h"],
+    visibility = ["//jit:__subpackages__"],
+    deps = ["//jit"],
+)
+
+cc_library(
     name = "c_api",
-    srcs = ["tilewright.cc"],
+    srcs = [
+        "calls.h",
+        "client.cc",
+        "tilewright.cc",
+    ],
     hdrs = ["tilewright.h"],
     deps = [
+        ":handles",
         "//backends/views:page",
         "//backends/views:summary",
         "//flags:xla_flags",
@@ -18,7 +30,8 @@ cc_library(
     alwayslink = True,
 )
 
-# It exports only the C API, so that it can share a process with jaxlib and another protobuf.
+# It exports only the C API and the PJRT plugin, so that it can share a process with jaxlib and
+# another protobuf.
 cc_binary(
     name = "libtilewright.so",
     # The gold linker exports some of libstdc++'s inline functions, whatever the script says.
@@ -36,6 +49,7 @@ cc_binary(
     deps = [
         "exports.lds",
         ":c_api",
+        "//jit/pjrt",
     ],
 )
 

@@ -1,4 +1,4 @@
 TILEWRIGHT_0 {
-  global: tilewright_*;
+  global: tilewright_*; GetPjrtAp[i];
   local: *;
 };

@@ -1,7 +1,6 @@
 #include "jit/c/tilewright.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <string>
@@ -16,74 +15,17 @@
 #include "flags/option_table.h"
 #include "flags/version.h"
 #include "flags/xla_flags.h"
-#include "jit/compiler.h"
-#include "jit/guarded.h"
+#include "jit/c/calls.h"
 #include "xla/status.h"
 
 namespace tw = tilewright;
 
-struct tilewright_error {
-  int code;
-  std::string message;
-};
-struct tilewright_bytes {
-  std::string bytes;
-};
-struct tilewright_cancellation {
-  tw::Cancellation cancellation;
-};
-struct tilewright_compiler {
-  tw::Compiler compiler;
-  tw::Cache cache;
-  std::vector<std::string> warnings;
-};
-struct tilewright_program {
-  tw::Program program;
-  std::vector<std::string> warnings;
-};
-struct tilewright_buffer {
-  tw::Buffer buffer;
-};
-struct tilewright_report {
-  tw::Program program;
-  tw::Report report;
-};
-
 namespace {
 
-// A pointer that a call cannot do without.
-struct Needed {
-  // A list of none may be null.
-  template <typename T>
-  Needed(T* pointer, const char* name, size_t count = 1)
-      : is_missing(pointer == nullptr && count > 0), name(name) {}
-
-  bool is_missing;
-  const char* name;
-};
-
-absl::Status Misuse(absl::string_view place, absl::string_view cause) {
-  return tw::Error(absl::StatusCode::kInvalidArgument, place, cause, "see tilewright.h");
-}
-
-template <typename Body>
-tilewright_error* Call(const char* function, std::initializer_list<Needed> needed,
-                       const Body& body) {
-  const absl::Status status = tw::Guarded([&]() -> absl::Status {
-    for (const auto& [is_missing, name] : needed) {
-      if (is_missing) return Misuse(function, absl::StrCat(name, " is NULL"));
-    }
-    return body();
-  });
-  if (status.ok()) return nullptr;
-  return new tilewright_error{static_cast<int>(status.code()), std::string(status.message())};
-}
-
-absl::Status Give(absl::StatusOr<std::string> bytes, tilewright_bytes** out) {
-  RETURN_IF_ERROR(bytes.status());
-  *out = new tilewright_bytes{*std::move(bytes)};
-  return absl::OkStatus();
-}
+using tw::c_api::Call;
+using tw::c_api::Give;
+using tw::c_api::Misuse;
+using tw::c_api::WatchOf;
 
 absl::Status Give(const tw::Shape& shape, tilewright_shape* out) {
   *out = {tw::Name(shape.type()).data(), shape.dims().size(), shape.dims().data(), 0};
@@ -96,10 +38,6 @@ absl::StatusOr<const tw::Shape*> ShapeAt(const tw::Program& program, absl::strin
   if (number < shapes.size()) return &shapes[number];
   return Misuse(program.name(), absl::StrCat("has ", shapes.size(), " ", kind, "s, so there is no ",
                                              kind, " ", number));
-}
-
-tw::Watch WatchOf(const tilewright_cancellation* given) {
-  return given == nullptr ? tw::Watch() : given->cancellation.watch();
 }
 
 absl::Status Estimate(const tw::Program& program, const std::map<int64_t, tw::Buffer>& given,

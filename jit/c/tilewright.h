@@ -23,6 +23,8 @@ typedef struct tilewright_compiler tilewright_compiler;
 typedef struct tilewright_program tilewright_program;
 typedef struct tilewright_buffer tilewright_buffer;
 typedef struct tilewright_report tilewright_report;
+typedef struct tilewright_recording tilewright_recording;
+typedef struct tilewright_client tilewright_client;
 
 const char* tilewright_version(void);
 /* The names of Tilewright's options, such as "xla_tensix_grid", one a line. */
@@ -67,7 +69,7 @@ tilewright_error* tilewright_compiler_counters(const tilewright_compiler* compil
                                                tilewright_bytes** out);
 void tilewright_compiler_free(tilewright_compiler* compiler);
 
-/* `module` is HLO text or a proto. `file_name` only names places. `flags` hold for this program.
+/* `module` is HLO or StableHLO. `file_name` only names places. `flags` hold for this program.
  * Both may be NULL. */
 tilewright_error* tilewright_compile(const tilewright_compiler* compiler, const void* module,
                                      size_t size, const char* file_name, const char* flags,
@@ -153,6 +155,28 @@ tilewright_error* tilewright_report_print(const tilewright_report* report, const
 void tilewright_report_free(tilewright_report* report);
 /* The summary that hlo-run prints, from a report's JSON. */
 tilewright_error* tilewright_summarize(const char* json, size_t size, tilewright_bytes** out);
+
+/* Gathers many runs into one report, as if a module called `name` had done them. */
+tilewright_error* tilewright_recording_create(tilewright_recording** out);
+tilewright_error* tilewright_recording_add(const tilewright_recording* recording,
+                                           const tilewright_report* report);
+tilewright_error* tilewright_recording_print(const tilewright_recording* recording,
+                                             const char* name, const char* format,
+                                             const tilewright_cancellation* cancellation,
+                                             tilewright_bytes** out);
+void tilewright_recording_free(tilewright_recording* recording);
+
+/* The device behind the PJRT plugin, which takes its address as the option "client". `warn` may be
+ * NULL, and is called on any thread, for as long as the plugin uses the client. */
+tilewright_error* tilewright_client_create(const tilewright_compiler* compiler,
+                                           void (*warn)(const char* warning, void* user),
+                                           void* user, tilewright_client** out);
+/* Whether its runs keep time alone. Returns what was set before. */
+int tilewright_client_set_timing_only(const tilewright_client* client, int timing_only);
+/* Starts to add its runs and transfers to the recording, or stops. */
+tilewright_error* tilewright_client_record(const tilewright_client* client,
+                                           const tilewright_recording* recording, int records);
+void tilewright_client_free(tilewright_client* client);
 
 #ifdef __cplusplus
 }

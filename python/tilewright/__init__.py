@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from . import _flags, _library
 from ._compile import compile, load
 from ._error import Error
+from ._profile import Profile, profile
 from ._program import Buffer, Program, Run
 from ._report import Report
 from ._shape import Shape
 
-__all__ = ["Buffer", "Error", "Jitted", "Program", "Report", "Run", "Server", "Shape", "compile",
-           "jit", "load"]
+__all__ = ["Buffer", "Error", "Jitted", "Profile", "Program", "Report", "Run", "Server", "Shape",
+           "compile", "jit", "load", "profile"]
 __version__ = _library.version()
 
 _flags.hide_from_jaxlib()

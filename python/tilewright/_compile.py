@@ -19,7 +19,7 @@ def compile(module: str | bytes | os.PathLike[str], *,
             server: "Server | str | None" = None,
             cache_folder: str | os.PathLike[str] | None = None, file_name: str | None = None,
             timeout: float | None = None) -> Program:
-    """Compiles HLO text, a serialized proto, or the file at a `pathlib.Path`.
+    """Compiles HLO or StableHLO, as text, as bytes, or in the file at a `pathlib.Path`.
 
     Args:
         compiler_options: such as {"xla_tensix_grid": "4x4"}, or text as in XLA_FLAGS. They win

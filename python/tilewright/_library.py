@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 from ._error import CODES, Error
 
 T = TypeVar("T")
+PATH = Path(__file__).parent / "lib" / "libtilewright.so"
+WARN = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
 
 
 class CShape(ctypes.Structure):
@@ -52,8 +54,15 @@ _SIGNATURES: dict[str, list[Any]] = {
     "estimate_with": [_ERROR, _OBJECT, POINTER(_OBJECT), c_size_t, _OBJECT, _OUT],
     "summarize": [_ERROR, c_char_p, c_size_t, _OUT],
     "report_print": [_ERROR, _OBJECT, c_char_p, _OBJECT, _OUT],
+    "recording_create": [_ERROR, _OUT],
+    "recording_add": [_ERROR, _OBJECT, _OBJECT],
+    "recording_print": [_ERROR, _OBJECT, c_char_p, c_char_p, _OBJECT, _OUT],
+    "client_create": [_ERROR, _OBJECT, WARN, _DATA, _OUT],
+    "client_set_timing_only": [c_int, _OBJECT, c_int],
+    "client_record": [_ERROR, _OBJECT, _OBJECT, c_int],
     **{f"{kind}_free": [None, _OBJECT]
-       for kind in ("error", "bytes", "cancellation", "compiler", "program", "buffer", "report")},
+       for kind in ("error", "bytes", "cancellation", "compiler", "program", "buffer", "report",
+                    "recording", "client")},
 }
 
 
@@ -66,10 +75,9 @@ def _prefer_pythons_cxx_library() -> None:
 
 
 def _load() -> dict[str, Any]:
-    path = Path(__file__).parent / "lib" / "libtilewright.so"
     try:
         _prefer_pythons_cxx_library()
-        library = ctypes.CDLL(str(path))
+        library = ctypes.CDLL(str(PATH))
     except OSError as error:
         raise ImportError(f"tilewright cannot load its library: {error}\n"
                           "  remedy: install the package with pip") from error
@@ -144,6 +152,10 @@ def cancellable(call: Callable[[Object], T], timeout: float | None = None) -> T:
         c["cancel"](cancellation)
         if worker.is_alive():
             worker.join()
+
+
+def has_plugin() -> bool:
+    return hasattr(ctypes.CDLL(str(PATH)), "GetPjrtApi")
 
 
 def version() -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ctypes import byref, c_char_p, c_int64, c_void_p
 from typing import Any
 
+from . import _client
 from ._library import CShape, Object, c, cancellable, check, make, make_bytes, text
 from ._program import Buffer, Program
 from ._report import Report
@@ -109,6 +110,7 @@ class LocalProgram(Program):
             return [LocalBuffer(Object("buffer", address)) for address in outputs], report
 
         results, report = cancellable(run, timeout)
+        _client.note(report)
         return [x if i in kept else x._read() for i, x in enumerate(results)], _report(report)
 
 

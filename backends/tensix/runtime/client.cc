@@ -40,6 +40,11 @@ class Client {
 
   absl::Status Unload(RunTensors& tensors, DeviceArrays& arrays) {
     for (const int tensor : image_.results) {
+      if (!tensors.keeps_values()) {
+        const std::optional<Literal>& followed = tensors.known(tensor).value;
+        arrays.push_back(followed ? std::make_shared<HostArray>(*followed) : nullptr);
+        continue;
+      }
       RETURN_IF_ERROR(tensors.Detach(tensor, *results_[tensor]));
       arrays.push_back(results_[tensor]);
     }
@@ -79,6 +84,23 @@ class Client {
 
 }  // namespace
 
+MemoryUse MemoryUseOf(const Image& image, const Device& device) {
+  MemoryUse use;
+  use.capacity = device.dram_banks * device.dram_bank_bytes;
+  use.temporary_bytes = image.dram_bytes_per_bank * device.dram_banks;
+  for (const int number : image.arguments) {
+    use.arguments.push_back(StoredFormOf(image.tensors[number]));
+    use.temporary_bytes -= use.arguments.back().bytes;
+  }
+  for (const int number : image.results) {
+    const Tensor& result = image.tensors[number];
+    use.results.push_back(StoredFormOf(result));
+    if (result.kind == Tensor::Kind::kResult) use.temporary_bytes -= use.results.back().bytes;
+  }
+  use.temporary_bytes = std::max<int64_t>(use.temporary_bytes, 0);
+  return use;
+}
+
 absl::Status Execute(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
                      const RunOptions& options, Execution& execution) {
   RETURN_IF_ERROR(CheckCount(runnable.image, arguments.size(), options));
@@ -106,6 +128,7 @@ absl::Status Execute(const Runnable& runnable, absl::Span<const Literal> argumen
     return absl::OkStatus();
   };
   const auto unload = [&](RunTensors& tensors) -> absl::Status {
+    if (!tensors.keeps_values()) return absl::OkStatus();
     ASSIGN_OR_RETURN(execution.result, tensors.Assemble(image.result_shape, image.results));
     return absl::OkStatus();
   };

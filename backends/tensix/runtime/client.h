@@ -10,6 +10,8 @@
 
 namespace tilewright::tensix {
 
+MemoryUse MemoryUseOf(const Image& image, const Device& device);
+
 // Leaves the results in `execution.result_arrays`. An argument is copied only if it is laid out for
 // another program, or if a result takes its place while someone else still reads it.
 absl::Status Execute(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,

@@ -60,13 +60,17 @@ class Executor {
   }
 
   absl::Status Run(const Boundary& boundary) {
-    RETURN_IF_ERROR(Start());
-    RETURN_IF_ERROR(boundary.load(tensors_));
-    RETURN_IF_ERROR(TakeAllSteps(boundary));
-    return options_.timing_only ? absl::OkStatus() : boundary.unload(tensors_);
+    RETURN_IF_ERROR(LoadAndStep(boundary));
+    return boundary.unload(tensors_);
   }
 
  private:
+  absl::Status LoadAndStep(const Boundary& boundary) {
+    RETURN_IF_ERROR(Start());
+    RETURN_IF_ERROR(boundary.load(tensors_));
+    return TakeAllSteps(boundary);
+  }
+
   // Simulating a launch takes the host about as long as this many of the evaluator's steps.
   static constexpr int64_t kStepsPerLaunch = 100;
   static constexpr double kCyclesPerStep = 10'000;
@@ -99,7 +103,7 @@ class Executor {
     Execution unwanted;
     Executor scout(runnable_, options, unwanted);
     scout.profiles_ = profiles_;
-    const absl::Status status = scout.Run(boundary);
+    const absl::Status status = scout.LoadAndStep(boundary);
     const bool is_endless =
         scout.repeats_ > options.limits.steps && unwanted.certainty == Certainty::kExact;
     return is_endless ? status : absl::OkStatus();

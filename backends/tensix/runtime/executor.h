@@ -17,7 +17,7 @@ struct Runnable {
 };
 
 // What a client does before the first step, and after the last. `load` may be called for a second
-// run of time alone, with which the executor looks ahead. `unload` is called only with values.
+// run of time alone, with which the executor looks ahead.
 struct Boundary {
   absl::FunctionRef<absl::Status(RunTensors&)> load;
   absl::FunctionRef<absl::Status(RunTensors&)> unload;

@@ -179,6 +179,7 @@ void Describe(const Runnable& runnable, const Execution& execution, const RunOpt
   const Resources& resources = runnable.target.resources();
   const Device& device = *resources.device;
   report.set_device(absl::StrCat(device.name, " ", resources.grid_x, "x", resources.grid_y));
+  report.set_chips(1);
   report.set_peak_l1_bytes(static_cast<double>(image.peak_l1_bytes));
   report.set_peak_dram_bytes(static_cast<double>(image.dram_bytes_per_bank * device.dram_banks));
   DescribeChip(resources, *report.mutable_chip());

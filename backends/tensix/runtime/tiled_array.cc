@@ -3,11 +3,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "hlo/index/tiling.h"
 #include "xla/host_memory.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
+
+StoredForm StoredFormOf(const Tensor& tensor) {
+  const Placement& placement = tensor.placement;
+  if (!tensor.shape.is_array()) return {};
+  const Tiling tiling = Tiling::Of(tensor.shape);
+  const int64_t padded = RoundUp(tiling.PaddedElements(tensor.shape.dims()), kTileElements);
+  return {.bytes = placement.distribution.places * tensor.bytes_in_each_place(),
+          .layout = absl::StrCat(tiling.ToLayout().ToString(), " ", Name(placement.format), " ",
+                                 placement.distribution.ToString()),
+          .has_clean_padding = placement.zero_padded ||
+                               (tensor.shape.is_static() && padded == tensor.shape.element_count()),
+          .is_exact = !IsBlockFloat(placement.format)};
+}
 
 TiledArray::TiledArray(const Tensor& tensor)
     : tensor_{.name = {}, .shape = tensor.shape, .placement = tensor.placement},

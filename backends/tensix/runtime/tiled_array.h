@@ -8,6 +8,8 @@
 
 namespace tilewright::tensix {
 
+StoredForm StoredFormOf(const Tensor& tensor);
+
 // A tensor's part of each DRAM bank. It lasts from run to run, and each run works in it directly.
 class TiledArray final : public DeviceArray {
  public:

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "flags/version.h"
+#include "flags/xla_flags.h"
+#include "jit/c/handles.h"
+#include "jit/pjrt/handles.h"
+#include "xla/status.h"
+
+namespace tilewright::pjrt {
+namespace {
+
+absl::StatusOr<Client> OwnClient(absl::string_view flags) {
+  Options options;
+  std::vector<std::string> warnings;
+  RETURN_IF_ERROR(ApplyFlags(flags, options, warnings));
+  ASSIGN_OR_RETURN(const Compiler compiler, Compiler::Create("tensix", options));
+  ASSIGN_OR_RETURN(const Cache cache, Cache::Open());
+  const Client client(compiler.WithCache(cache), [](const std::string& warning) {
+    std::fprintf(stderr, "tensix: warning: %s\n", warning.c_str());
+  });
+  for (const std::string& warning : warnings) client.Tell(warning);
+  return client;
+}
+
+// Python passes the address of a tilewright_client, or the error that kept it from making one.
+// Any other caller may pass flags.
+absl::StatusOr<Client> ClientFor(absl::Span<const PJRT_NamedValue> options) {
+  absl::string_view flags;
+  for (const PJRT_NamedValue& option : options) {
+    const absl::string_view name(option.name, option.name_size);
+    if (name == "client" && option.type == PJRT_NamedValue_kInt64)
+      return std::bit_cast<const tilewright_client*>(option.int64_value)->client;
+    if (option.type != PJRT_NamedValue_kString) continue;
+    const absl::string_view text(option.string_value, option.value_size);
+    if (name == "error") return absl::InvalidArgumentError(text);
+    if (name == "flags") flags = text;
+  }
+  return OwnClient(flags);
+}
+
+void CreateClient(PJRT_Client_Create_Args& call) {
+  call.client = new PJRT_Client{ClientFor({call.create_options, call.num_options})};
+  const absl::StatusOr<Client>& core = call.client->core;
+  call.client->description.kind = core.ok() ? core->device_name() : "unusable";
+}
+
+absl::Status Lookup(PJRT_Client& client, int id, PJRT_Device*& device) {
+  if (id != 0) {
+    return Error(absl::StatusCode::kInvalidArgument, "tensix",
+                 absl::StrCat("there is no device ", id), "take one of jax.devices(\"tensix\")");
+  }
+  device = &client.device;
+  return absl::OkStatus();
+}
+
+absl::Status GiveStatistics(PJRT_Device_MemoryStats_Args& call) {
+  RETURN_IF_ERROR(call.device->client.core.status());
+  const MemoryStatistics memory = call.device->client.core->memory();
+  call.bytes_in_use = memory.bytes_in_use;
+  call.peak_bytes_in_use = memory.peak_bytes;
+  call.num_allocs = memory.allocations;
+  call.largest_alloc_size = memory.largest_allocation;
+  call.bytes_limit = memory.capacity;
+  call.peak_bytes_in_use_is_set = call.num_allocs_is_set = call.largest_alloc_size_is_set =
+      call.bytes_limit_is_set = true;
+  call.bytes_reserved_is_set = call.peak_bytes_reserved_is_set =
+      call.bytes_reservable_limit_is_set = call.largest_free_block_bytes_is_set =
+          call.pool_bytes_is_set = call.peak_pool_bytes_is_set = false;
+  return absl::OkStatus();
+}
+
+void FillClientSlots(PJRT_Api& api) {
+  TILEWRIGHT_SLOT(Client_Create, CreateClient);
+  TILEWRIGHT_SLOT(Client_Destroy, [](auto& call) { delete call.client; });
+  TILEWRIGHT_SLOT(Client_PlatformName,
+                  [](auto& call) { Lend("tensix", call.platform_name, call.platform_name_size); });
+  TILEWRIGHT_SLOT(Client_PlatformVersion, [](auto& call) {
+    Lend(kVersion, call.platform_version, call.platform_version_size);
+  });
+  TILEWRIGHT_SLOT(Client_ProcessIndex, [](auto& call) { call.process_index = 0; });
+  TILEWRIGHT_SLOT(Client_Devices, [](auto& call) {
+    LendAll(call.client->devices, call.devices, call.num_devices);
+  });
+  TILEWRIGHT_SLOT(Client_AddressableDevices, [](auto& call) {
+    LendAll(call.client->devices, call.addressable_devices, call.num_addressable_devices);
+  });
+  TILEWRIGHT_SLOT(Client_AddressableMemories, [](auto& call) {
+    LendAll(call.client->memories, call.addressable_memories, call.num_addressable_memories);
+  });
+  TILEWRIGHT_SLOT(Client_LookupDevice,
+                  [](auto& call) { return Lookup(*call.client, call.id, call.device); });
+  TILEWRIGHT_SLOT(Client_LookupAddressableDevice, [](auto& call) {
+    return Lookup(*call.client, call.local_hardware_id, call.addressable_device);
+  });
+  TILEWRIGHT_SLOT(Client_DefaultDeviceAssignment, [](auto& call) {
+    std::fill_n(call.default_assignment, call.default_assignment_size, 0);
+  });
+}
+
+void FillDescriptionSlots(PJRT_Api& api) {
+  TILEWRIGHT_SLOT(DeviceDescription_Id, [](auto& call) { call.id = 0; });
+  TILEWRIGHT_SLOT(DeviceDescription_ProcessIndex, [](auto& call) { call.process_index = 0; });
+  TILEWRIGHT_SLOT(DeviceDescription_Attributes, [](auto& call) {
+    call.attributes = nullptr;
+    call.num_attributes = 0;
+  });
+  TILEWRIGHT_SLOT(DeviceDescription_Kind, [](auto& call) {
+    Lend(call.device_description->kind, call.device_kind, call.device_kind_size);
+  });
+  TILEWRIGHT_SLOT(DeviceDescription_DebugString,
+                  [](auto& call) { Lend("tensix:0", call.debug_string, call.debug_string_size); });
+  TILEWRIGHT_SLOT(DeviceDescription_ToString, [](auto& call) {
+    Lend("TensixDevice(id=0)", call.to_string, call.to_string_size);
+  });
+}
+
+void FillMemorySlots(PJRT_Api& api) {
+  TILEWRIGHT_SLOT(Memory_Id, [](auto& call) { call.id = 0; });
+  TILEWRIGHT_SLOT(Memory_Kind_Id, [](auto& call) { call.kind_id = 0; });
+  TILEWRIGHT_SLOT(Memory_Kind, [](auto& call) { Lend(kMemoryKind, call.kind, call.kind_size); });
+  TILEWRIGHT_SLOT(Memory_DebugString,
+                  [](auto& call) { Lend("DRAM", call.debug_string, call.debug_string_size); });
+  TILEWRIGHT_SLOT(Memory_ToString,
+                  [](auto& call) { Lend("DRAM", call.to_string, call.to_string_size); });
+  TILEWRIGHT_SLOT(Memory_AddressableByDevices, [](auto& call) {
+    LendAll(call.memory->client.devices, call.devices, call.num_devices);
+  });
+}
+
+}  // namespace
+
+void FillDeviceSlots(PJRT_Api& api) {
+  FillClientSlots(api);
+  FillDescriptionSlots(api);
+  FillMemorySlots(api);
+  TILEWRIGHT_SLOT(Device_GetDescription,
+                  [](auto& call) { call.device_description = &call.device->client.description; });
+  TILEWRIGHT_SLOT(Device_IsAddressable, [](auto& call) { call.is_addressable = true; });
+  TILEWRIGHT_SLOT(Device_LocalHardwareId, [](auto& call) { call.local_hardware_id = 0; });
+  TILEWRIGHT_SLOT(Device_AddressableMemories, [](auto& call) {
+    LendAll(call.device->client.memories, call.memories, call.num_memories);
+  });
+  TILEWRIGHT_SLOT(Device_DefaultMemory,
+                  [](auto& call) { call.memory = &call.device->client.memory; });
+  TILEWRIGHT_SLOT(Device_MemoryStats, GiveStatistics);
+}
+
+}  // namespace tilewright::pjrt
