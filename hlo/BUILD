@@ -63,6 +63,16 @@ cc_library(
 )
 
 cc_library(
+    name = "operation_count",
+    srcs = ["operation_count.cc"],
+    hdrs = ["operation_count.h"],
+    deps = [
+        ":hlo",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
     name = "module_reader",
     srcs = ["module_reader.cc"],
     hdrs = ["module_reader.h"],

@@ -23,6 +23,7 @@ cc_library(
     deps = [
         ":messages_proto",
         "//flags:xla_flags",
+        "//hlo:operation_count",
         "//hlo/proto",
         "//jit",
         "//jit/c:handles",

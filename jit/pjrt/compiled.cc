@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "hlo/operation_count.h"
 #include "hlo/proto/writer.h"
 #include "jit/pjrt/messages.pb.h"
 #include "xla/status.h"
@@ -9,14 +10,15 @@
 namespace tilewright::pjrt {
 namespace {
 
-// The first three are XLA's names. All times are simulated.
+// The first four are XLA's names. All times are simulated.
 absl::StatusOr<std::vector<PJRT_NamedValue>> EstimateCosts(const Program& program) {
   Report report;
   RETURN_IF_ERROR(program.Estimate({}, {}, report));
-  double flops = 0;
-  for (const Report::Kernel& kernel : report.kernels()) flops += kernel.matrix_flops();
+  ASSIGN_OR_RETURN(const std::unique_ptr<tilewright::Module> module, program.ReadModule());
+  const OperationCount operations = CountOperations(*module);
   const std::pair<absl::string_view, double> figures[] = {
-      {"flops", flops},
+      {"flops", operations.flops},
+      {"transcendentals", operations.transcendentals},
       {"bytes accessed", report.dram_bytes()},
       {"optimal_seconds", report.roofline_seconds()},
       {"device_seconds", report.device_seconds()},

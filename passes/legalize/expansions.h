@@ -56,6 +56,11 @@ Instruction* ExpandIntegerPower(Builder& b, Instruction& power);
 // random_bits.cc
 Instruction* ExpandRandomBits(Builder& b, Instruction& generator);
 
+// many_states.cc
+// The vector unit has no room for a reducer of many values, so it is applied to whole arrays.
+Instruction* ReduceByHalves(Builder& b, Instruction& reduce);
+Instruction* UnrollWindow(Builder& b, Instruction& reduce);
+
 // reductions.cc
 Instruction* ExpandCumulativeWindow(Builder& b, Instruction& reduce);
 Instruction* ExpandArgmax(Builder& b, Instruction& reduce);

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from ctypes import byref, c_char_p, c_int64, c_void_p
 from typing import Any
+from warnings import warn
 
 from . import _client
 from ._library import CShape, Object, c, cancellable, check, make, make_bytes, text
@@ -90,15 +91,33 @@ class LocalProgram(Program):
             make("buffer", "put", self._program, argument, shape, data.ctypes.data, data.size))
 
     def _estimate(self, given: Mapping[int, Any], timeout: float | None) -> Report:
+        return _report(self._keep_time(given, timeout))
+
+    def _keep_time(self, given: Mapping[int, Any], timeout: float | None) -> Object:
         held = {i: buffer._object() for i, buffer in given.items()}
         inputs = (c_void_p * len(self.argument_shapes))()
         for i, buffer in held.items():
             inputs[i] = buffer.pointer
-        return _report(cancellable(lambda stop: make(
-            "report", "estimate_with", self._program, inputs, len(inputs), stop), timeout))
+        return cancellable(lambda stop: make(
+            "report", "estimate_with", self._program, inputs, len(inputs), stop), timeout)
+
+    def _pretend(self, arguments: Sequence[Any],
+                 timeout: float | None) -> tuple[list[Packed | Buffer], Report]:
+        """A run in a block, or a process, that keeps time alone."""
+        report = self._keep_time({i: self._put(i, x) if isinstance(x, Packed) else x
+                                  for i, x in enumerate(arguments) if self._may_steer(i)}, timeout)
+        _client.note(report)
+        warn("the arrays that a run of time alone gives have no values, and read as zeros",
+             RuntimeWarning)
+        results = [allocate(shape) for shape in self.result_shapes]
+        for result in results:
+            result.data.fill(0)
+        return [*results], _report(report)
 
     def _execute(self, arguments: Sequence[Any], kept: frozenset[int],
                  timeout: float | None) -> tuple[list[Packed | Buffer], Report]:
+        if _client.keeps_time_alone():
+            return self._pretend(arguments, timeout)
         buffers = [(self._put(i, value) if isinstance(value, Packed) else value)._object()
                    for i, value in enumerate(arguments)]
 

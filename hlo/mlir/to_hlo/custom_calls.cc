@@ -16,6 +16,18 @@ Converted Instructed(Conversion& c, Opcode opcode) {
       c.Add({opcode, c.packed_type(), c.operands, AttributesFor(opcode, c.operands, own)}));
 }
 
+// Its dimensions are six lists, in the order of CHLO's attribute.
+Converted RaggedDot(Conversion& c) {
+  AttributeReader own = c.attributes.Within(c.attributes.Find("mhlo.attributes"));
+  std::vector<Dims> lists;
+  for (const Attribute* list : own.Items("ragged_dot_dimension_numbers"))
+    lists.push_back(IntegersIn(*list).value_or(Dims()));
+  if (lists.size() != 6) return c.Invalid("its dimensions are not those of a ragged dot");
+  auto config = std::get<RaggedDotDimensions>(AttributesFor(Opcode::kRaggedDot, c.operands, own));
+  config = {{lists[0], lists[2], lists[1], lists[3], config.dot.precision}, lists[4], lists[5]};
+  return c.ResultsOf(c.Add({Opcode::kRaggedDot, c.packed_type(), c.operands, config}));
+}
+
 // An exact answer is a good approximation. The operands are arrays, and then a scalar for each.
 Converted ApproximateTopK(Conversion& c, const std::vector<Computation*>& comparator) {
   AttributeReader config = c.attributes.Within(c.attributes.Find("mhlo.backend_config"));
@@ -42,6 +54,7 @@ Converted CustomCall(Conversion& c) {
     ASSIGN_OR_RETURN(callees.emplace_back(), c.converter.Function(c.op, symbol->text));
   }
   if (target == "ApproxTopK") return ApproximateTopK(c, callees);
+  if (target == "chlo.ragged_dot") return RaggedDot(c);
   if (absl::ConsumePrefix(&target, "mhlo.")) {
     const std::optional<Opcode> opcode = OpcodeNamed(target);
     if (opcode && (Has(*opcode, kElementwise) || opcode == Opcode::kTopk))

@@ -461,17 +461,23 @@ class GraphBuilder {
     WordsList initial;
     for (int64_t i = 0; i < inputs; ++i) initial.push_back(One(reduce.operand(inputs + i), {}));
     if (IsEmpty(bound)) return initial;
-    WordsList elements;
-    for (int64_t i = 0; i < inputs; ++i)
-      elements.push_back(Guarded(reduce.operand(i), source, initial[i]));
-
     const ElementType type = FirstArray(reduce).type();
     const std::optional<Opcode> opcode = PlainReducer(reduce.callee());
+    // A window's padding counts for nothing, and the initial value counts once, whatever it is.
+    const std::optional<Words> padding =
+        opcode ? Neutral(graph_, *opcode, type, initial[0]) : std::nullopt;
+    WordsList elements;
+    for (int64_t i = 0; i < inputs; ++i)
+      elements.push_back(Guarded(reduce.operand(i), source, padding.value_or(initial[i])));
+
     const std::optional<VectorOp> op = opcode ? CombinerFor(*opcode, type) : std::nullopt;
     if (!op) {
       return ReduceInOrder(graph_, initial, bound, [&](WordsList state) {
         state.insert(state.end(), elements.begin(), elements.end());
-        return ApplyToLanes(graph_, reduce.callee(), state);
+        WordsList next = ApplyToLanes(graph_, reduce.callee(), state);
+        for (int64_t i = 0; i < inputs && !padding && !source.constraints.empty(); ++i)
+          next[i] = Select(graph_, Holds(source.constraints), next[i], state[i]);
+        return next;
       });
     }
     const Words total = {graph_.Reduce(*op, elements[0].low, bound, bound)};

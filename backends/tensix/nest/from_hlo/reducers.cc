@@ -46,6 +46,14 @@ std::optional<Opcode> PlainReducer(const Computation& reducer) {
   return root.opcode();
 }
 
+std::optional<Words> Neutral(Graph& graph, Opcode combiner, ElementType type, Words initial) {
+  using enum Opcode;
+  if (combiner == kMaximum || combiner == kMinimum || combiner == kAnd || combiner == kOr)
+    return initial;
+  if (combiner != kAdd && combiner != kXor && combiner != kMultiply) return std::nullopt;
+  return ScalarConstant(graph, Literal::FromInteger(type, combiner == kMultiply ? 1 : 0));
+}
+
 WordsList ReduceInOrder(Graph& graph, const WordsList& initial, VarSet bound,
                         absl::FunctionRef<WordsList(WordsList)> step) {
   if (bound == 0) return step(initial);

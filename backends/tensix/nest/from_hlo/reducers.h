@@ -17,6 +17,8 @@ WordsList ApplyToLanes(Graph& graph, const Computation& computation, const Words
 
 // The opcode of a reducer that only combines its two parameters.
 std::optional<Opcode> PlainReducer(const Computation& reducer);
+// A value that changes no reduction which starts from `initial`, if one is known.
+std::optional<Words> Neutral(Graph& graph, Opcode combiner, ElementType type, Words initial);
 
 // The state that `step` leaves, once it has run for each value of the `bound` variables in turn.
 WordsList ReduceInOrder(Graph& graph, const WordsList& initial, VarSet bound,

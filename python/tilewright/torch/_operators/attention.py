@@ -1,0 +1,89 @@
+"""Scaled dot-product attention, in the form that becomes one kernel."""
+
+import math
+
+from .._hlo import Value, broadcast_dims
+from .._table import Call, Unsupported, rule
+
+
+def _in_groups(x: Value, groups: int) -> Value:
+    """Splits the heads, so that those which share their keys stand together."""
+    return x.reshape((*x.dims[:-3], groups, x.dims[-3] // groups, *x.dims[-2:]))
+
+
+class _Attention:
+    def __init__(self, query: Value, key: Value, mask: Value | None, is_causal: bool,
+                 scale: float | None) -> None:
+        self.scale = query.dims[-1] ** -0.5 if scale is None else scale
+        self.groups = key.dims[-3] if min(query.rank, key.rank) > 2 and query.dims[-3] > key.dims[-3] else 0
+        kept = 3 if self.groups else 2
+        batch = broadcast_dims(query.dims[:-kept], key.dims[:-kept])
+        self.query, self.key = (x.expand(batch + x.dims[-kept:]) for x in (query, key))
+        self.batch = self.key.rank - 2
+        self.result_dims = self.query.dims[:-1]
+        self.query = self.grouped(self.query)
+        wide = query.widened().type
+        scores = self.query.dot(self.key, self.batch, (self.query.rank - 1, self.batch + 1), wide)
+        scores = scores * self.scale
+        if is_causal:
+            row, column = (query.builder.iota("s32", scores.dims, d) for d in (scores.rank - 2, scores.rank - 1))
+            scores = row.apply("GE", column).select(scores, -math.inf)
+        if mask is not None:
+            mask = self.grouped(mask.expand((*self.result_dims, key.dims[-2])))
+            scores = mask.select(scores, -math.inf) if mask.type == "pred" else scores + mask.to(wide)
+        last = [scores.rank - 1]
+        self.most = scores.reduce("maximum", last, True)
+        weights = (scores - self.most).apply("exponential")
+        self.total = weights.reduce("add", last, True)
+        self.weights = weights / self.total
+        self.may_be_empty = mask is not None
+
+    def grouped(self, x: Value) -> Value:
+        return _in_groups(x, self.groups) if self.groups else x
+
+    def or_zero(self, x: Value) -> Value:
+        """PyTorch gives zeros for a query whose every key is masked."""
+        return self.most.apply("EQ", -math.inf).select(0, x) if self.may_be_empty else x
+
+    def of_values(self, value: Value) -> Value:
+        value = value.expand(self.key.dims[:-1] + value.dims[-1:])
+        y = self.weights.to(value.type).dot(value, self.batch, (self.weights.rank - 1, self.batch))
+        return self.or_zero(y).reshape((*self.result_dims, value.dims[-1]))
+
+
+@rule("scaled_dot_product_attention")
+def _attention(call: Call, query: Value, key: Value, value: Value, attn_mask: Value | None = None,
+               dropout_p: float = 0, is_causal: bool = False, scale: float | None = None,
+               enable_gqa: bool = False) -> Value:
+    if dropout_p:
+        raise Unsupported("it has dropout, as in training; call model.eval() before exporting")
+    return _Attention(query, key, attn_mask, is_causal, scale).of_values(value)
+
+
+@rule("_scaled_dot_product_flash_attention_for_cpu")
+def _with_normalizer(call: Call, query: Value, key: Value, value: Value, dropout_p: float = 0,
+                     is_causal: bool = False, attn_mask: Value | None = None,
+                     scale: float | None = None) -> list[Value]:
+    attention = _Attention(query, key, attn_mask, is_causal, scale)
+    normalizer = attention.or_zero(attention.most + attention.total.apply("log"))
+    return [attention.of_values(value), normalizer.reshape(attention.result_dims)]
+
+
+@rule("_scaled_dot_product_flash_attention_for_cpu_backward")
+def _gradients(call: Call, gradient: Value, query: Value, key: Value, value: Value, result: Value,
+               normalizer: Value, dropout_p: float, is_causal: bool, attn_mask: Value | None = None,
+               scale: float | None = None) -> list[Value]:
+    attention = _Attention(query, key, attn_mask, is_causal, scale)
+    batch = attention.batch
+
+    def rows(x: Value) -> Value:
+        return x.reshape((*x.dims[:batch], math.prod(x.dims[batch:-1]), x.dims[-1]))
+
+    weights = rows(attention.or_zero(attention.weights))
+    gradient = rows(attention.grouped(gradient))
+    of_weights = gradient.dot(value, batch, (batch + 1, batch + 1), weights.type)
+    of_scores = weights * (of_weights - (of_weights * weights).reduce("add", [batch + 1], True))
+    of_scores = (of_scores * attention.scale).to(query.type)
+    return [of_scores.dot(key, batch, (batch + 1, batch)).reshape(query.dims),
+            of_scores.dot(rows(attention.query), batch, (batch, batch)),
+            weights.to(value.type).dot(gradient, batch, (batch, batch))]
