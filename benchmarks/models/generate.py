@@ -24,6 +24,7 @@ MODELS: dict[str, tuple[Network, tuple[int, ...]]] = {
     "mobilenet_v2": (networks.mobilenet_v2, (16, 224, 224, 3)),
     "speech_encoder": (networks.speech_encoder, SPECTROGRAM),
     "switch_decoder": (networks.switch_decoder, (4, 512, 768)),
+    "resnet18": (networks.resnet18, (16, 224, 224, 3)),
     "convnext_tiny": (networks.convnext_tiny, (8, 224, 224, 3)),
     "swin_tiny": (networks.swin_tiny, (8, 224, 224, 3)),
     "mlp_mixer": (networks.mlp_mixer, (16, 224, 224, 3)),

@@ -46,6 +46,24 @@ def mobilenet_v2(weight: Weight, x: Array) -> Array:
     return dense(weight, jax.nn.relu6(convolve(x, 1280)).mean((1, 2)), 1000)
 
 
+def resnet18(weight: Weight, x: Array) -> Array:
+    """The twin of torchvision's. Batch norms are folded to a scale and a shift."""
+
+    def convolve(y: Array, features: int, side: int, stride: int = 1) -> Array:
+        y = jax.lax.conv_general_dilated(
+            y, weight(side, side, y.shape[-1], features), (stride, stride), [(side // 2,) * 2] * 2,
+            dimension_numbers=("NHWC", "HWIO", "NHWC"))
+        return y * weight(features) + weight(features)
+
+    x = jax.lax.reduce_window(jax.nn.relu(convolve(x, 64, 7, 2)), -jnp.inf, jax.lax.max,
+                              (1, 3, 3, 1), (1, 2, 2, 1), [(0, 0), (1, 1), (1, 1), (0, 0)])
+    for features in (64, 64, 128, 128, 256, 256, 512, 512):
+        stride = features // x.shape[-1]
+        y = convolve(jax.nn.relu(convolve(x, features, 3, stride)), features, 3)
+        x = jax.nn.relu(y + (x if stride == 1 else convolve(x, features, 1, stride)))
+    return dense(weight, x.mean((1, 2)), 1000)
+
+
 def speech_encoder(weight: Weight, x: Array, layers: int = 12) -> Array:
     """The shape of Whisper-small's encoder: two convolutions over time, then attention."""
     width = 768

@@ -30,6 +30,10 @@ bool IotaIsExactInBothTypes(const Match& m) {
   return Counts(m[x].type(), count) && Counts(m.root().type(), count);
 }
 
+bool IsNeedlesslyWide(const Instruction& iota) {
+  return iota.type() == ElementType::kS64 && Counts(ElementType::kS32, iota.shape().dim(iota.dimensions()[0]));
+}
+
 }  // namespace
 
 std::vector<Rule> ConversionRules() {
@@ -55,6 +59,16 @@ std::vector<Rule> ConversionRules() {
        .when = IotaIsExactInBothTypes,
        .build = [](const Match& m,
                    Builder& b) { return &b.Iota(m.root().shape(), m[x].dimensions()[0]); }},
+      {.name = "compare-of-wide-iotas",
+       .about = "64-bit iotas, as PyTorch makes its masks of, compare as those of 32 bits do",
+       .from = Op(Opcode::kCompare, Bind(x, Iota()), Bind(y, Iota())),
+       .when = [](const Match& m) { return IsNeedlesslyWide(m[x]) && IsNeedlesslyWide(m[y]); },
+       .build =
+           [](const Match& m, Builder& b) {
+             const Shape narrow = m[x].shape().WithType(ElementType::kS32);
+             Instruction& left = b.Iota(narrow, m[x].dimensions()[0]);
+             return &b.Compare(m.root().get<Comparison>().direction, left, b.Iota(narrow, m[y].dimensions()[0]));
+           }},
       {.name = "bitcast-convert-identity",
        .about = "a bitcast-convert to the same type is its operand",
        .from = Op(Opcode::kBitcastConvert, x),

@@ -205,6 +205,12 @@ Vec Erfc(Vec x) {
   return KeepingNan(x, Where(IsNegative(x), 2.0F - tail, tail).Assuming({.has_short_nan = true}));
 }
 
+Vec ExactGelu(Vec x) {
+  // The normal distribution's log-odds, within 1.7e-3 up to 5.5. Beyond, 1 + erf has no digit left.
+  const Vec slope = Polynomial(AtMost(x * x, 30.25F), {8.678622e-6F, -9.7014884e-4F, 0.075604046F, 1.5934153F});
+  return x * Logistic(x * slope, Accuracy::kOfBf16);
+}
+
 Vec Gelu(Vec x) {
   // The normal distribution, less a half, within 6e-4: a polynomial in the distance to where it
   // ends. With no linear term it stays below a half, so the result lies between 0 and x.

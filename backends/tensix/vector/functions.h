@@ -69,6 +69,7 @@ Vec Tanh(Vec x, Accuracy accuracy);
 Vec Erf(Vec x, Accuracy accuracy);
 Vec Erfc(Vec x);
 Vec Gelu(Vec x);
+Vec ExactGelu(Vec x);
 // x * 2^n, where `rounded` is kWideRounder + n and n is within 250 of zero.
 inline constexpr float kWideRounder = kRounder + 2 * kExponentBias;
 Vec TimesPowerOfTwo(Vec x, Vec rounded);

@@ -150,6 +150,18 @@ TEST_P(FunctionsTest, EveryBf16IsWithinOneUnit) {
   Report("erfc", OfBf16(kErfc), worst, 1, {});
 }
 
+TEST_P(FunctionsTest, ExactGeluIsWithinHalfAStepOfBf16OrWhatItsFormulaLoses) {
+  const Words operands = EveryBf16();
+  const Words results = Of(kExactGelu, Leeway::kRough)({operands});
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const double x = WithoutSubnormal(AsFloat(operands[i]));
+    const double truth = x * (0.5 * std::erfc(-x / std::sqrt(2.0)));
+    const double bound = std::max({std::abs(truth) / 256, std::abs(x) * 0x1p-25, 0x1p-125});
+    ASSERT_TRUE(Distance(AsFloat(results[i]), truth, 23) == 0 || std::abs(AsFloat(results[i]) - truth) <= bound)
+        << x;
+  }
+}
+
 TEST_P(FunctionsTest, GeluIsNearerThanItsRoundedFormula) {
   const Words operands = EveryBf16();
   const Words results = Of(kGelu, Leeway::kRough)({operands});

@@ -127,6 +127,8 @@ Vec OfFunction(VectorFunction function, Accuracy accuracy, Vec a, Vec b, Vec c) 
       return Erfc(a);
     case kGelu:
       return Gelu(a);
+    case kExactGelu:
+      return ExactGelu(a);
     case kSin:
       return Sin(a, accuracy);
     case kCos:

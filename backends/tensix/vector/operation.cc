@@ -22,7 +22,8 @@ const char* Name(VectorFunction function) {
   // clang-format off
   constexpr const char* kNames[] = {
       "exp", "exp2", "exp_minus_one", "log", "log2", "log_plus_one", "logistic", "reciprocal",
-      "sqrt", "rsqrt", "cbrt", "erf", "erfc", "gelu", "sin", "cos", "tan", "asin", "acos", "atan",
+      "sqrt", "rsqrt", "cbrt", "erf", "erfc", "gelu", "exact_gelu", "sin", "cos", "tan", "asin",
+      "acos", "atan",
       "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "f16_to_bits", "bits_to_f16", "divide",
       "remainder", "power", "atan2", "int_multiply", "uint_multiply_high", "int_divide",
       "int_remainder", "uint_divide", "uint_remainder", "divide_by_reciprocal"};

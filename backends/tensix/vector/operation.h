@@ -66,8 +66,9 @@ enum class VectorFunction : uint8_t {
   kRsqrt,
   kCbrt,
   kErf,
-  kErfc,  // Only with the accuracy of bf16, as is kGelu.
+  kErfc,  // Only with the accuracy of bf16, as are the next two.
   kGelu,  // Its tanh form, nearer than rounding that tanh to bf16 leaves it.
+  kExactGelu,
   kSin,
   kCos,
   kTan,

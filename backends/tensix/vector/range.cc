@@ -88,6 +88,7 @@ Range RangeOf(VectorFunction function, absl::Span<const Range> operands) {
     case kErfc:
       return {0, 2, x.may_be_nan};
     case kGelu:
+    case kExactGelu:
       return x.is_finite() ? Range{-1, std::max(x.high, 0.0F), false} : Range{};
     case kReciprocal:
       return {.may_be_nan = x.may_be_nan};

@@ -2,9 +2,10 @@
 
 import itertools
 import math
+import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 Dims = tuple[int, ...]
 Number = bool | int | float | complex
@@ -38,6 +39,7 @@ class Value:
     type: str
     dims: Dims
     reshaped_from: "Value | None" = None
+    repeats: "Value | None" = None  # What it is an expansion of.
 
     @property
     def rank(self) -> int:
@@ -93,6 +95,14 @@ class Value:
     def transpose(self, order: Sequence[int]) -> "Value":
         if list(order) == list(range(self.rank)):
             return self
+        # Kernels fuse better if what a reshape has merged stays apart.
+        parts = _common_factors(self.dims, (self.reshaped_from or self).dims)
+        if parts and max(map(len, parts)) > 1:
+            firsts = [0, *itertools.accumulate(map(len, parts))]
+            apart = self.reshape(itertools.chain(*parts))
+            apart = replace(apart, reshaped_from=None).transpose(
+                [d for whole in order for d in range(firsts[whole], firsts[whole + 1])])
+            return apart.reshape(self.dims[d] for d in order)
         self.builder.lay_out(self, order)
         return self.builder.add("transpose", self.type, [self.dims[d] for d in order], [self],
                                 dimensions=braced(order))
@@ -107,7 +117,8 @@ class Value:
                                 dimensions=braced(place for _, place in kept))
 
     def expand(self, dims: Sequence[int]) -> "Value":
-        return self.broadcast(dims, range(len(dims) - self.rank, len(dims)))
+        expanded = self.broadcast(dims, range(len(dims) - self.rank, len(dims)))
+        return expanded if expanded is self else replace(expanded, repeats=self)
 
     def slice(self, dim: int, start: int, limit: int, step: int = 1) -> "Value":
         if (start, limit, step) == (0, self.dims[dim], 1):
@@ -144,6 +155,20 @@ class Value:
             "dot", type or self.type, dims, [self, other], lhs_batch_dims=braced(range(batch)),
             rhs_batch_dims=braced(range(batch)), lhs_contracting_dims=braced(contracted[:1]),
             rhs_contracting_dims=braced(contracted[1:]))
+
+
+def _common_factors(dims: Dims, others: Dims) -> list[list[int]] | None:
+    """Each of `dims`, cut wherever one of `others` ends. None if the two do not nest."""
+    if 0 in dims:
+        return None
+    ends = {1, *itertools.accumulate(others, operator.mul)}
+    parts = []
+    for before, size in zip([1, *itertools.accumulate(dims, operator.mul)], dims):
+        cuts = [before, *sorted(end for end in ends if before < end < before * size), before * size]
+        if any(later % earlier for earlier, later in itertools.pairwise(cuts)):
+            return None
+        parts.append([later // earlier for earlier, later in itertools.pairwise(cuts)])
+    return parts
 
 
 def broadcast_dims(*shapes: Dims) -> Dims:

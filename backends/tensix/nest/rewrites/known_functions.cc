@@ -17,7 +17,7 @@ using Kind = GraphNode::Kind;
 using enum VectorOp;
 
 // In nodes. A shorter one has nothing to gain, and no framework writes a longer one.
-constexpr size_t kShortestFormula = 8;
+constexpr size_t kShortestFormula = 6;
 constexpr size_t kLongestFormula = 96;
 
 struct KnownFunction {
@@ -39,6 +39,11 @@ constexpr KnownFunction kKnownFunctions[] = {
      [](double x, double) { return 4e-4 * std::abs(x); },
      [](Graph& graph, NodeId x) {
        return graph.Function(VectorFunction::kGelu, {x}, Leeway::kRough);
+     }},
+    {kRoundToBf16, VectorFunction::kErf, [](double x) { return x * (0.5 * std::erfc(-x / std::numbers::sqrt2)); },
+     [](double x, double) { return 2e-7 * std::abs(x); },
+     [](Graph& graph, NodeId x) {
+       return graph.Op(kRoundToBf16, {graph.Function(VectorFunction::kExactGelu, {x}, Leeway::kRough)});
      }},
     {kRoundToBf16, VectorFunction::kExp, [](double x) { return std::erfc(x); },
      [](double, double value) { return 1e-4 * value + std::numeric_limits<float>::min(); },
@@ -62,6 +67,7 @@ std::vector<float> Probes() {
 // Comparisons give 1 and 0. There is no value for an operation that no known formula has.
 std::optional<float> Apply(const GraphNode& node, float a, float b, float c) {
   if (node.Is(VectorFunction::kExp)) return std::exp(a);
+  if (node.Is(VectorFunction::kErf)) return std::erf(a);
   if (node.Is(VectorFunction::kTanh)) return std::tanh(a);
   if (node.Is(VectorFunction::kDivide)) return a / b;
   if (node.Is(VectorFunction::kReciprocal)) return 1 / a;

@@ -6,9 +6,18 @@ from .._hlo import Value, broadcast_dims
 from .._table import Call, Unsupported, rule
 
 
-def _in_groups(x: Value, groups: int) -> Value:
-    """Splits the heads, so that those which share their keys stand together."""
-    return x.reshape((*x.dims[:-3], groups, x.dims[-3] // groups, *x.dims[-2:]))
+def _unrepeated(key: Value, value: Value) -> tuple[Value, Value]:
+    """Many models copy each head of the keys and values for all the queries that share it."""
+    def source(x: Value) -> Value | None:
+        repeated = x.reshaped_from and x.reshaped_from.repeats
+        if not repeated or repeated.rank != x.rank + 1 or x.rank < 3:
+            return None
+        *batch, heads, _, length, width = repeated.dims
+        fits = repeated.dims[-3] == 1 and (*batch, length, width) == x.dims[:-3] + x.dims[-2:]
+        return repeated.reshape((*batch, heads, length, width)) if fits and heads > 1 else None
+
+    keys, values = source(key), source(value)
+    return (keys, values) if keys and values and keys.dims[-3] == values.dims[-3] else (key, value)
 
 
 class _Attention:
@@ -28,22 +37,28 @@ class _Attention:
         if is_causal:
             row, column = (query.builder.iota("s32", scores.dims, d) for d in (scores.rank - 2, scores.rank - 1))
             scores = row.apply("GE", column).select(scores, -math.inf)
+        # PyTorch gives zeros for a query whose every key is masked.
+        self.sees_keys = None
         if mask is not None:
-            mask = self.grouped(mask.expand((*self.result_dims, key.dims[-2])))
+            seen = mask if mask.type == "pred" else mask.apply("NE", -math.inf)
+            self.sees_keys = self.grouped(seen.reduce("or", [mask.rank - 1], True))
+            mask = self.grouped(mask)
             scores = mask.select(scores, -math.inf) if mask.type == "pred" else scores + mask.to(wide)
         last = [scores.rank - 1]
         self.most = scores.reduce("maximum", last, True)
         weights = (scores - self.most).apply("exponential")
         self.total = weights.reduce("add", last, True)
         self.weights = weights / self.total
-        self.may_be_empty = mask is not None
 
     def grouped(self, x: Value) -> Value:
-        return _in_groups(x, self.groups) if self.groups else x
+        """Splits the heads, so that those which share their keys stand together."""
+        if not self.groups or x.rank < 3:
+            return x
+        groups = min(self.groups, x.dims[-3])
+        return x.reshape((*x.dims[:-3], groups, x.dims[-3] // groups, *x.dims[-2:]))
 
     def or_zero(self, x: Value) -> Value:
-        """PyTorch gives zeros for a query whose every key is masked."""
-        return self.most.apply("EQ", -math.inf).select(0, x) if self.may_be_empty else x
+        return x if self.sees_keys is None else self.sees_keys.select(x, 0)
 
     def of_values(self, value: Value) -> Value:
         value = value.expand(self.key.dims[:-1] + value.dims[-1:])
@@ -57,6 +72,7 @@ def _attention(call: Call, query: Value, key: Value, value: Value, attn_mask: Va
                enable_gqa: bool = False) -> Value:
     if dropout_p:
         raise Unsupported("it has dropout, as in training; call model.eval() before exporting")
+    key, value = _unrepeated(key, value)
     return _Attention(query, key, attn_mask, is_causal, scale).of_values(value)
 
 
@@ -64,6 +80,7 @@ def _attention(call: Call, query: Value, key: Value, value: Value, attn_mask: Va
 def _with_normalizer(call: Call, query: Value, key: Value, value: Value, dropout_p: float = 0,
                      is_causal: bool = False, attn_mask: Value | None = None,
                      scale: float | None = None) -> list[Value]:
+    key, value = _unrepeated(key, value)
     attention = _Attention(query, key, attn_mask, is_causal, scale)
     normalizer = attention.or_zero(attention.most + attention.total.apply("log"))
     return [attention.of_values(value), normalizer.reshape(attention.result_dims)]

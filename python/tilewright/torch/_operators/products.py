@@ -6,16 +6,17 @@ from .._hlo import Number, Value
 from .._table import Call, rule
 
 
-def _unflattened(x: Value, kept: int) -> Value:
+def _unflattened(x: Value) -> Value:
     """PyTorch merges leading dimensions for a product. Kernels fuse better if they stay apart."""
-    source = x.reshaped_from
-    if source is None or source.rank <= x.rank or source.dims[-kept:] != x.dims[-kept:]:
-        return x
-    return source
+    dims = (x.reshaped_from or x).dims
+    for leading in range(2, len(dims)):
+        if math.prod(dims[:leading]) == x.dims[0]:
+            return x.reshape(dims[:leading] + x.dims[1:])
+    return x
 
 
 def _rows_by_matrix(x: Value, matrix: Value) -> Value:
-    rows = _unflattened(x, 1)
+    rows = _unflattened(x)
     return rows.dot(matrix, 0, (rows.rank - 1, 0))
 
 
@@ -38,7 +39,9 @@ def _product_with_bias(call: Call, bias: Value, a: Value, b: Value, beta: Number
 
 @rule("bmm")
 def _batched_product(call: Call, a: Value, b: Value) -> Value:
-    apart = [x for x in (_unflattened(a, 2), _unflattened(b, 2)) if x.rank > 3]
+    if b.repeats is not None and b.repeats.dims == b.dims[1:]:
+        return a.dot(b.repeats, 0, (2, 0))
+    apart = [x for x in map(_unflattened, (a, b)) if x.rank > 3]
     batch = apart[0].dims[:-2] if apart else a.dims[:1]
     left, right = (x.reshape(batch + x.dims[1:]) for x in (a, b))
     product = left.dot(right, len(batch), (len(batch) + 1, len(batch)))
