@@ -1,4 +1,7 @@
-exports_files(["jax.md"])
+exports_files([
+    "jax.md",
+    "pytorch.md",
+])
 
 sh_binary(
     name = "update",

@@ -2,6 +2,8 @@ cc_binary(
     name = "time_parser",
     srcs = ["time_parser.cc"],
     deps = [
+        "//hlo:module_reader",
+        "//hlo/mlir",
         "//hlo/text",
         "//xla:file",
     ],

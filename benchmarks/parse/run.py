@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
-"""Times our parser and real XLA's on the same HLO files, in turns, and prints the best of each.
+"""Times our readers and jaxlib's on the same files, in turns, and prints the best of each.
+
+A file that ends in .mlir or .mlirbc is StableHLO, which both turn into HLO.
 
     bazel build //benchmarks/parse:time_parser
     "$XLA_ENV/bin/python" benchmarks/parse/run.py FILE...
 """
 
 import argparse
+import functools
 import subprocess
 import timeit
 from pathlib import Path
@@ -22,8 +25,12 @@ def our_seconds(file: Path) -> float:
 
 
 def xla_seconds(file: Path) -> float:
-    text = file.read_text()
-    return min(timeit.repeat(lambda: _jax.hlo_module_from_text(text), number=1, repeat=RUNS))
+    if file.suffix.startswith(".mlir"):
+        read = functools.partial(_jax.mlir.mlir_module_to_xla_computation, file.read_bytes(),
+                                 use_tuple_args=False, return_tuple=False)
+    else:
+        read = functools.partial(_jax.hlo_module_from_text, file.read_text())
+    return min(timeit.repeat(read, number=1, repeat=RUNS))
 
 
 def main() -> None:

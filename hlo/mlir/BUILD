@@ -26,3 +26,16 @@ cc_library(
         "@system//:absl",
     ],
 )
+
+unit_test(
+    name = "mlir_test",
+    srcs = ["reader_test.cc"],
+    data = ["//tests/fuzz/readers:corpus/stablehlo_bytecode/seed_control"],
+    deps = [
+        "//hlo:module_reader",
+        "//hlo/evaluator",
+        "//hlo/text",
+        "//xla:file",
+        "//xla:limit_table",
+    ],
+)

@@ -23,8 +23,8 @@ void LeaveOut(Functions*&... slots) {
 }
 
 void FillMissingSlots(PJRT_Api& api) {
-  LeaveOut(api.PJRT_Buffer_GetMemoryLayout, api.PJRT_Buffer_UnsafePointer,
-           api.PJRT_Buffer_CopyRawToHost, api.PJRT_Buffer_IncreaseExternalReferenceCount,
+  LeaveOut(api.PJRT_Buffer_GetMemoryLayout, api.PJRT_Buffer_CopyRawToHost,
+           api.PJRT_Buffer_IncreaseExternalReferenceCount,
            api.PJRT_Buffer_DecreaseExternalReferenceCount,
            api.PJRT_Buffer_OpaqueDeviceMemoryDataPointer, api.PJRT_Client_CreateViewOfDeviceBuffer,
            api.PJRT_Client_DmaMap, api.PJRT_Client_DmaUnmap);

@@ -147,6 +147,10 @@ void FillBufferSlots(PJRT_Api& api) {
   });
   TILEWRIGHT_SLOT(Buffer_Device, [](auto& call) { call.device = &call.buffer->client.device; });
   TILEWRIGHT_SLOT(Buffer_Memory, [](auto& call) { call.memory = &call.buffer->client.memory; });
+  // As for any device but the CPU, it tells buffers apart, and leads to nothing on the host.
+  TILEWRIGHT_SLOT(Buffer_UnsafePointer, [](auto& call) {
+    call.buffer_pointer = reinterpret_cast<uintptr_t>(call.buffer);
+  });
   TILEWRIGHT_SLOT(Buffer_IsOnCpu, [](auto& call) { call.is_on_cpu = false; });
   TILEWRIGHT_SLOT(Buffer_ReadyEvent, [](auto& call) { call.event = new PJRT_Event; });
 }

@@ -1,5 +1,7 @@
 #include "passes/layout/choosing.h"
 
+#include <algorithm>
+#include <iterator>
 #include <optional>
 #include <queue>
 #include <tuple>
@@ -33,8 +35,8 @@ class Chooser {
     SetRequiredOrders();
     SetOrdersOfConvolutionsAndHeads();
     Propagate(&Slot::order);
-    ForEachWish([&](int slot, const Matrices& matrices) {
-      SetOrder(slot, matrices.PreferredOrder());
+    ForEachWish([&](const Instruction& product, int64_t operand) {
+      SetOrder(SlotOf(product, operand), WishedOrder(product, operand));
       Propagate(&Slot::order);
     });
     for (int slot = graph_.slot_count(); slot-- > 0;) {
@@ -50,9 +52,11 @@ class Chooser {
       Set(&Slot::tiling, number, slot.may_tile ? std::move(tiling) : slot.order);
       Propagate(&Slot::tiling);
     };
-    ForEachWish([&](int number, const Matrices& matrices) {
+    ForEachWish([&](const Instruction& product, int64_t operand) {
+      const int number = SlotOf(product, operand);
       const Slot& slot = graph_.slot(number);
-      if (!slot.tiling) choose(number, matrices.PreferredTiling(slot.order->order));
+      if (!slot.tiling)
+        choose(number, Matrices::Of(product, operand).PreferredTiling(slot.order->order));
     });
     // Inputs come first, and have the front end's dimensions, before any reshape.
     for (int number = 0; number < graph_.slot_count(); ++number) {
@@ -194,13 +198,30 @@ class Chooser {
     }
   }
 
+  // A dot's result and its first factor have the same rows. If one has ordered them, so does the
+  // other, unless its own order moves whole faces. PyTorch's [tokens, batch, width] often does not.
+  Dims WishedOrder(const Instruction& product, int64_t operand) const {
+    Matrices own = Matrices::Of(product, operand);
+    if (product.opcode() != Opcode::kDot || operand == 1) return own.PreferredOrder();
+    const int64_t counterpart = operand == 0 ? Matrices::kResult : 0;
+    const Dims its_rows = Matrices::Of(product, counterpart).rows;
+    const std::optional<Tiling>& decided = graph_.slot(SlotOf(product, counterpart)).order;
+    if (!decided || own.rows != its_rows || own.rows.empty() ||
+        FillsFaces(own.sizes[own.rows.back()]))
+      return own.PreferredOrder();
+    own.rows.clear();
+    std::ranges::copy_if(decided->order, std::back_inserter(own.rows),
+                         [&](int64_t d) { return std::ranges::count(its_rows, d) > 0; });
+    return own.PreferredOrder();
+  }
+
   // Convolutions and plain dots come before batched dots, which are smaller and less particular.
-  void ForEachWish(absl::FunctionRef<void(int slot, const Matrices&)> wish) const {
+  void ForEachWish(
+      absl::FunctionRef<void(const Instruction& product, int64_t operand)> wish) const {
     for (const bool batched : {false, true}) {
       for (const int64_t operand : kResultAndFactors) {
         for (const Instruction* product : graph_.products()) {
-          const Matrices matrices = Matrices::Of(*product, operand);
-          if (matrices.batch.empty() != batched) wish(SlotOf(*product, operand), matrices);
+          if (Matrices::Of(*product, operand).batch.empty() != batched) wish(*product, operand);
         }
       }
     }

@@ -1,6 +1,5 @@
 """What JAX enables by a platform's name, in lists of its own that the tests try on each version."""
 
-import copy
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -35,14 +34,21 @@ def register(platform: str) -> None:
                                platform, cacheable=False)
 
 
+class _ModuleForTpu:
+    """Stands for the context of a module, and differs only in its platform."""
+
+    platforms = ("tpu",)
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+
 def _as_for_a_tpu(rule: Rule) -> Rule:
     def lower(context: Any, *operands: Any, **parameters: Any) -> Any:
-        ours = context.module_context
-        backend = ours.get_backend()
-        module = copy.copy(ours)
-        module.platforms = ("tpu",)
-        module.get_backend = lambda *_, **__: backend
-        disguised = context.replace(module_context=module)
+        disguised = context.replace(module_context=_ModuleForTpu(context.module_context))
         results = rule(disguised, *operands, **parameters)
         if disguised.tokens_out is not None:
             context.set_tokens_out(disguised.tokens_out)

@@ -57,3 +57,35 @@ filegroup(
         ("newest_jax_test", "newest"),
     ]
 ]
+
+[
+    sh_test(
+        name = name,
+        size = "medium",
+        srcs = ["with_jax.sh"],
+        args = ["tests/python/" + script],
+        data = [
+            script,
+            "//:README.md",
+            "//:scripts/xla-env",
+            "//docs:jax.md",
+            "//docs:pytorch.md",
+            "//flags:version.h",
+            "//python:make_wheel.py",
+            "//python:wheel",
+        ],
+        env = {
+            "NEEDS_PLUGIN": "1" if script == "plugin_test.py" else "",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "VERSIONS": versions,
+        },
+        tags = ["no_sanitizer"],
+    )
+    for name, script, versions in [
+        ("plugin_test", "plugin_test.py", ""),
+        ("newest_plugin_test", "plugin_test.py", "newest"),
+        ("stablehlo_test", "stablehlo_test.py", ""),
+        ("newest_stablehlo_test", "stablehlo_test.py", "newest"),
+        ("torch_test", "torch_test.py", "torch"),
+    ]
+]

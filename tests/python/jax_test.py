@@ -178,7 +178,8 @@ class JitTest(unittest.TestCase):
         self.assertEqual(printed, "2.0\n")
 
     def test_the_manuals_code_runs(self):
-        blocks = re.findall(r"```python\n(.*?)```", Path("docs/jax.md").read_text(), re.DOTALL)
+        page = Path("docs/jax.md").read_text().partition("## tilewright.jit")[2]
+        blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
         names = {}
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             exec("\n".join(blocks), names)

@@ -50,6 +50,19 @@ fuzz_target(
 )
 
 fuzz_target(
+    name = "stablehlo_text",
+    deps = [":module_checks"],
+)
+
+fuzz_target(
+    name = "stablehlo_bytecode",
+    deps = [
+        ":module_checks",
+        "//hlo/mlir",
+    ],
+)
+
+fuzz_target(
     name = "hlo_proto",
     deps = [
         ":field_mutator",
@@ -100,3 +113,5 @@ fuzz_target(
         "//backends/tensix/pins:pins_proto",
     ],
 )
+
+exports_files(["corpus/stablehlo_bytecode/seed_control"])
