@@ -95,11 +95,12 @@ def compare_speed(name: str, case: Case, folders: list[Path]) -> bool:
     if not twins:
         print(f"{name}: no folder has {name}.hlo")
         return False
-    ours = tilewright.torch.estimate(export(case), compiler_options="--xla_tensix_host_fallback=false")
+    ours = tilewright.torch.estimate(export(case),
+                                     compiler_options="--xla_tensix_host_fallback=false")
     jax = tilewright.compile(twins[0]).estimate()
     share = jax.device_seconds / ours.device_seconds
-    print(f"{name:17} {ours.device_seconds * 1e3:7.2f} ms simulated, and {jax.device_seconds * 1e3:7.2f}"
-          f" from JAX: {share:.2f} of its speed", flush=True)
+    print(f"{name:17} {ours.device_seconds * 1e3:7.2f} ms simulated, and"
+          f" {jax.device_seconds * 1e3:7.2f} from JAX: {share:.2f} of its speed", flush=True)
     return share >= LEAST_SHARE
 
 

@@ -20,7 +20,8 @@ double Elements(const Shape& shape) {
 double Applications(const Instruction& x) {
   double taps = 1;
   if (const auto* window = x.attributes_if<Window>()) {
-    for (const WindowDimension& dimension : window->dims) taps *= static_cast<double>(dimension.size);
+    for (const WindowDimension& dimension : window->dims)
+      taps *= static_cast<double>(dimension.size);
   }
   switch (x.opcode()) {
     case kReduce:
@@ -45,10 +46,12 @@ OperationCount CountOf(const Instruction& x, const Counts& of_callees) {
   }
   if (const auto* convolution = x.attributes_if<ConvolutionConfig>()) {
     const Shape& kernel = x.operand(1).shape();
-    const int64_t features = std::max<int64_t>(kernel.dim(convolution->labels.kernel_output_feature), 1);
+    const int64_t features =
+        std::max<int64_t>(kernel.dim(convolution->labels.kernel_output_feature), 1);
     return {2 * Elements(x.shape()) * Elements(kernel) / static_cast<double>(features)};
   }
-  if (InfoOf(x.opcode()).syntax == &syntax::kAccuracy || x.opcode() == kPower || x.opcode() == kAtan2)
+  if (InfoOf(x.opcode()).syntax == &syntax::kAccuracy || x.opcode() == kPower ||
+      x.opcode() == kAtan2)
     return {0, Elements(x.shape())};
   if (Has(x.opcode(), kElementwise) && x.opcode() != kCopy) return {Elements(x.shape())};
   OperationCount all;

@@ -102,6 +102,16 @@ Instruction* DotWithAUnitDimension(Scope& s) {
   return &b.Reshape(product, {sizes[0], sizes[2]});
 }
 
+// As PyTorch makes its masks.
+Instruction* CompareWideIotas(Scope& s) {
+  Builder& b = s.builder();
+  const Shape shape(ElementType::kS64, s.Sizes(2));
+  Instruction& rows = b.Iota(shape, 0);
+  const auto direction =
+      s.random().Choose({Comparison::Direction::kGe, Comparison::Direction::kNe});
+  return &b.Compare(direction, rows, b.Iota(shape, 1));
+}
+
 }  // namespace
 
 absl::Span<const WeightedRecipe> IdiomRecipes() {
@@ -109,6 +119,7 @@ absl::Span<const WeightedRecipe> IdiomRecipes() {
       {14, WithConstants},   {2, WithNegation},     {2, SelectAmongPredicates},
       {2, ConvertTwice},     {16, MoveWhatIsKnown}, {1, PadTwice},
       {2, ConcatenateAlike}, {1, RepeatAndMerge},   {1, DotWithAUnitDimension},
+      {1, CompareWideIotas},
   };
   return kRecipes;
 }

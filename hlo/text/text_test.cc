@@ -206,7 +206,7 @@ TEST(TextTest, RefusesBadFiles) {
   EXPECT_THAT(Refusal(""), HasSubstr("holds no module"));
   EXPECT_THAT(Refusal(WholeLanguage() + "HloModule again"), HasSubstr("--split-input-file"));
   EXPECT_THAT(Refusal("module @jit_f attributes {} {\n  func.func public @main() {"),
-              HasSubstr("as_text(dialect=\"hlo\")"));
+              HasSubstr("cut short"));
   std::string doubling = "t0 = () tuple()";
   for (int i = 0; i < 60; ++i)
     absl::StrAppend(&doubling, " t", i + 1, " = tuple(t", i, ", t", i, ")");

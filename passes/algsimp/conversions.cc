@@ -31,7 +31,8 @@ bool IotaIsExactInBothTypes(const Match& m) {
 }
 
 bool IsNeedlesslyWide(const Instruction& iota) {
-  return iota.type() == ElementType::kS64 && Counts(ElementType::kS32, iota.shape().dim(iota.dimensions()[0]));
+  return iota.type() == ElementType::kS64 &&
+         Counts(ElementType::kS32, iota.shape().dim(iota.dimensions()[0]));
 }
 
 }  // namespace
@@ -67,7 +68,8 @@ std::vector<Rule> ConversionRules() {
            [](const Match& m, Builder& b) {
              const Shape narrow = m[x].shape().WithType(ElementType::kS32);
              Instruction& left = b.Iota(narrow, m[x].dimensions()[0]);
-             return &b.Compare(m.root().get<Comparison>().direction, left, b.Iota(narrow, m[y].dimensions()[0]));
+             return &b.Compare(m.root().get<Comparison>().direction, left,
+                               b.Iota(narrow, m[y].dimensions()[0]));
            }},
       {.name = "bitcast-convert-identity",
        .about = "a bitcast-convert to the same type is its operand",

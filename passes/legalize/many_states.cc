@@ -44,8 +44,8 @@ Instruction* ReduceByHalves(Builder& b, Instruction& reduce) {
   int64_t rows = Product(dims) / columns;
   Values left;
   for (int64_t i = 0; i < InputsOf(reduce); ++i) {
-    left.push_back(
-        &b.Reshape(b.Transpose(reduce.operand(i), Join(reduce.dimensions(), kept)), {rows, columns}));
+    left.push_back(&b.Reshape(b.Transpose(reduce.operand(i), Join(reduce.dimensions(), kept)),
+                              {rows, columns}));
   }
   Values total = Initial(b, reduce, {1, columns});
   for (; rows > 0; rows /= 2) {
@@ -68,13 +68,16 @@ Instruction* UnrollWindow(Builder& b, Instruction& reduce) {
     tap_count *= static_cast<double>(w.size);
     padding.dims.push_back({w.padding_low, w.padding_high, w.base_dilation - 1});
   }
-  if (!HasManyStates(reduce) || tap_count > kMostTaps || reduce.shape().byte_size() == 0) return nullptr;
+  if (!HasManyStates(reduce) || tap_count > kMostTaps || reduce.shape().byte_size() == 0)
+    return nullptr;
   const Dims& sizes = reduce.shape().elements()[0].dims();
   Values padded;
   for (int64_t i = 0; i < InputsOf(reduce); ++i)
     padded.push_back(&b.Pad(reduce.operand(i), reduce.operand(InputsOf(reduce) + i), padding));
-  Instruction& everywhere = b.FullInteger(Shape(ElementType::kPred, reduce.operand(0).shape().dims()), 1);
-  Instruction& is_element = b.Pad(everywhere, b.FullInteger(Shape(ElementType::kPred, {}), 0), padding);
+  Instruction& everywhere =
+      b.FullInteger(Shape(ElementType::kPred, reduce.operand(0).shape().dims()), 1);
+  Instruction& is_element =
+      b.Pad(everywhere, b.FullInteger(Shape(ElementType::kPred, {}), 0), padding);
 
   Values total = Initial(b, reduce, sizes);
   Dims tap(taps.size(), 0);

@@ -17,9 +17,7 @@ _recordings: list[Object] = []
 _blocks_of_time_alone = 0
 
 
-@WARN
-def _warn(warning: bytes, _: object) -> None:
-    warnings.warn(text(warning), RuntimeWarning, stacklevel=2)
+_warn = WARN(lambda warning, _: warnings.warn(text(warning), RuntimeWarning, stacklevel=2))
 
 
 def start(cache_folder: str | None) -> Object:

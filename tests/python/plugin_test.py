@@ -29,7 +29,8 @@ X = np.random.default_rng(0).normal(size=(6, 6)).astype(np.float32)
 
 def script(code, folder=None, **variables):
     """Runs in a process of its own, with no import of ours."""
-    return subprocess.run([sys.executable, "-c", "import jax, jax.numpy as jnp\n" + textwrap.dedent(code)],
+    return subprocess.run([sys.executable, "-c",
+                           "import jax, jax.numpy as jnp\n" + textwrap.dedent(code)],
                           env=os.environ | variables, cwd=folder, capture_output=True, text=True)
 
 
@@ -51,14 +52,16 @@ class AgreementTest(unittest.TestCase):
     def test_random_numbers(self):
         def draw():
             a, b, c = jax.random.split(jax.random.key(1), 3)
-            return jax.random.normal(a, (40,)), jax.random.randint(b, (9,), 0, 99), jax.random.permutation(c, 20)
+            return (jax.random.normal(a, (40,)), jax.random.randint(b, (9,), 0, 99),
+                    jax.random.permutation(c, 20))
         self.assert_agrees(draw)
 
     def test_linear_algebra(self):
         la = jnp.linalg
         self.assert_agrees(lambda: [
-            la.inv(X), la.det(X), la.qr(X), la.svdvals(X), la.eigvalsh(X), la.eigvals(X), la.pinv(X),
-            la.cholesky(X @ X.T), la.lstsq(X, X[0])[0], jax.vmap(la.eigvals)(X.reshape(4, 3, 3))], 1e-3)
+            la.inv(X), la.det(X), la.qr(X), la.svdvals(X), la.eigvalsh(X), la.eigvals(X),
+            la.pinv(X), la.cholesky(X @ X.T), la.lstsq(X, X[0])[0],
+            jax.vmap(la.eigvals)(X.reshape(4, 3, 3))], 1e-3)
 
     @unittest.skipUnless(importlib.util.find_spec("flax"), "no Flax installs beside this JAX")
     def test_a_training_loop(self):
@@ -69,7 +72,8 @@ class AgreementTest(unittest.TestCase):
             @nn.compact
             def __call__(self, x):
                 x = nn.max_pool(nn.relu(nn.Conv(8, (3, 3))(x)), (2, 2), (2, 2))
-                return nn.Dense(4)(nn.Dropout(0.1, deterministic=False)(nn.LayerNorm()(x.reshape(len(x), -1))))
+                x = nn.LayerNorm()(x.reshape(len(x), -1))
+                return nn.Dense(4)(nn.Dropout(0.1, deterministic=False)(x))
 
         def train():
             key, model, optimizer = jax.random.key(0), Network(), optax.adamw(1e-2, eps=1e-4)
@@ -78,8 +82,9 @@ class AgreementTest(unittest.TestCase):
 
             @jax.jit
             def step(weights, state, key):
-                loss, gradient = jax.value_and_grad(lambda w: optax.softmax_cross_entropy_with_integer_labels(
-                    model.apply(w, x, rngs={"dropout": key}), labels).mean())(weights)
+                loss, gradient = jax.value_and_grad(
+                    lambda w: optax.softmax_cross_entropy_with_integer_labels(
+                        model.apply(w, x, rngs={"dropout": key}), labels).mean())(weights)
                 updates, state = optimizer.update(gradient, state, weights)
                 return optax.apply_updates(weights, updates), state, loss
 
@@ -98,7 +103,8 @@ class AgreementTest(unittest.TestCase):
             return cache, jnp.argmax(jnp.roll(table, 1, 0) @ (jax.nn.softmax(scores) @ cache))
 
         def decode():
-            table, cache, tokens = jax.random.normal(jax.random.key(2), (50, 32)), jnp.zeros((64, 32)), [jnp.int32(3)]
+            table, cache, tokens = jax.random.normal(jax.random.key(2),
+                                                     (50, 32)), jnp.zeros((64, 32)), [jnp.int32(3)]
             for position in range(8):
                 old = cache
                 cache, token = jax.jit(step, donate_argnums=1)(table, cache, tokens[-1], position)
@@ -112,11 +118,14 @@ class ArraysTest(unittest.TestCase):
     def test_every_type_and_stride_comes_back(self):
         odd = np.zeros(3, [("a", "i1"), ("b", "f4")])
         odd["b"] = 1, 2, 3
-        arrays = [X.T, X[::-2, 1], np.broadcast_to(X[0], (3, 6)), odd["b"], np.float32(2), X > 0, X + 1j * X.T]
-        arrays += [(X * 2).astype(t) for t in (jnp.bfloat16, jnp.float8_e4m3fn, jnp.int4, np.int8, np.float16)]
+        arrays = [X.T, X[::-2, 1], np.broadcast_to(X[0], (3, 6)), odd["b"], np.float32(2), X > 0,
+                  X + 1j * X.T]
+        arrays += [(X * 2).astype(t)
+                   for t in (jnp.bfloat16, jnp.float8_e4m3fn, jnp.int4, np.int8, np.float16)]
         for array in arrays:
             placed = jax.device_put(array)
-            for back in (placed, jax.jit(lambda x: x.reshape(-1))(placed), jax.device_put(placed, CPU)):
+            for back in (placed, jax.jit(lambda x: x.reshape(-1))(placed),
+                         jax.device_put(placed, CPU)):
                 self.assertEqual(np.asarray(back).tobytes(), np.asarray(array).tobytes())
 
     def test_narrowed_weights_keep_their_values(self):
@@ -140,8 +149,9 @@ class ArraysTest(unittest.TestCase):
     def test_running_out_of_memory_says_what_fills_it(self):
         with tilewright.profile(timing_only=True):
             held = [jnp.zeros((1 << 15, 1 << 15)) for _ in range(2)]
-            with self.assertRaisesRegex((jax.errors.JaxRuntimeError, ValueError),
-                                        r"(?s)RESOURCE_EXHAUSTED.*8.0 GiB in 2 arrays of f32\[32768,32768\]"):
+            with self.assertRaisesRegex(
+                    (jax.errors.JaxRuntimeError, ValueError),
+                    r"(?s)RESOURCE_EXHAUSTED.*8.0 GiB in 2 arrays of f32\[32768,32768\]"):
                 held[0] + 1
             held.pop().delete()
             held[0] + 1
@@ -156,11 +166,14 @@ class ArraysTest(unittest.TestCase):
 class ProgramsTest(unittest.TestCase):
     def test_ahead_of_time(self):
         shape = jax.ShapeDtypeStruct((96, 128), jnp.float32)
-        compiled = jax.jit(lambda x: x + jnp.tanh(x @ x.T) @ x, donate_argnums=0).lower(shape).compile()
+        compiled = jax.jit(lambda x: x + jnp.tanh(x @ x.T) @ x,
+                           donate_argnums=0).lower(shape).compile()
         costs, memory = compiled.cost_analysis(), compiled.memory_analysis()
-        self.assertEqual((costs["flops"], costs["transcendentals"]), (4 * 96 * 96 * 128 + 96 * 128, 96 * 96))
+        self.assertEqual((costs["flops"], costs["transcendentals"]),
+                         (4 * 96 * 96 * 128 + 96 * 128, 96 * 96))
         self.assertGreater(costs["device_seconds"], costs["optimal_seconds"])
-        self.assertEqual({memory.argument_size_in_bytes, memory.alias_size_in_bytes}, {4 * 96 * 128})
+        self.assertEqual({memory.argument_size_in_bytes, memory.alias_size_in_bytes},
+                         {4 * 96 * 128})
         self.assertIn("tanh", compiled.as_text())
         again = serialize_executable.deserialize_and_load(*serialize_executable.serialize(compiled))
         np.testing.assert_array_equal(again(jnp.ones(shape.shape)), compiled(jnp.ones(shape.shape)))
@@ -196,9 +209,11 @@ class ProgramsTest(unittest.TestCase):
             np.asarray(jnp.exp(x))
         square(x)
         report = profile.report
-        self.assertEqual({p["module"]: p["runs"] for p in report.programs}, {"jit__lambda": 3, "jit_exp": 1})
+        self.assertEqual({p["module"]: p["runs"] for p in report.programs},
+                         {"jit__lambda": 3, "jit_exp": 1})
         self.assertEqual(sum(kernel["cycles"] for kernel in report.kernels), report.cycles)
-        self.assertEqual({p["name"]: p["transfers"] for p in report.time_parts if p["transfers"]}, {"results": 1})
+        self.assertEqual({p["name"]: p["transfers"] for p in report.time_parts if p["transfers"]},
+                         {"results": 1})
         self.assertIn("plugin_test.py", report.kernels[0]["python_line"])
         self.assertIn("jit_exp/", report.to_html())
 
@@ -207,7 +222,8 @@ class ProgramsTest(unittest.TestCase):
             with tilewright.profile(**options) as profile, warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 trips = jnp.int32(2) + 3
-                y = jax.jit(lambda n, x: jax.lax.fori_loop(0, n, lambda _, v: v @ v, x))(trips, jnp.eye(64))
+                y = jax.jit(lambda n, x: jax.lax.fori_loop(0, n, lambda _, v: v @ v,
+                                                           x))(trips, jnp.eye(64))
                 return int(trips), profile.report.cycles, float(y[0, 0])
 
         (trips, cycles, value), alone = run(), run(timing_only=True)
@@ -233,15 +249,17 @@ class ProcessTest(unittest.TestCase):
     def test_a_broken_library_does_not_stop_the_cpu(self):
         shutil.copytree(Path(tilewright.__file__).parent.parent, self.folder / "site")
         (self.folder / "site/tilewright/lib/libtilewright.so").write_bytes(b"broken")
-        self.assertEqual(script("print(jnp.ones(2).sum())", PYTHONPATH=str(self.folder / "site")).stdout, "2.0\n")
+        self.assertEqual(script("print(jnp.ones(2).sum())",
+                                PYTHONPATH=str(self.folder / "site")).stdout, "2.0\n")
 
     def test_a_whole_script_on_time_alone_with_a_lasting_cache(self):
         def run():
-            done = script("x = jnp.ones((8192, 8192), jnp.bfloat16); print(float((x @ x).sum()))", self.folder,
-                          JAX_PLATFORMS="tensix", TILEWRIGHT_TIMING_ONLY="1", TILEWRIGHT_REPORT="run.json",
-                          JAX_COMPILATION_CACHE_DIR="cache")
+            done = script("x = jnp.ones((8192, 8192), jnp.bfloat16); print(float((x @ x).sum()))",
+                          self.folder, JAX_PLATFORMS="tensix", TILEWRIGHT_TIMING_ONLY="1",
+                          TILEWRIGHT_REPORT="run.json", JAX_COMPILATION_CACHE_DIR="cache")
             self.assertIn("read as zeros", done.stderr)
-            entries = {file: file.stat().st_ino for file in (self.folder / "cache").rglob("*") if file.is_file()}
+            entries = {file: file.stat().st_ino
+                       for file in (self.folder / "cache").rglob("*") if file.is_file()}
             return json.loads((self.folder / "run.json").read_text())["device_seconds"], entries
 
         seconds, entries = run()
@@ -251,7 +269,8 @@ class ProcessTest(unittest.TestCase):
 
     def test_the_manual(self):
         for page, end in (("README.md", "## Speed"), ("docs/jax.md", "## tilewright.jit")):
-            blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text().partition(end)[0], re.DOTALL)
+            blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text().partition(end)[0],
+                                re.DOTALL)
             done = script("".join(blocks), self.folder, JAX_PLATFORMS="tensix")
             self.assertTrue(blocks)
             self.assertEqual(done.returncode, 0, done.stderr)

@@ -22,27 +22,35 @@ def pool(x):
 
 def capturing(x):
     y = lax.while_loop(lambda s: s[0] < 3, lambda s: (s[0] + 1, s[1] * x), (0, x))[1]
-    return lax.switch(jnp.argmax(x) % 3, [lambda: y, lambda: x + 1, lambda: lax.cond(y[0, 0] > 0, lambda: x, lambda: -y)])
+    return lax.switch(jnp.argmax(x) % 3, [lambda: y, lambda: x + 1,
+                                          lambda: lax.cond(y[0, 0] > 0, lambda: x, lambda: -y)])
 
 
 PROGRAMS = {
-    "movement": lambda x: (x[1:5:2, ::-1], lax.pad(x, 1.0 + x[0, 0], [(1, -1, 2), (0, 1, 0)]), jnp.tile(x.T, (2, 1, 1)),
-                           lax.dynamic_update_slice(x, lax.dynamic_slice(x, (1, 2), (2, 2)), (3, 4))),
-    "indexing": lambda x: (jnp.take_along_axis(x, jnp.argsort(x), 1), x.at[jnp.array([1, 1])].add(x[:2]),
-                           lax.top_k(x, 3), lax.approx_min_k(x, 2, 0)),
+    "movement": lambda x: (x[1:5:2, ::-1], lax.pad(x, 1.0 + x[0, 0], [(1, -1, 2), (0, 1, 0)]),
+                           jnp.tile(x.T, (2, 1, 1)),
+                           lax.dynamic_update_slice(x, lax.dynamic_slice(x, (1, 2), (2, 2)),
+                                                    (3, 4))),
+    "indexing": lambda x: (jnp.take_along_axis(x, jnp.argsort(x), 1),
+                           x.at[jnp.array([1, 1])].add(x[:2]), lax.top_k(x, 3),
+                           lax.approx_min_k(x, 2, 0)),
     "products": lambda x: (jnp.einsum("ab,ac->abc", x, x, precision="highest"),
                            lax.dot(x, x.T, precision=lax.DotAlgorithmPreset.F32_F32_F32),
-                           lax.conv_general_dilated(x[None], x.reshape(4, 3, 4), (2,), [(1, 2)], (2,), (3,),
-                                                    feature_group_count=2)),
+                           lax.conv_general_dilated(x[None], x.reshape(4, 3, 4), (2,), [(1, 2)],
+                                                    (2,), (3,), feature_group_count=2)),
     "windows": lambda x: (jnp.cumsum(x, 1), pool(x), jax.grad(lambda v: pool(v).sum())(x)),
     "control": lambda x: (capturing(x), lax.optimization_barrier((x, x + 1)),
                           lax.composite(lambda v, by: v * by, "my.scale")(x, by=3)),
-    "types": lambda x: (lax.reduce_precision(x, 5, 4), x.view(jnp.int16), jnp.fft.rfft(x) * (1 + 2j), jnp.isinf(x),
-                        (x * 3).astype(jnp.int4).astype(int), jnp.clip(x, -jnp.inf, 0.5), x[0, 0] * MANY,
-                        jnp.where(MANY > 0, x[0, 0], 1), np.array([-8, 7], jnp.int4).astype(int) + x[0, 0]),
-    "decompositions": lambda x: (jnp.linalg.cholesky(x @ x.T), *jnp.linalg.qr(x), jnp.linalg.solve(x[:, :6], x)),
+    "types": lambda x: (lax.reduce_precision(x, 5, 4), x.view(jnp.int16),
+                        jnp.fft.rfft(x) * (1 + 2j), jnp.isinf(x),
+                        (x * 3).astype(jnp.int4).astype(int), jnp.clip(x, -jnp.inf, 0.5),
+                        x[0, 0] * MANY, jnp.where(MANY > 0, x[0, 0], 1),
+                        np.array([-8, 7], jnp.int4).astype(int) + x[0, 0]),
+    "decompositions": lambda x: (jnp.linalg.cholesky(x @ x.T), *jnp.linalg.qr(x),
+                                 jnp.linalg.solve(x[:, :6], x)),
     "random": lambda x: jax.random.normal(jax.random.key(3), x.shape, x.dtype) + x,
-    "functions": lambda x: [f(x / 4) for f in (jnp.arcsin, jnp.arctan, jnp.sinh, jnp.arctanh, lax.erf, jnp.square)],
+    "functions": lambda x: [f(x / 4) for f in (jnp.arcsin, jnp.arctan, jnp.sinh, jnp.arctanh,
+                                               lax.erf, jnp.square)],
 }
 
 POSITIVE = np.geomspace(1e-3, 1e4, 400)
@@ -66,10 +74,12 @@ def forms_of(function, *arguments, platform="tpu"):
     return {
         "text": text,
         "text without locations": lowered.as_text(),
-        "generic": lowered.compiler_ir().operation.get_asm(print_generic_op_form=True, enable_debug_info=True,
+        "generic": lowered.compiler_ir().operation.get_asm(print_generic_op_form=True,
+                                                           enable_debug_info=True,
                                                            use_local_scope=True),
         "bytecode": _jax.mlir.serialize_portable_artifact(text, "1.13.0", True),
-        "export": bytes(jax.export.export(jax.jit(function), platforms=[platform])(*arguments).serialize()),
+        "export": bytes(jax.export.export(jax.jit(function),
+                                          platforms=[platform])(*arguments).serialize()),
     }
 
 
@@ -99,7 +109,8 @@ class StableHloTest(unittest.TestCase):
     def test_next_after_is_exact(self):
         values = np.float32([0, -0.0, 1, -1, 3e38, np.inf, -np.inf, np.nan])
         a, b = (x.ravel() for x in np.meshgrid(values, values))
-        np.testing.assert_array_equal(run(jax.jit(lax.nextafter).lower(a, b).as_text(), a, b)[0], np.nextafter(a, b))
+        np.testing.assert_array_equal(run(jax.jit(lax.nextafter).lower(a, b).as_text(), a, b)[0],
+                                      np.nextafter(a, b))
 
     def test_kernels_name_their_scopes_and_lines(self):
         def layer(x):
@@ -123,7 +134,8 @@ class StableHloTest(unittest.TestCase):
         shape = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 4"), np.float32)
         exported = jax.export.export(jax.jit(functools.partial(jnp.sum, axis=0)))(shape)
         for module in (bytes(exported.serialize()), exported.mlir_module()):
-            with self.assertRaisesRegex(tilewright.Error, "remedy: export the program with fixed sizes"):
+            with self.assertRaisesRegex(tilewright.Error,
+                                        "remedy: export the program with fixed sizes"):
                 tilewright.compile(module)
 
 

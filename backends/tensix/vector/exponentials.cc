@@ -207,7 +207,8 @@ Vec Erfc(Vec x) {
 
 Vec ExactGelu(Vec x) {
   // The normal distribution's log-odds, within 1.7e-3 up to 5.5. Beyond, 1 + erf has no digit left.
-  const Vec slope = Polynomial(AtMost(x * x, 30.25F), {8.678622e-6F, -9.7014884e-4F, 0.075604046F, 1.5934153F});
+  const Vec slope =
+      Polynomial(AtMost(x * x, 30.25F), {8.678622e-6F, -9.7014884e-4F, 0.075604046F, 1.5934153F});
   return x * Logistic(x * slope, Accuracy::kOfBf16);
 }
 

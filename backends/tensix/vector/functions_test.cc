@@ -157,7 +157,8 @@ TEST_P(FunctionsTest, ExactGeluIsWithinHalfAStepOfBf16OrWhatItsFormulaLoses) {
     const double x = WithoutSubnormal(AsFloat(operands[i]));
     const double truth = x * (0.5 * std::erfc(-x / std::sqrt(2.0)));
     const double bound = std::max({std::abs(truth) / 256, std::abs(x) * 0x1p-25, 0x1p-125});
-    ASSERT_TRUE(Distance(AsFloat(results[i]), truth, 23) == 0 || std::abs(AsFloat(results[i]) - truth) <= bound)
+    ASSERT_TRUE(Distance(AsFloat(results[i]), truth, 23) == 0 ||
+                std::abs(AsFloat(results[i]) - truth) <= bound)
         << x;
   }
 }

@@ -49,15 +49,17 @@ class _Runner:
         translation, program = self._programs[signature]
         tensors = [x for x in inputs if isinstance(x, torch.Tensor)] + translation.constants
         results = iter(program.execute([_to_numpy(x) for x in tensors]).results)
-        return [_to_torch(next(results), x) if isinstance(x, Value) else x for x in translation.outputs]
+        return [_to_torch(next(results), x) if isinstance(x, Value) else x
+                for x in translation.outputs]
 
 
 def backend(graph: GraphModule, examples: Sequence[Any],
             options: Mapping[str, object] | None = None) -> Callable[..., Any]:
     """PyTorch finds this by the name "tilewright". `options` are Tilewright's compiler options."""
-    sources = [getattr(node.meta.get("grapharg"), "source", None)
-               for node in graph.graph.find_nodes(op="placeholder")]
-    names = [source.name() if callable(source.name) else source.name for source in filter(None, sources)]
+    sources: list[Any] = [getattr(node.meta.get("grapharg"), "source", None)
+                          for node in graph.graph.find_nodes(op="placeholder")]
+    names = [source.name() if callable(source.name) else source.name
+             for source in sources if source is not None]
 
     def compile_graph(name: str, aten: GraphModule, inputs: Sequence[Any]) -> Any:
         has_names = name == "forward" and len(names) == len(inputs)

@@ -13,7 +13,7 @@ from ._translate import check_operators, decompositions, path_of, translate
 
 
 def to_hlo(exported: ExportedProgram) -> str:
-    """The module, for `hlo-run` and the other tools. Weights, buffers and inputs are its arguments."""
+    """The module, for our tools. Weights, buffers and inputs are its arguments."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # PyTorch's own, about its insides.
         core = exported.run_decompositions(decompositions())
@@ -28,4 +28,5 @@ def to_hlo(exported: ExportedProgram) -> str:
 
 def estimate(exported: ExportedProgram, *, compiler_options: Options | None = None) -> Report:
     """Keeps time alone. The model may have been built and exported on the device "meta"."""
-    return compile(to_hlo(exported), compiler_options=compiler_options, file_name="forward").estimate()
+    return compile(to_hlo(exported), compiler_options=compiler_options,
+                   file_name="forward").estimate()

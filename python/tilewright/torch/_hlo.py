@@ -72,7 +72,8 @@ class Value:
         """By this predicate. One of the two must be a value."""
         both = self.builder.alike(on_true, on_false)
         dims = broadcast_dims(self.dims, both[0].dims)
-        return self.builder.add("select", both[0].type, dims, [x.expand(dims) for x in (self, *both)])
+        return self.builder.add("select", both[0].type, dims,
+                                [x.expand(dims) for x in (self, *both)])
 
     def to(self, type: str) -> "Value":
         if type == self.type:
@@ -134,7 +135,8 @@ class Value:
             return self
         dims = [size + low + high + max(size - 1, 0) * inner
                 for size, (low, high, inner) in zip(self.dims, edges)]
-        return self.builder.add("pad", self.type, dims, [self, self.builder.full(self.type, (), value)],
+        return self.builder.add("pad", self.type, dims,
+                                [self, self.builder.full(self.type, (), value)],
                                 padding="x".join("_".join(map(str, edge)) for edge in edges))
 
     def reduce(self, opcode: str, dims: Iterable[int], keep: bool = False) -> "Value":
@@ -145,9 +147,11 @@ class Value:
             "reduce", self.type, (n for d, n in enumerate(self.dims) if d not in dims),
             [self, self.builder.full(self.type, (), initial)], dimensions=braced(dims),
             to_apply=self.builder.combiner(opcode, self.type))
-        return reduced.reshape(1 if d in dims else n for d, n in enumerate(self.dims)) if keep else reduced
+        with_ones = (1 if d in dims else n for d, n in enumerate(self.dims))
+        return reduced.reshape(with_ones) if keep else reduced
 
-    def dot(self, other: "Value", batch: int, contracted: tuple[int, int], type: str = "") -> "Value":
+    def dot(self, other: "Value", batch: int, contracted: tuple[int, int],
+            type: str = "") -> "Value":
         """The first `batch` dimensions of the two go together."""
         dims = [n for d, n in enumerate(self.dims) if d != contracted[0]]
         dims += [n for d, n in enumerate(other.dims) if d >= batch and d != contracted[1]]
@@ -172,7 +176,7 @@ def _common_factors(dims: Dims, others: Dims) -> list[list[int]] | None:
 
 
 def broadcast_dims(*shapes: Dims) -> Dims:
-    columns = itertools.zip_longest(*map(reversed, shapes), fillvalue=1)
+    columns = itertools.zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)
     return tuple(next((n for n in sizes if n != 1), 1) for sizes in columns)[::-1]
 
 
@@ -184,7 +188,7 @@ def _spell(type: str, number: Number) -> str:
     if is_float(type):
         return repr(float(number.real))
     least, most = (int(limit.real) for limit in extremes(type))
-    return str((int(number.real) - least) % (most - least + 1) + least)  # It wraps, as PyTorch's do.
+    return str((int(number.real) - least) % (most - least + 1) + least)  # PyTorch wraps too.
 
 
 @dataclass
@@ -201,7 +205,8 @@ class Builder:
 
     def parameter(self, type: str, dims: Iterable[int], label: str = "") -> Value:
         name = re.sub(r"\W", "_", label, flags=re.ASCII)
-        self.parameters.append(Value(self, f"p{next(self.names)}_{name}".rstrip("_"), type, tuple(dims)))
+        self.parameters.append(Value(self, f"p{next(self.names)}_{name}".rstrip("_"), type,
+                                     tuple(dims)))
         self._parameter_metadata.append(f", metadata={{op_name={quoted(label)}}}" if label else "")
         return self.parameters[-1]
 
@@ -260,12 +265,14 @@ class Builder:
     def text(self, name: str, results: Sequence[Value], as_tuple: bool) -> str:
         lines = []
         for number, value in enumerate(self.parameters):
-            layout = braced(reversed(self._orders.get(value.name, range(value.rank)))) if value.rank else ""
+            order = self._orders.get(value.name, range(value.rank))
+            layout = braced(reversed(order)) if value.rank else ""
             lines.append(f"{value.name} = {value.shape}{layout} parameter({number})"
                          + self._parameter_metadata[number])
         lines += self._lines
         if as_tuple:
-            lines.append(f"ROOT results.{next(self.names)} = ({', '.join(x.shape for x in results)})"
+            shapes = ", ".join(x.shape for x in results)
+            lines.append(f"ROOT results.{next(self.names)} = ({shapes})"
                          f" tuple({', '.join(x.name for x in results)})")
         else:
             lines[-1] = "ROOT " + lines[-1]
@@ -281,5 +288,5 @@ class Builder:
         for operand in operands:
             self.lay_out(operand, range(operand.rank))
         listed = "".join(f", {key}={value}" for key, value in attributes.items())
-        self._lines.append(f"{name} = {shape} {opcode}({', '.join(x.name for x in operands)}){listed}"
-                           + self.metadata)
+        names = ", ".join(x.name for x in operands)
+        self._lines.append(f"{name} = {shape} {opcode}({names}){listed}{self.metadata}")

@@ -26,7 +26,7 @@ _REMEDY = "write that part with other operators, or leave it to PyTorch with tor
 class Translation(NamedTuple):
     hlo: str
     constants: list[torch.Tensor]  # The arguments that follow the graph's own tensors.
-    outputs: list[Any]  # Each is a Value for the module's next result, or what the graph gives as it is.
+    outputs: list[Any]  # A Value for the module's next result, or what the graph gives as it is.
 
 
 def _name_of(operator: Any) -> str:
@@ -76,7 +76,8 @@ def check_operators(graph: GraphModule) -> None:
             missing.setdefault(str(node.target), node)
     if missing:
         listed = ", ".join(f"{name} (at {_place(node)})" for name, node in missing.items())
-        raise refusal("tilewright.torch", f"there is no translation of {listed}", _REMEDY, "UNIMPLEMENTED")
+        raise refusal("tilewright.torch", f"there is no translation of {listed}", _REMEDY,
+                      "UNIMPLEMENTED")
 
 
 def _type_of(tensor: torch.Tensor, node: Node) -> str:
@@ -94,7 +95,8 @@ def _as_declared(result: Any, example: Any, node: Node) -> Any:
     return None if isinstance(result, Value) else result
 
 
-def _apply(builder: Builder, node: Node, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+def _apply(builder: Builder, node: Node, arguments: Sequence[Any],
+           keywords: Mapping[str, Any]) -> Any:
     example = node.meta.get("val")
     tensors = [x for x in torch.utils._pytree.tree_leaves(example) if isinstance(x, torch.Tensor)]
     first = node.all_input_nodes[0].meta.get("val") if node.all_input_nodes else None
@@ -103,17 +105,19 @@ def _apply(builder: Builder, node: Node, arguments: Sequence[Any], keywords: Map
     try:
         result = RULES[_name_of(node.target)](call, *arguments, **wanted)
     except (Unsupported, TypeError) as error:
-        raise refusal(_place(node), f"this use of {node.target} has no translation: {error}", _REMEDY,
-                      "UNIMPLEMENTED") from error
+        raise refusal(_place(node), f"this use of {node.target} has no translation: {error}",
+                      _REMEDY, "UNIMPLEMENTED") from error
     return _as_declared(result, example, node)
 
 
-def translate(graph: GraphModule, inputs: Sequence[Any], name: str, labels: Sequence[str] = ()) -> Translation:
+def translate(graph: GraphModule, inputs: Sequence[Any], name: str,
+              labels: Sequence[str] = ()) -> Translation:
     """Only the shapes and types of the tensors among `inputs` count. `labels` name the inputs."""
     builder = Builder()
     values: dict[Node, Any] = {}
     constants = []
-    for number, (node, given) in enumerate(zip(graph.graph.find_nodes(op="placeholder"), inputs, strict=True)):
+    for number, (node, given) in enumerate(zip(graph.graph.find_nodes(op="placeholder"), inputs,
+                                               strict=True)):
         label = labels[number] if number < len(labels) else node.name
         values[node] = (builder.parameter(_type_of(given, node), given.shape, label)
                         if isinstance(given, torch.Tensor) else given)
@@ -121,7 +125,8 @@ def translate(graph: GraphModule, inputs: Sequence[Any], name: str, labels: Sequ
         arguments, keywords = torch.fx.map_arg((node.args, node.kwargs), values.__getitem__)
         if node.op == "get_attr":
             constants.append(functools.reduce(getattr, node.target.split("."), graph))
-            values[node] = builder.parameter(_type_of(constants[-1], node), constants[-1].shape, node.name)
+            values[node] = builder.parameter(_type_of(constants[-1], node), constants[-1].shape,
+                                             node.name)
         elif isinstance(node.target, torch._ops.OperatorBase):
             builder.metadata = _metadata(node, name)
             values[node] = _apply(builder, node, arguments, keywords)
@@ -129,4 +134,5 @@ def translate(graph: GraphModule, inputs: Sequence[Any], name: str, labels: Sequ
             values[node] = node.target(*arguments, **keywords)
         elif node.op == "output":
             outputs = list(arguments[0])
-    return Translation(builder.module(name, [x for x in outputs if isinstance(x, Value)]), constants, outputs)
+    return Translation(builder.module(name, [x for x in outputs if isinstance(x, Value)]),
+                       constants, outputs)

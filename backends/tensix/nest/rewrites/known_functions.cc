@@ -40,10 +40,12 @@ constexpr KnownFunction kKnownFunctions[] = {
      [](Graph& graph, NodeId x) {
        return graph.Function(VectorFunction::kGelu, {x}, Leeway::kRough);
      }},
-    {kRoundToBf16, VectorFunction::kErf, [](double x) { return x * (0.5 * std::erfc(-x / std::numbers::sqrt2)); },
+    {kRoundToBf16, VectorFunction::kErf,
+     [](double x) { return x * (0.5 * std::erfc(-x / std::numbers::sqrt2)); },
      [](double x, double) { return 2e-7 * std::abs(x); },
      [](Graph& graph, NodeId x) {
-       return graph.Op(kRoundToBf16, {graph.Function(VectorFunction::kExactGelu, {x}, Leeway::kRough)});
+       return graph.Op(kRoundToBf16,
+                       {graph.Function(VectorFunction::kExactGelu, {x}, Leeway::kRough)});
      }},
     {kRoundToBf16, VectorFunction::kExp, [](double x) { return std::erfc(x); },
      [](double, double value) { return 1e-4 * value + std::numeric_limits<float>::min(); },

@@ -24,7 +24,8 @@ class _Attention:
     def __init__(self, query: Value, key: Value, mask: Value | None, is_causal: bool,
                  scale: float | None) -> None:
         self.scale = query.dims[-1] ** -0.5 if scale is None else scale
-        self.groups = key.dims[-3] if min(query.rank, key.rank) > 2 and query.dims[-3] > key.dims[-3] else 0
+        shares_keys = min(query.rank, key.rank) > 2 and query.dims[-3] > key.dims[-3]
+        self.groups = key.dims[-3] if shares_keys else 0
         kept = 3 if self.groups else 2
         batch = broadcast_dims(query.dims[:-kept], key.dims[:-kept])
         self.query, self.key = (x.expand(batch + x.dims[-kept:]) for x in (query, key))
@@ -35,7 +36,8 @@ class _Attention:
         scores = self.query.dot(self.key, self.batch, (self.query.rank - 1, self.batch + 1), wide)
         scores = scores * self.scale
         if is_causal:
-            row, column = (query.builder.iota("s32", scores.dims, d) for d in (scores.rank - 2, scores.rank - 1))
+            row, column = (query.builder.iota("s32", scores.dims, d)
+                           for d in (scores.rank - 2, scores.rank - 1))
             scores = row.apply("GE", column).select(scores, -math.inf)
         # PyTorch gives zeros for a query whose every key is masked.
         self.sees_keys = None
@@ -43,7 +45,8 @@ class _Attention:
             seen = mask if mask.type == "pred" else mask.apply("NE", -math.inf)
             self.sees_keys = self.grouped(seen.reduce("or", [mask.rank - 1], True))
             mask = self.grouped(mask)
-            scores = mask.select(scores, -math.inf) if mask.type == "pred" else scores + mask.to(wide)
+            scores = (mask.select(scores, -math.inf) if mask.type == "pred"
+                      else scores + mask.to(wide))
         last = [scores.rank - 1]
         self.most = scores.reduce("maximum", last, True)
         weights = (scores - self.most).apply("exponential")

@@ -52,8 +52,8 @@ def _each(translate: Callable[..., Value], **opcodes: str) -> None:
 
 
 _each(_plain, **{name: name for name in (
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cosh", "erf", "exp2", "log", "log2",
-    "maximum", "minimum", "rsqrt", "sinh", "sqrt", "tan", "tanh")})
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cosh", "erf", "exp2", "log",
+    "log2", "maximum", "minimum", "rsqrt", "sinh", "sqrt", "tan", "tanh")})
 _each(_plain, cos="cosine", sin="sine", exp="exponential", expm1="exponential-minus-one",
       log1p="log-plus-one", neg="negate", sigmoid="logistic", mul="multiply", fmod="remainder",
       bitwise_and="and", bitwise_or="or", bitwise_xor="xor", bitwise_not="not", logical_and="and",
@@ -80,7 +80,8 @@ def _trunc(call: Call, x: Value) -> Value:
 
 @rule("bitwise_right_shift", "__rshift__")
 def _shift_right(call: Call, a: Operand, b: Operand) -> Value:
-    return _plain("shift-right-logical" if call.type[0] == "u" else "shift-right-arithmetic", call, a, b)
+    opcode = "shift-right-logical" if call.type[0] == "u" else "shift-right-arithmetic"
+    return _plain(opcode, call, a, b)
 
 
 @rule("add")
@@ -107,7 +108,8 @@ def _remainder(call: Call, dividend: Operand, divisor: Operand) -> Value:
 
 
 @rule("div")
-def _divide(call: Call, dividend: Operand, divisor: Operand, rounding_mode: str | None = None) -> Value:
+def _divide(call: Call, dividend: Operand, divisor: Operand,
+            rounding_mode: str | None = None) -> Value:
     a, b = operands(call, dividend, divisor)
     if rounding_mode != "floor":
         return a / b if rounding_mode is None else _trunc(call, a / b)
@@ -160,7 +162,8 @@ def _where(call: Call, condition: Value, a: Operand, b: Operand) -> Value:
 def _clamp(call: Call, x: Value, min: Operand | None = None, max: Operand | None = None) -> Value:
     for opcode, bound in (("maximum", min), ("minimum", max)):
         if bound is not None:
-            x = x.to(call.type).apply(opcode, bound.to(call.type) if isinstance(bound, Value) else bound)
+            limit = bound.to(call.type) if isinstance(bound, Value) else bound
+            x = x.to(call.type).apply(opcode, limit)
     return x
 
 
@@ -227,7 +230,8 @@ def _random(distribution: str, call: Call, size: Sequence[int] | Value) -> Value
     return call.builder.add("rng", "f32", dims, ends, distribution=distribution)
 
 
-_each(_random, rand="rng_uniform", rand_like="rng_uniform", randn="rng_normal", randn_like="rng_normal")
+_each(_random, rand="rng_uniform", rand_like="rng_uniform", randn="rng_normal",
+      randn_like="rng_normal")
 
 
 @rule("native_dropout")

@@ -24,7 +24,7 @@ def _stacked(places: Places) -> Value:
 
 
 def _picked_dims(x: Value, places: Places, at: int) -> tuple[Dims, list[int]]:
-    """The shape of what is picked, where the indices' dimensions stand `at`, and the others' places."""
+    """The shape of what is picked, with the indices' dimensions `at`, and the others' places."""
     batch = next(iter(places.values())).dims
     whole = [n for d, n in enumerate(x.dims) if d not in places]
     return ((*whole[:at], *batch, *whole[at:]),
@@ -95,7 +95,8 @@ def _index_put(call: Call, x: Value, indices: Sequence[Value | None], values: Va
     mask = indices[0]
     if len(indices) == 1 and mask is not None and mask.type == "pred" and values.rank == 0:
         values = values.to(x.type)
-        return mask.broadcast(x.dims, range(mask.rank)).select(x + values if accumulate else values, x)
+        updated = x + values if accumulate else values
+        return mask.broadcast(x.dims, range(mask.rank)).select(updated, x)
     return _scatter(x, *_advanced(x, indices), values, "add" if accumulate else None)
 
 
@@ -139,7 +140,8 @@ def _scatter_reduce(call: Call, x: Value, dim: int, index: Value, source: Value,
                            "sum" if reduce == "mean" else reduce)
     if reduce != "mean":
         return total
-    counts = _scatter_along(call, call.builder.full(x.type, x.dims, include_self), dim, index, 1, "add")
+    counts = _scatter_along(call, call.builder.full(x.type, x.dims, include_self), dim, index, 1,
+                            "add")
     return total / counts.apply("maximum", 1)
 
 

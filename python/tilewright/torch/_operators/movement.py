@@ -89,7 +89,8 @@ def _repeat(call: Call, x: Value, repeats: Sequence[int]) -> Value:
 
 @rule("flip", "prims::rev")
 def _flip(call: Call, x: Value, dims: Sequence[int]) -> Value:
-    return call.builder.add("reverse", x.type, x.dims, [x], dimensions=braced(axes(x, dims) if dims else []))
+    return call.builder.add("reverse", x.type, x.dims, [x],
+                            dimensions=braced(axes(x, dims) if dims else []))
 
 
 def _range(x: Value, dim: int, start: int | None, end: int | None, step: int) -> range:
@@ -144,7 +145,8 @@ def _replace_slice(call: Call, x: Value, part: Value, dim: int = 0, start: int |
         return call.builder.add("dynamic-update-slice", x.type, x.dims, [x, part, *corner])
     edges = [(chosen.start, size - 1 - chosen[-1], step - 1) if d == dim else (0, 0, 0)
              for d, size in enumerate(x.dims)]
-    return call.builder.full("pred", part.dims, True).pad(False, edges).select(part.pad(0, edges), x)
+    covered = call.builder.full("pred", part.dims, True).pad(False, edges)
+    return covered.select(part.pad(0, edges), x)
 
 
 @rule("select_scatter")

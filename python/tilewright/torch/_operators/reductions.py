@@ -14,7 +14,8 @@ def _reduce(opcode: str, call: Call, x: Value, dim: Along = None, keepdim: bool 
     if opcode in ("and", "or"):
         return x.to("pred").reduce(opcode, [] if dim == [] else axes(x, dim), keepdim)
     x = x.to(call.type)
-    return (x.widened() if opcode in ("add", "multiply") else x).reduce(opcode, axes(x, dim), keepdim)
+    terms = x.widened() if opcode in ("add", "multiply") else x
+    return terms.reduce(opcode, axes(x, dim), keepdim)
 
 
 for _name, _opcode in {"sum": "add", "prims::sum": "add", "prod": "multiply", "amax": "maximum",
@@ -37,7 +38,8 @@ def _variance_and_mean(call: Call, x: Value, dim: Along = None, correction: floa
                        keepdim: bool = False) -> list[Value]:
     mean = _average(x, axes(x, dim), True)
     centred = x.widened() - mean
-    variance = _average(centred * centred, axes(x, dim), keepdim, 1 if correction is None else correction)
+    variance = _average(centred * centred, axes(x, dim), keepdim,
+                        1 if correction is None else correction)
     return [variance, mean.reshape(variance.dims)]
 
 
@@ -47,7 +49,8 @@ def _variance(call: Call, x: Value, dim: Along = None, correction: float | None 
     return _variance_and_mean(call, x, dim, correction, keepdim)[0]
 
 
-def first_extreme(greatest: bool, value: Value, place: Value, other: Value, its_place: Value) -> list[Value]:
+def first_extreme(greatest: bool, value: Value, place: Value, other: Value,
+                  its_place: Value) -> list[Value]:
     """Of two elements, the first NaN, or else the first that is the greatest or the least."""
     wins = value.apply("GT" if greatest else "LT", other).apply("or", value.apply("NE", value))
     is_first = value.apply("EQ", other).apply("and", place.apply("LT", its_place))
@@ -66,8 +69,8 @@ def _place_of_extreme(greatest: bool, call: Call, x: Value, dim: int | None = No
         [x, builder.iota("s32", x.dims, axis(x, dim)),
          builder.full(x.type, (), extremes(x.type)[not greatest]), builder.full("s32", (), 0)],
         dimensions=braced([axis(x, dim)]),
-        to_apply=builder.formula(f"first_{'greatest' if greatest else 'least'}", [x.type, "s32"] * 2,
-                                 functools.partial(first_extreme, greatest)))
+        to_apply=builder.formula(f"first_{'greatest' if greatest else 'least'}",
+                                 [x.type, "s32"] * 2, functools.partial(first_extreme, greatest)))
     return place.reshape(dims) if keepdim else place
 
 
@@ -113,7 +116,8 @@ def _sort(call: Call, x: Value, dim: int = -1, descending: bool = False,
                                  [x.type, x.type, "s32", "s32"], precedes)
     return call.builder.add_tuple("sort", [(x.type, x.dims), ("s32", x.dims)],
                                   [x, call.builder.iota("s32", x.dims, axis(x, dim))],
-                                  dimensions=braced([axis(x, dim)]), is_stable="true", to_apply=order)
+                                  dimensions=braced([axis(x, dim)]), is_stable="true",
+                                  to_apply=order)
 
 
 @rule("topk")
@@ -150,13 +154,14 @@ def _distances(call: Call, a: Value, b: Value, p: float, compute_mode: int | Non
             - b.reshape((*b.dims[:-2], 1, *b.dims[-2:])).widened()).apply("abs")
     last = [gaps.rank - 1]
     if p in (0, math.inf):
-        return gaps.reduce("maximum", last) if p else gaps.apply("NE", 0).to(gaps.type).reduce("add", last)
+        return (gaps.reduce("maximum", last) if p
+                else gaps.apply("NE", 0).to(gaps.type).reduce("add", last))
     return gaps.apply("power", p).reduce("add", last).apply("power", 1 / p)
 
 
 @rule("native_layer_norm")
-def _layer_norm(call: Call, x: Value, shape: Sequence[int], weight: Value | None, bias: Value | None,
-                eps: float) -> list[Value]:
+def _layer_norm(call: Call, x: Value, shape: Sequence[int], weight: Value | None,
+                bias: Value | None, eps: float) -> list[Value]:
     variance, mean = _variance_and_mean(call, x, range(x.rank - len(shape), x.rank), 0, True)
     scale = (variance + eps).apply("rsqrt")
     y = (x.widened() - mean) * scale

@@ -27,7 +27,8 @@ class _Axis(NamedTuple):
         return (self.size - 1) * self.dilation + 1
 
     def positions(self, length: int) -> int:
-        return ((length - 1) * self.spread + 1 + self.low + self.high - self.extent) // self.stride + 1
+        padded = (length - 1) * self.spread + 1 + self.low + self.high
+        return (padded - self.extent) // self.stride + 1
 
     def transposed(self, length: int, wanted: int) -> "_Axis":
         """Takes `length` results back to the `wanted` elements that they came from."""
@@ -37,25 +38,29 @@ class _Axis(NamedTuple):
 
 
 def _spelt(window: Sequence[_Axis]) -> str:
-    columns = {"size": [w.size for w in window], "stride": [w.stride for w in window],
-               "pad": [f"{w.low}_{w.high}" for w in window], "lhs_dilate": [w.spread for w in window],
-               "rhs_dilate": [w.dilation for w in window]}
+    columns: dict[str, Sequence[object]] = {
+        "size": [w.size for w in window], "stride": [w.stride for w in window],
+        "pad": [f"{w.low}_{w.high}" for w in window], "lhs_dilate": [w.spread for w in window],
+        "rhs_dilate": [w.dilation for w in window]}
     return braced([" ".join(f"{key}={'x'.join(map(str, each))}" for key, each in columns.items())])
 
 
-def _window(count: int, sizes: Sizes, strides: Sizes, padding: Sizes, dilations: Sizes) -> list[_Axis]:
+def _window(count: int, sizes: Sizes, strides: Sizes, padding: Sizes,
+            dilations: Sizes) -> list[_Axis]:
     """One number may stand for all."""
-    columns = [list(each) * (count // len(each)) for each in (sizes, strides or sizes, padding, dilations)]
-    return [_Axis(size, stride, pad, pad, 1, dilation) for size, stride, pad, dilation in zip(*columns)]
+    columns = [list(each) * (count // len(each))
+               for each in (sizes, strides or sizes, padding, dilations)]
+    return [_Axis(size, stride, pad, pad, 1, dilation)
+            for size, stride, pad, dilation in zip(*columns)]
 
 
 def _convolve(x: Value, kernel: Value, window: Sequence[_Axis], labels: tuple[str, str, str],
               features: tuple[int, int], **groups: int) -> Value:
     spatial = "".join(map(str, range(len(window))))
     dims = (*features, *(w.positions(n) for w, n in zip(window, x.dims[2:])))
+    image, weights, result = (label + spatial for label in labels)
     return x.builder.add("convolution", x.type, dims, [x, kernel], window=_spelt(window),
-                         dim_labels=f"{labels[0]}{spatial}_{labels[1]}{spatial}->{labels[2]}{spatial}",
-                         **groups)
+                         dim_labels=f"{image}_{weights}->{result}", **groups)
 
 
 def _forward(x: Value, kernel: Value, window: Sequence[_Axis], groups: int) -> Value:
@@ -66,14 +71,17 @@ def _forward(x: Value, kernel: Value, window: Sequence[_Axis], groups: int) -> V
                      feature_group_count=groups)
 
 
-def _backward(y: Value, kernel: Value, window: Sequence[_Axis], groups: int, wanted: Sizes) -> Value:
+def _backward(y: Value, kernel: Value, window: Sequence[_Axis], groups: int,
+              wanted: Sizes) -> Value:
     """From the results of `_forward` back to its input, whose spatial sizes are `wanted`."""
     outputs, inputs, *taps = kernel.dims
     by_group = kernel.reshape((groups, outputs // groups, inputs, *taps))
     swapped = by_group.transpose([0, 2, 1, *range(3, by_group.rank)]).reshape(
         (groups * inputs, outputs // groups, *taps))
-    flipped = y.builder.add("reverse", y.type, swapped.dims, [swapped], dimensions=braced(range(2, y.rank)))
-    return _forward(y, flipped, [w.transposed(n, m) for w, n, m in zip(window, y.dims[2:], wanted)], groups)
+    flipped = y.builder.add("reverse", y.type, swapped.dims, [swapped],
+                            dimensions=braced(range(2, y.rank)))
+    return _forward(y, flipped, [w.transposed(n, m) for w, n, m in zip(window, y.dims[2:], wanted)],
+                    groups)
 
 
 def _kernel_gradient(x: Value, y: Value, window: Sequence[_Axis], groups: int) -> Value:
@@ -86,8 +94,9 @@ def _kernel_gradient(x: Value, y: Value, window: Sequence[_Axis], groups: int) -
 
 
 @rule("convolution")
-def _convolution(call: Call, x: Value, kernel: Value, bias: Value | None, stride: Sizes, padding: Sizes,
-                 dilation: Sizes, transposed: bool, output_padding: Sizes, groups: int) -> Value:
+def _convolution(call: Call, x: Value, kernel: Value, bias: Value | None, stride: Sizes,
+                 padding: Sizes, dilation: Sizes, transposed: bool, output_padding: Sizes,
+                 groups: int) -> Value:
     window = _window(x.rank - 2, kernel.dims[2:], stride, padding, dilation)
     if transposed:
         extra = list(output_padding) * len(window)
@@ -99,9 +108,10 @@ def _convolution(call: Call, x: Value, kernel: Value, bias: Value | None, stride
 
 
 @rule("convolution_backward")
-def _convolution_gradients(call: Call, gradient: Value, x: Value, kernel: Value, bias_sizes: Sizes | None,
-                           stride: Sizes, padding: Sizes, dilation: Sizes, transposed: bool,
-                           output_padding: Sizes, groups: int, wanted: Sequence[bool]) -> list[Value]:
+def _convolution_gradients(call: Call, gradient: Value, x: Value, kernel: Value,
+                           bias_sizes: Sizes | None, stride: Sizes, padding: Sizes, dilation: Sizes,
+                           transposed: bool, output_padding: Sizes, groups: int,
+                           wanted: Sequence[bool]) -> list[Value]:
     window = _window(x.rank - 2, kernel.dims[2:], stride, padding, dilation)
     of_bias = gradient.widened().reduce("add", [0, *range(2, x.rank)])
     if not transposed:
@@ -113,14 +123,15 @@ def _convolution_gradients(call: Call, gradient: Value, x: Value, kernel: Value,
     return [of_input, _kernel_gradient(gradient, x, window, groups), of_bias]
 
 
-def _pool_window(x: Value, count: int, sizes: Sizes, strides: Sizes, padding: Sizes, dilations: Sizes,
-                 ceil_mode: bool) -> list[_Axis]:
+def _pool_window(x: Value, count: int, sizes: Sizes, strides: Sizes, padding: Sizes,
+                 dilations: Sizes, ceil_mode: bool) -> list[_Axis]:
     """Over all dimensions."""
     window = []
     for w, length in zip(_window(count, sizes, strides, padding, dilations), x.dims[-count:]):
         positions = w._replace(high=w.high + (w.stride - 1) * ceil_mode).positions(length)
         positions -= ceil_mode and (positions - 1) * w.stride >= length + w.low
-        window.append(w._replace(high=max((positions - 1) * w.stride + w.extent - length - w.low, w.high)))
+        window.append(w._replace(high=max((positions - 1) * w.stride + w.extent - length - w.low,
+                                          w.high)))
     return [_Axis()] * (x.rank - count) + window
 
 
@@ -135,14 +146,18 @@ def _pool(opcode: str, x: Value, window: Sequence[_Axis]) -> Value:
 
 
 def _max_pool(count: int, call: Call, x: Value, kernel_size: Sizes, stride: Sizes = (),
-              padding: Sizes = (0,), dilation: Sizes = (1,), ceil_mode: bool = False) -> list[Value]:
+              padding: Sizes = (0,), dilation: Sizes = (1,),
+              ceil_mode: bool = False) -> list[Value]:
     builder = call.builder
     window = _pool_window(x, count, kernel_size, stride, padding, dilation, ceil_mode)
     dims = _pooled_dims(x, window)
-    places = builder.iota("s32", [math.prod(x.dims[-count:])], 0).reshape(x.dims[-count:]).expand(x.dims)
-    initial = [builder.full(x.type, (), extremes(x.type)[0]), builder.full("s32", (), extremes("s32")[1])]
+    plane = x.dims[-count:]
+    places = builder.iota("s32", [math.prod(plane)], 0).reshape(plane).expand(x.dims)
+    initial = [builder.full(x.type, (), extremes(x.type)[0]),
+               builder.full("s32", (), extremes("s32")[1])]
     _, chosen = builder.add_tuple(
-        "reduce-window", [(x.type, dims), ("s32", dims)], [x, places, *initial], window=_spelt(window),
+        "reduce-window", [(x.type, dims), ("s32", dims)], [x, places, *initial],
+        window=_spelt(window),
         to_apply=builder.formula("first_greatest", [x.type, "s32"] * 2,
                                  functools.partial(first_extreme, True)))
     return [_pool("maximum", x, window), chosen]
@@ -166,15 +181,18 @@ def _divisors(x: Value, count: int, window: Sequence[_Axis], counts_padding: boo
     if override or all(w.high <= w.low and (counts_padding or w.low == 0) for w in own):
         return override or math.prod(w.size for w in own)
     edges = [w.low * counts_padding for w in own]
-    ones = x.builder.full(x.widened().type, (n + 2 * edge for n, edge in zip(x.dims[-count:], edges)), 1)
-    return _pool("add", ones, [w._replace(low=w.low - edge, high=w.high - edge) for w, edge in zip(own, edges)])
+    ones = x.builder.full(x.widened().type,
+                          (n + 2 * edge for n, edge in zip(x.dims[-count:], edges)), 1)
+    return _pool("add", ones,
+                 [w._replace(low=w.low - edge, high=w.high - edge) for w, edge in zip(own, edges)])
 
 
 def _average_pool(count: int, call: Call, x: Value, kernel_size: Sizes, stride: Sizes = (),
                   padding: Sizes = (0,), ceil_mode: bool = False, count_include_pad: bool = True,
                   divisor_override: int | None = None) -> Value:
     window = _pool_window(x, count, kernel_size, stride, padding, (1,), ceil_mode)
-    return _pool("add", x.widened(), window) / _divisors(x, count, window, count_include_pad, divisor_override)
+    return _pool("add", x.widened(), window) / _divisors(x, count, window, count_include_pad,
+                                                         divisor_override)
 
 
 def _average_pool_gradient(count: int, call: Call, gradient: Value, x: Value, kernel_size: Sizes,
@@ -182,7 +200,8 @@ def _average_pool_gradient(count: int, call: Call, gradient: Value, x: Value, ke
                            divisor_override: int | None) -> Value:
     window = _pool_window(x, count, kernel_size, stride, padding, (1,), ceil_mode)
     shares = gradient.widened() / _divisors(x, count, window, count_include_pad, divisor_override)
-    return _pool("add", shares, [w.transposed(n, m) for w, n, m in zip(window, shares.dims, x.dims)])
+    return _pool("add", shares,
+                 [w.transposed(n, m) for w, n, m in zip(window, shares.dims, x.dims)])
 
 
 def _shares(like: Value, length: int, parts: int) -> Value:
@@ -209,7 +228,8 @@ def _adaptive_pool(count: int, call: Call, x: Value, output_size: Sizes) -> Valu
 
 def _adaptive_pool_gradient(count: int, call: Call, gradient: Value, x: Value) -> Value:
     wide = gradient.widened()
-    return _along_last(wide, [_shares(wide, *pair) for pair in zip(x.dims[-count:], wide.dims[-count:])], 1)
+    return _along_last(wide, [_shares(wide, *pair)
+                              for pair in zip(x.dims[-count:], wide.dims[-count:])], 1)
 
 
 for _count in (2, 3):
@@ -218,4 +238,5 @@ for _count in (2, 3):
     rule(f"avg_pool{_count}d")(functools.partial(_average_pool, _count))
     rule(f"avg_pool{_count}d_backward")(functools.partial(_average_pool_gradient, _count))
     rule(f"_adaptive_avg_pool{_count}d")(functools.partial(_adaptive_pool, _count))
-    rule(f"_adaptive_avg_pool{_count}d_backward")(functools.partial(_adaptive_pool_gradient, _count))
+    rule(f"_adaptive_avg_pool{_count}d_backward")(
+        functools.partial(_adaptive_pool_gradient, _count))
