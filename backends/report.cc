@@ -137,6 +137,7 @@ void WithdrawTotal(Report& report) {
 double TimedCycles(const Report& report) {
   double cycles = 0;
   for (const Report::Kernel& kernel : report.kernels()) cycles += kernel.cycles();
+  for (const Report::Collective& collective : report.collectives()) cycles += collective.cycles();
   return cycles;
 }
 

@@ -28,6 +28,25 @@ const std::string& LessCertain(const std::string& a, const std::string& b) {
   return a == kUnknown || b == kExact || b.empty() ? a : b;
 }
 
+void AddMesh(Report& sum, const Report& run) {
+  for (const Report::Collective& more : run.collectives()) {
+    auto* known = Counterpart(*sum.mutable_collectives(), more, &Report::Collective::name);
+    if (known == nullptr) continue;
+    known->set_launches(known->launches() + more.launches());
+    known->set_cycles(known->cycles() + more.cycles());
+    known->set_waiting_cycles(known->waiting_cycles() + more.waiting_cycles());
+    known->set_bytes(known->bytes() + more.bytes());
+    known->set_ethernet_bytes(known->ethernet_bytes() + more.ethernet_bytes());
+  }
+  const auto ends = [](const Report::Link& link) { return std::pair(link.from(), link.to()); };
+  for (const Report::Link& more : run.links()) {
+    Report::Link* known = Counterpart(*sum.mutable_links(), more, ends);
+    if (known == nullptr) continue;
+    known->set_bytes(known->bytes() + more.bytes());
+    known->set_busy_seconds(known->busy_seconds() + more.busy_seconds());
+  }
+}
+
 void AddTotals(Report& sum, const Report& run) {
   sum.set_total(sum.total().empty() ? run.total() : LessCertain(sum.total(), run.total()));
   sum.set_device_seconds(sum.device_seconds() + run.device_seconds());
@@ -40,6 +59,8 @@ void AddTotals(Report& sum, const Report& run) {
   sum.set_peak_l1_bytes(std::max(sum.peak_l1_bytes(), run.peak_l1_bytes()));
   sum.set_peak_dram_bytes(std::max(sum.peak_dram_bytes(), run.peak_dram_bytes()));
   sum.set_chips(std::max(sum.chips(), run.chips()));
+  sum.set_argument_bytes(std::max(sum.argument_bytes(), run.argument_bytes()));
+  AddMesh(sum, run);
   for (const Report::TimePart& part : run.time_parts()) AddTimePart(sum, part);
   for (const std::string& warning : run.warnings())
     Counterpart(*sum.mutable_warnings(), warning, std::identity());
@@ -129,6 +150,7 @@ void Rename(Report& program, absl::string_view prefix) {
   for (auto& change : *program.mutable_layout_changes()) rename(change.mutable_kernel());
   for (auto& hazard : *program.mutable_hazards()) rename(hazard.mutable_kernel());
   for (auto& liberty : *program.mutable_liberties()) rename(liberty.mutable_place());
+  for (auto& collective : *program.mutable_collectives()) rename(collective.mutable_name());
   for (auto& loop : *program.mutable_loops()) rename(loop.mutable_name());
   for (auto& choice : *program.mutable_choices()) rename(choice.mutable_name());
   for (std::string& instruction : *program.mutable_host_instructions()) rename(&instruction);

@@ -69,6 +69,14 @@ absl::StatusOr<DeviceIota> Arrange(const Mesh& mesh, const MeshAxes& axes, bool 
   return iota.dims.empty() ? DeviceIota{{1}, {0}} : iota;
 }
 
+// Empty if each device is its position.
+Dims DevicesAt(const Mesh& mesh, const DeviceIota& positions) {
+  const Dims devices = mesh.iota.dims.empty() ? mesh.devices : Listed(mesh.iota);
+  return devices.empty() ? devices : Pick(devices, Listed(positions));
+}
+
+}  // namespace
+
 Dims Listed(const DeviceIota& iota) {
   const Dims strides = RowMajorStrides(iota.dims);
   Dims values = {0};
@@ -81,14 +89,6 @@ Dims Listed(const DeviceIota& iota) {
   }
   return values;
 }
-
-// Empty if each device is its position.
-Dims DevicesAt(const Mesh& mesh, const DeviceIota& positions) {
-  const Dims devices = mesh.iota.dims.empty() ? mesh.devices : Listed(mesh.iota);
-  return devices.empty() ? devices : Pick(devices, Listed(positions));
-}
-
-}  // namespace
 
 MeshAxes Mesh::AllAxes() const {
   MeshAxes axes;

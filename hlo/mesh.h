@@ -36,6 +36,9 @@ struct MeshSharding {
   MeshAxes unreduced;
 };
 
+// The devices of a well-formed iota.
+Dims Listed(const DeviceIota& iota);
+
 absl::StatusOr<Sharding> ToSharding(const Mesh& mesh, const MeshSharding& named);
 // A group holds the devices that differ only along `axes`.
 absl::StatusOr<ReplicaGroups> ToReplicaGroups(const Mesh& mesh, const MeshAxes& axes);

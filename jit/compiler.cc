@@ -11,6 +11,7 @@
 #include "jit/stopwatch.h"
 #include "passes/dumper.h"
 #include "passes/pass_manager.h"
+#include "passes/spmd/passes.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -70,6 +71,7 @@ absl::StatusOr<Source> Compiler::SourceOf(std::unique_ptr<Module> module, Passes
   if (module == nullptr) return absl::InvalidArgumentError("there is no module");
   const Instruction* culprit = nullptr;
   RETURN_IF_ERROR(Verify(*module, options().limits, culprit));
+  RETURN_IF_ERROR(NormalizeShardings(*module));
   if (!passes_.empty()) {
     Stage own = {.name = "custom"};
     for (const auto& pass : passes_) own.stages.push_back({std::string(pass->name()), pass});

@@ -10,6 +10,7 @@
 #include "hlo/text/printer.h"
 #include "passes/dumper.h"
 #include "passes/pipeline.h"
+#include "passes/spmd/passes.h"
 #include "xla/status.h"
 #include "xla/suggest.h"
 
@@ -20,6 +21,7 @@ absl::StatusOr<std::unique_ptr<Module>> Source::Open() const {
   ASSIGN_OR_RETURN(LoadedModule loaded,
                    ReadModule(bytes, file_name, ModuleFormat::kAuto, setup->options.limits));
   if (!positions.empty()) SetPositions(*loaded.module, positions);
+  RETURN_IF_ERROR(NormalizeShardings(*loaded.module));
   return std::move(loaded.module);
 }
 

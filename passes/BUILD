@@ -80,6 +80,7 @@ cc_library(
         "//passes/layout",
         "//passes/legalize",
         "//passes/simplify",
+        "//passes/spmd",
         "//xla",
         "@system//:absl",
         "@system//:re2",

@@ -45,10 +45,13 @@ Stage WholePipeline(const Target* target) {
           pass("defuser"),
           // JAX wraps even `where` in a call, and no other pass looks across one.
           pass("call-inliner"),
+          // The other passes leave alone what has a sharding.
+          pass("spmd-partitioner"),
           // Before the passes that leave alone what is marked as dynamic.
           pass("dynamic_padder"),
           pass("zero_sized_hlo_elimination"),
           simplification,
+          pass("collective-combiner"),
           pass("legalize"),
           pass("product-slicer"),
           // Expansions leave tuples, repeats and constants behind. The whole of simplification

@@ -10,6 +10,7 @@
 #include "passes/legalize/legalize.h"
 #include "passes/legalize/product_slicer.h"
 #include "passes/simplify/passes.h"
+#include "passes/spmd/passes.h"
 
 namespace tilewright {
 namespace {
@@ -25,6 +26,8 @@ constexpr PassInfo kPasses[] = {
     {"call-inliner", MakeCallInliner,
      "Replaces each call by its callee's body. With no device, a call that is marked "
      "`inlineable=\"false\"` stays."},
+    {"collective-combiner", ForAnyTarget<MakeCollectiveCombiner>,
+     "Merges small collectives that are alike and do not depend on each other."},
     {"constant_folding", ForAnyTarget<MakeConstantFolding>,
      "Evaluates what depends only on constants, within bounds on size and work. It never spells "
      "out a broadcast or an iota, and a result whose elements are all equal stays a broadcast."},
@@ -69,6 +72,9 @@ constexpr PassInfo kPasses[] = {
      "Replaces a conditional whose branch is known by that branch."},
     {"simplify-while-loops", ForAnyTarget<MakeWhileLoopSimplifier>,
      "Removes loops that run at most once, and loop state that is constant or unused."},
+    {"spmd-partitioner", ForAnyTarget<MakeSpmdPartitioner>,
+     "Propagates shardings, and turns the module into the program that each device runs, with "
+     "collectives."},
     {"transpose-folding", ForAnyTarget<MakeTransposeFolding>,
      "Folds transposes into the dimension numbers of dots and convolutions."},
     {"tuple-simplifier", ForAnyTarget<MakeTupleSimplifier>,

@@ -13,6 +13,7 @@
 #include "jit/stopwatch.h"
 #include "passes/dumper.h"
 #include "passes/pipeline.h"
+#include "passes/spmd/passes.h"
 #include "tools/arguments.h"
 #include "tools/hlo_run_files.h"
 #include "tools/hlo_run_flags.h"
@@ -173,6 +174,7 @@ absl::StatusOr<ExitStatus> ReadAndRun(const CommandLine& line, const RunRequest&
   const Stopwatch stopwatch;
   ASSIGN_OR_RETURN(const LoadedModule loaded, ReadModule(bytes, PlaceOf(request.module_path),
                                                          request.format, line.options.limits));
+  RETURN_IF_ERROR(NormalizeShardings(*loaded.module));
   const double read_seconds = stopwatch.seconds();
   findings.report.set_module(loaded.module->name());
   if (request.isolate_instructions)

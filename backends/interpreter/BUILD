@@ -8,6 +8,7 @@ cc_library(
         "//backends:archive",
         "//backends:backend",
         "//hlo/evaluator",
+        "//hlo/spmd",
         "//xla:literal_ops",
         "//xla:status",
         "@system//:absl",

@@ -7,6 +7,7 @@
 #include "backends/archive.h"
 #include "backends/labels.h"
 #include "hlo/evaluator/evaluator.h"
+#include "hlo/spmd/partitioned.h"
 #include "xla/limit_table.h"
 #include "xla/literal_ops.h"
 #include "xla/status.h"
@@ -25,9 +26,16 @@ std::vector<StoredForm> PlainForms(const Shape& shape) {
 
 class InterpretedModule final : public CompiledModule {
  public:
-  explicit InterpretedModule(std::unique_ptr<Module> module)
+  static absl::StatusOr<std::unique_ptr<CompiledModule>> Of(std::unique_ptr<Module> module) {
+    ASSIGN_OR_RETURN(const ShardedBoundary boundary,
+                     ShardedBoundary::Of(*module, SignatureOf(module->entry())));
+    return std::make_unique<InterpretedModule>(std::move(module), boundary.whole());
+  }
+
+  InterpretedModule(std::unique_ptr<Module> module, const ProgramShape& signature)
       : module_(std::move(module)),
-        parameters_(Shape::Tuple(SignatureOf(module_->entry()).parameters)) {}
+        parameters_(Shape::Tuple(signature.parameters)),
+        result_(signature.result) {}
 
   absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
                               Report& /*report*/) const override {
@@ -62,8 +70,7 @@ class InterpretedModule final : public CompiledModule {
   }
 
   MemoryUse memory_use() const override {
-    return {PlainForms(parameters_), PlainForms(module_->entry().root().shape()), 0,
-            kUnlimitedBytes};
+    return {PlainForms(parameters_), PlainForms(result_), 0, kUnlimitedBytes};
   }
 
   absl::StatusOr<std::string> Serialize() const override {
@@ -79,6 +86,7 @@ class InterpretedModule final : public CompiledModule {
 
   std::unique_ptr<Module> module_;
   Shape parameters_;
+  Shape result_;
 };
 
 class InterpreterBackend final : public Backend {
@@ -89,7 +97,7 @@ class InterpreterBackend final : public Backend {
 
   absl::StatusOr<std::unique_ptr<CompiledModule>> Compile(std::unique_ptr<Module> optimized,
                                                           const Watch& /*watch*/) const override {
-    return std::make_unique<InterpretedModule>(std::move(optimized));
+    return InterpretedModule::Of(std::move(optimized));
   }
 
   absl::StatusOr<std::unique_ptr<CompiledModule>> Restore(absl::string_view serialized,
@@ -99,7 +107,7 @@ class InterpreterBackend final : public Backend {
     auto& [module, warnings] = stored;
     for (std::string& warning : warnings) module->Warn(std::move(warning));
     if (labels != nullptr) labels->PutOn(*module);
-    return std::make_unique<InterpretedModule>(std::move(module));
+    return InterpretedModule::Of(std::move(module));
   }
 
   std::vector<std::string> stages() const override { return {}; }

@@ -12,6 +12,8 @@
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/metalium/export.h"
 #include "backends/tensix/runtime/client.h"
+#include "backends/tensix/runtime/mesh.h"
+#include "backends/tensix/runtime/mesh_run.h"
 #include "backends/tensix/runtime/reporting.h"
 #include "backends/tensix/runtime/stored_image.h"
 #include "backends/tensix/runtime/tiled_array.h"
@@ -44,8 +46,11 @@ constexpr Listing kListings[] = {
 class TensixModule final : public CompiledModule {
  public:
   TensixModule(std::shared_ptr<const tensix::TensixTarget> target, tensix::Image image,
-               std::optional<DeviceProgram> program)
-      : target_(std::move(target)), image_(std::move(image)), program_(std::move(program)) {}
+               std::optional<DeviceProgram> program, std::optional<tensix::Mesh> mesh)
+      : target_(std::move(target)),
+        image_(std::move(image)),
+        program_(std::move(program)),
+        mesh_(std::move(mesh)) {}
 
   absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
                               Report& report) const override {
@@ -55,6 +60,7 @@ class TensixModule final : public CompiledModule {
 
   absl::StatusOr<std::shared_ptr<DeviceArray>> Put(int64_t argument,
                                                    const Literal& value) const override {
+    if (mesh_) return std::make_shared<HostArray>(Literal(value).Unshared());
     const std::vector<int>& arguments = image_.arguments;
     if (argument >= std::ssize(arguments) ||
         !IsInstanceOf(value.shape(), image_.tensors[arguments[argument]].shape)) {
@@ -78,9 +84,12 @@ class TensixModule final : public CompiledModule {
   template <typename Arguments>
   absl::StatusOr<tensix::Execution> RunAndDescribe(Arguments arguments, const RunOptions& options,
                                                    Report& report) const {
-    const tensix::Runnable runnable = {image_, *target_, program_ ? &*program_ : nullptr};
+    const tensix::Runnable runnable = {image_, *target_, program_ ? &*program_ : nullptr,
+                                       mesh_ ? &*mesh_ : nullptr};
     tensix::Execution execution;
-    const absl::Status status = tensix::Execute(runnable, arguments, options, execution);
+    const absl::Status status = mesh_
+                                    ? tensix::ExecuteOnMesh(runnable, arguments, options, execution)
+                                    : tensix::Execute(runnable, arguments, options, execution);
     tensix::Describe(runnable, execution, options, report);
     RETURN_IF_ERROR(status);
     return execution;
@@ -89,12 +98,14 @@ class TensixModule final : public CompiledModule {
   std::shared_ptr<const tensix::TensixTarget> target_;
   tensix::Image image_;
   std::optional<DeviceProgram> program_;  // None if the image was restored.
+  std::optional<tensix::Mesh> mesh_;      // None for one chip.
 };
 
 class TensixBackend final : public Backend {
  public:
-  TensixBackend(std::shared_ptr<const tensix::TensixTarget> target, tensix::Pins pins)
-      : target_(std::move(target)), pins_(std::move(pins)) {}
+  TensixBackend(std::shared_ptr<const tensix::TensixTarget> target, tensix::Pins pins,
+                absl::string_view description)
+      : target_(std::move(target)), pins_(std::move(pins)), description_(description) {}
 
   const Target* target() const override { return target_.get(); }
 
@@ -113,14 +124,14 @@ class TensixBackend final : public Backend {
                                                           const Watch& watch) const override {
     ASSIGN_OR_RETURN(DeviceProgram program, ProgramFor(std::move(optimized), watch));
     tensix::Image image = tensix::MakeImage(program);
-    return std::make_unique<TensixModule>(target_, std::move(image), std::move(program));
+    return ModuleOf(std::move(image), std::move(program));
   }
 
   absl::StatusOr<std::unique_ptr<CompiledModule>> Restore(absl::string_view serialized,
                                                           const Labels* labels) const override {
     ASSIGN_OR_RETURN(tensix::Image image, tensix::RestoreImage(serialized, target_->resources()));
     if (labels != nullptr) tensix::PutLabels(*labels, image);
-    return std::make_unique<TensixModule>(target_, std::move(image), std::nullopt);
+    return ModuleOf(std::move(image), std::nullopt);
   }
 
   std::vector<std::string> stages() const override {
@@ -159,6 +170,18 @@ class TensixBackend final : public Backend {
   }
 
  private:
+  absl::StatusOr<std::unique_ptr<CompiledModule>> ModuleOf(
+      tensix::Image image, std::optional<DeviceProgram> program) const {
+    std::optional<tensix::Mesh> mesh;
+    if (const int64_t chips = DevicesOf(*image.host).count(); chips > 1) {
+      ASSIGN_OR_RETURN(tensix::System system,
+                       tensix::SystemFor(chips, description_, target_->options().tensix_device));
+      ASSIGN_OR_RETURN(mesh, tensix::Mesh::For(image, target_->device(), std::move(system)));
+    }
+    return std::make_unique<TensixModule>(target_, std::move(image), std::move(program),
+                                          std::move(mesh));
+  }
+
   absl::StatusOr<DeviceProgram> ProgramFor(std::unique_ptr<Module> optimized,
                                            const Watch& watch) const {
     return tensix::CompileProgram(std::move(optimized), target_, pins_, watch);
@@ -166,6 +189,7 @@ class TensixBackend final : public Backend {
 
   std::shared_ptr<const tensix::TensixTarget> target_;
   tensix::Pins pins_;
+  std::string description_;
 };
 
 absl::StatusOr<absl::string_view> TextOf(const std::string& path, const NamedFiles& files) {
@@ -174,10 +198,10 @@ absl::StatusOr<absl::string_view> TextOf(const std::string& path, const NamedFil
                "compile the module again");
 }
 
-absl::StatusOr<tensix::Device> DeviceNamed(const std::string& name, const NamedFiles& files) {
-  if (IsBuiltInDevice(name)) return tensix::LoadDevice(name);
-  ASSIGN_OR_RETURN(const absl::string_view text, TextOf(name, files));
-  return tensix::ParseDevice(text, name);
+absl::StatusOr<absl::string_view> DescriptionNamed(const std::string& name,
+                                                   const NamedFiles& files) {
+  if (const auto built_in = tensix::BuiltInDescription(name)) return *built_in;
+  return TextOf(name, files);
 }
 
 }  // namespace
@@ -202,7 +226,9 @@ absl::Status ReadTensixFiles(const Options& options, NamedFiles& files) {
 
 absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& options,
                                                            const NamedFiles& files) {
-  ASSIGN_OR_RETURN(tensix::Device device, DeviceNamed(options.tensix_device, files));
+  ASSIGN_OR_RETURN(const absl::string_view description,
+                   DescriptionNamed(options.tensix_device, files));
+  ASSIGN_OR_RETURN(tensix::Device device, tensix::ParseDevice(description, options.tensix_device));
   ASSIGN_OR_RETURN(std::unique_ptr<tensix::TensixTarget> target,
                    tensix::TensixTarget::Create(options, std::move(device)));
   tensix::Pins pins;
@@ -210,7 +236,7 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& option
     ASSIGN_OR_RETURN(const absl::string_view text, TextOf(options.tensix_pin_file, files));
     ASSIGN_OR_RETURN(pins, tensix::ParsePins(text, options.tensix_pin_file));
   }
-  return std::make_unique<TensixBackend>(std::move(target), std::move(pins));
+  return std::make_unique<TensixBackend>(std::move(target), std::move(pins), description);
 }
 
 }  // namespace tilewright

@@ -192,10 +192,33 @@ void AppendTotalTime(const Report& report, std::string& text) {
                          absl::StrJoin(parts, ", ")));
 }
 
+void AppendMeshRows(const Report& report, std::string& text) {
+  if (report.chips() <= 1) return;
+  AppendRow(text, "each chip", absl::StrCat(FormatBytes(report.peak_dram_bytes()), " of DRAM"));
+  if (report.collectives().empty()) return;
+  double launches = 0;
+  double cycles = 0;
+  for (const Report::Collective& collective : report.collectives()) {
+    launches += collective.launches();
+    cycles += collective.cycles();
+  }
+  AppendRow(text, "collectives",
+            absl::StrFormat(
+                "%s in %.0f %s, which move %s", FormatSeconds(cycles / report.chip().clock_hz()),
+                launches, launches == 1 ? "call" : "calls", FormatBytes(report.ethernet_bytes())));
+  if (report.links().empty()) return;
+  const Report::Link& link =
+      *std::ranges::max_element(report.links(), {}, &Report::Link::busy_seconds);
+  AppendRow(text, "busiest link",
+            absl::StrFormat("chip %d to %d, for %s", link.from(), link.to(),
+                            FormatSeconds(link.busy_seconds())));
+}
+
 void AppendDeviceRows(const Report& report, std::string& text) {
   AppendRow(text, "device time", TimeOf(report));
   AppendRows(text, "programs", std::vector(report.programs().begin(), report.programs().end()));
   AppendControlFlow(report, text);
+  AppendMeshRows(report, text);
   if (report.device_seconds() > 0 && report.roofline_seconds() > 0) {
     AppendRow(
         text, "roofline",

@@ -64,3 +64,19 @@ unit_test(
         "//passes/algsimp",
     ],
 )
+
+unit_test(
+    name = "sharding_test",
+    size = "medium",
+    srcs = ["sharding_test.cc"],
+    deps = [
+        ":generator",
+        "//hlo/evaluator",
+        "//hlo/evaluator/checking:check",
+        "//hlo/spmd",
+        "//hlo/text",
+        "//passes:pass_manager",
+        "//passes:target",
+        "//passes/spmd",
+    ],
+)

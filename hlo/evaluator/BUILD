@@ -45,6 +45,7 @@ cc_library(
     deps = [
         ":loops",
         "//hlo",
+        "//hlo/spmd",
         "//xla",
         "//xla:host_memory",
         "//xla:limit_table",

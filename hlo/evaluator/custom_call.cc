@@ -4,6 +4,7 @@
 #include "hlo/custom_calls.h"
 #include "hlo/evaluator/lapack.h"
 #include "hlo/evaluator/operations.h"
+#include "hlo/spmd/shards.h"
 #include "xla/literal_ops.h"
 
 // The verifier knows nothing of a target's operands and results, so each is checked here.
@@ -49,6 +50,7 @@ Result SliceToDynamic(const Invocation& call) {
 
 Result Call(const Invocation& call, const std::string& target) {
   const Shape& shape = call.instruction.shape();
+  if (IsManualBorder(call.instruction)) return EvaluateManualBorder(call);
   if (IsIdentityCall(target)) return Identity(call);
   if (target == "AllocateBuffer" || target == "xla.sdy.ShardingGroup") return Literal(shape);
   if (target == "TopK" && !shape.Leaves().empty()) return CallTopK(call);

@@ -13,6 +13,8 @@
 
 namespace tilewright {
 
+class Peer;
+
 // The host's ends of the `send` and `recv` instructions that are host transfers.
 class HostChannels {
  public:
@@ -33,14 +35,19 @@ struct EvaluationOptions {
   uint64_t* rng_position = nullptr;
   // May change the value of each instruction that is not part of a reducer or the like.
   std::function<void(const Instruction&, Literal&)> adjust = {};
+  Peer* peer = nullptr;  // The device that evaluates, if the caller runs several.
 };
 
 // The reference meaning of HLO, against which passes and backends are judged. The module must have
 // been verified.
 //
 // Each instruction is computed at least as precisely as its type asks, and rounded to that type,
-// inside fusions too. A value with a dynamic dimension has its actual size. What cannot run here
-// (several devices, unknown custom calls) or would not fit the host's memory is refused.
+// inside fusions too. A value with a dynamic dimension has its actual size. What cannot run here,
+// such as an unknown custom call, or would not fit the host's memory is refused.
+//
+// An entry computation runs on all the devices of its module. Its arguments and its result are
+// whole arrays even if it is partitioned. Replicas get the same arguments, and the first gives the
+// result.
 absl::StatusOr<Literal> Evaluate(const Computation& computation,
                                  absl::Span<const Literal> arguments,
                                  const EvaluationOptions& options = {});

@@ -193,7 +193,7 @@ TEST(Evaluator, RefusesWhatCannotRun) {
               HasSubstr("--xla_max_steps=10000"));
   EXPECT_THAT(Text("r = f32[1000000,1000000,1000] broadcast(one)"), HasSubstr("host memory"));
   EXPECT_THAT(Text("r = f32[4] all-reduce(v), replica_groups={{0,1}}, to_apply=sum"),
-              HasSubstr("more than one device"));
+              HasSubstr("more than the 1 that the module has"));
   EXPECT_THAT(Text("r = (f32[9,9], f32[4]) all-gather-start(v), dimensions={0}"),
               HasSubstr("does not suit its operands"));
   EXPECT_THAT(Text("r = (f32[4], f64[4]) collective-permute-start(v), source_target_pairs={{0,0}}"),

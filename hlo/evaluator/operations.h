@@ -115,6 +115,7 @@ Result EvaluateAsyncStart(const Invocation& call);
 
 // collectives.cc and custom_call.cc
 Result EvaluateCollective(const Invocation& call);
+Result EvaluateManualBorder(const Invocation& call);
 Result EvaluateCustomCall(const Invocation& call);
 
 }  // namespace tilewright::evaluator

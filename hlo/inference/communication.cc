@@ -5,8 +5,7 @@
 #include "hlo/inference/rules.h"
 #include "hlo/shape_inference.h"
 
-// We carry these instructions along and run none across devices, so where a size depends on the
-// number of devices, the written one is believed.
+// Where a size depends on the number of devices, the written one is believed until it is run.
 
 namespace tilewright::infer {
 namespace {

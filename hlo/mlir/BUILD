@@ -12,12 +12,17 @@ cc_library(
         ],
         exclude = [
             "reader.h",
+            "shardy_calls.h",
             "*_test.cc",
         ],
     ),
-    hdrs = ["reader.h"],
+    hdrs = [
+        "reader.h",
+        "shardy_calls.h",
+    ],
     deps = [
         "//hlo",
+        "//hlo/spmd",
         "//hlo/text",
         "//xla",
         "//xla:limit_table",

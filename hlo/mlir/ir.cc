@@ -22,6 +22,7 @@ const Attribute* Op::Find(absl::string_view attribute) const {
 }
 
 absl::string_view ShortName(absl::string_view dialect_and_name) {
+  if (dialect_and_name == "mhlo.topk") return "chlo.top_k";
   for (const absl::string_view dialect : {"stablehlo.", "func.", "builtin.", "mhlo."}) {
     if (absl::ConsumePrefix(&dialect_and_name, dialect)) break;
   }

@@ -2,6 +2,7 @@ package(default_visibility = ["//:hlo_and_above"])
 
 PUBLIC_HEADERS = [
     "annotation_parser.h",
+    "annotation_printer.h",
     "dot_graph.h",
     "literal_printer.h",
     "parser.h",

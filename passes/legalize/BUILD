@@ -11,6 +11,7 @@ cc_library(
         "//hlo",
         "//hlo/evaluator",
         "//hlo/index",
+        "//hlo/spmd",
         "//passes:pass",
         "//passes:target",
         "//passes/control_flow",

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "hlo/spmd/devices.h"
 #include "passes/control_flow/graph_copier.h"
 #include "passes/fusion/fusion.h"
 #include "passes/layout/bitcasts.h"
@@ -163,7 +164,9 @@ class Legalize final : public Pass {
 
   absl::Status RefuseHostWork(const Computation& computation) const {
     for (const Instruction* instruction : computation.PostOrder()) {
-      if (instruction->opcode() == kFusion || IsStructural(*instruction)) continue;
+      if (instruction->opcode() == kFusion || IsStructural(*instruction) ||
+          InvolvesPeers(*instruction))
+        continue;
       const std::string objection = target_.Objection(*instruction);
       if (!objection.empty()) return Refusal(*instruction, objection);
     }
@@ -200,7 +203,7 @@ std::unique_ptr<Pass> MakeDefuser() { return std::make_unique<Defuser>(); }
 absl::Status VerifyLegal(const Module& module, const Target& target, bool host_fallback) {
   for (const Computation* computation : ExecutedComputations(module)) {
     for (const Instruction* instruction : computation->PostOrder()) {
-      if (IsStructural(*instruction)) continue;
+      if (IsStructural(*instruction) || InvolvesPeers(*instruction)) continue;
       if (instruction->opcode() != kFusion) {
         if (!host_fallback) return Refusal(*instruction, target.Objection(*instruction));
       } else if (const absl::Status status = target.EstimateCycles(instruction->callee()).status();

@@ -7,6 +7,7 @@ cc_library(
     srcs = [
         "calibration.cc",
         "csv.cc",
+        "ethernet_rows.cc",
         "experiment.cc",
         "host_rows.cc",
         "matmul_kernels.cc",
@@ -24,6 +25,7 @@ cc_library(
     linkopts = ["-lcsv"],  # pkg-config does not know it.
     deps = [
         "//backends/tensix/device",
+        "//backends/tensix/ethernet",
         "//backends/tensix/kernel",
         "//backends/tensix/sim",
         "//backends/tensix/vector",

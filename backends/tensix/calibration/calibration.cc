@@ -43,6 +43,10 @@ constexpr FileKind kKinds[] = {
     {"arch use op dtype fidelity tiles_per_dst_group tiles cycles", "cycles", RunCoreEltwiseRow},
     {"arch use function mode cycles_per_tile", "cycles", RunRoutineRow, CountsInstructions},
     {"arch use what case trace bytes value", "us", RunHostRow, IsLaunchOrTransfer},
+    {"arch use layer topology packet_kind payload_bytes quantity value", "ns", RunFabricRow,
+     IsPlainFabricRow},
+    {"arch use chips op topology links link_gb_per_s packet_bytes full_tensor_bytes time_us", "us",
+     RunCollectiveRow, IsWholeCollectiveRow},
 };
 constexpr absl::string_view kIssuerColumns =
     "trace x y noc bytes_each reads first_issue_cycle last_issue_cycle sequence";
@@ -79,7 +83,7 @@ absl::StatusOr<const FileKind*> KindOf(const Table& table) {
                  absl::StrCat(table.place, ":", table.header_line),
                  "these are not the columns of a measurement file",
                  "use those of matmul.csv, noc.csv, dram.csv, noc_traces.csv, core_matmul.csv, "
-                 "core_eltwise.csv, sfpu.csv or host.csv");
+                 "core_eltwise.csv, sfpu.csv, host.csv, ethernet.csv or collectives.csv");
   }
   RETURN_IF_ERROR(table.Require(Words(kind->columns)));
   return kind;

@@ -35,10 +35,14 @@ absl::StatusOr<Outcome> RunHostRow(Row& row, Bench& bench);
 absl::StatusOr<Outcome> RunNocRow(Row& row, Bench& bench);
 absl::StatusOr<Outcome> RunDramRow(Row& row, Bench& bench);
 absl::StatusOr<Outcome> RunTraceRow(Row& row, Bench& bench);
+absl::StatusOr<Outcome> RunFabricRow(Row& row, Bench& bench);
+absl::StatusOr<Outcome> RunCollectiveRow(Row& row, Bench& bench);
 
 // These files also have rows about what is not simulated.
 bool CountsInstructions(const Row& row);
 bool IsLaunchOrTransfer(const Row& row);
+bool IsPlainFabricRow(const Row& row);
+bool IsWholeCollectiveRow(const Row& row);
 
 // What the experiments share.
 

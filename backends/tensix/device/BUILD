@@ -30,11 +30,13 @@ cc_library(
         "description_reader.cc",
         "description_reader.h",
         "device.cc",
+        "system.cc",
         "wormhole.inc",
     ],
     hdrs = [
         "costs.h",
         "device.h",
+        "system.h",
     ],
     deps = [
         ":description_proto",

@@ -41,6 +41,27 @@ constexpr char kBlackhole[] =
 #include "backends/tensix/device/blackhole.inc"
     ;
 
+// A chip without PCIe gets its commands over one of its links, which collectives then lack.
+constexpr std::pair<absl::string_view, absl::string_view> kDescriptions[] = {
+    {"wormhole", kWormhole},
+    {"blackhole", kBlackhole},
+    {"n300",
+     "format_version: 2 base: 'wormhole' name: 'n300' mesh { rows: 1 columns: 2 links: 1 "
+     "host_chips: 1 }"},
+    {"t3k",
+     "format_version: 2 base: 'wormhole' name: 't3k' mesh { rows: 2 columns: 4 links: 1 "
+     "host_chips: 4 }"},
+    {"galaxy",
+     "format_version: 2 base: 'wormhole' name: 'galaxy' mesh { rows: 8 columns: 4 links: 4 wraps: "
+     "true host_chips: 4 }"},
+    {"p300",
+     "format_version: 2 base: 'blackhole' name: 'p300' mesh { rows: 1 columns: 2 links: 2 "
+     "host_chips: 2 }"},
+    {"quietbox-bh",
+     "format_version: 2 base: 'blackhole' name: 'quietbox-bh' mesh { rows: 2 columns: 2 links: 4 "
+     "host_chips: 4 }"},
+};
+
 struct FirstError : pb::io::ErrorCollector {
   void AddError(int at_line, int /*column*/, const std::string& text) override {
     if (!message.empty()) return;
@@ -55,8 +76,9 @@ struct FirstError : pb::io::ErrorCollector {
 }  // namespace
 
 std::optional<absl::string_view> BuiltInDescription(absl::string_view name) {
-  if (name == "wormhole") return kWormhole;
-  if (name == "blackhole") return kBlackhole;
+  for (const auto& [known, text] : kDescriptions) {
+    if (name == known) return text;
+  }
   return std::nullopt;
 }
 
@@ -181,6 +203,8 @@ double DescriptionReader::Number(absl::string_view path, double least, double mo
   switch (descriptor->cpp_type()) {
     case pb::FieldDescriptor::CPPTYPE_INT32:
       return InRange(reflection.GetInt32(*message, descriptor), least, most, place, path);
+    case pb::FieldDescriptor::CPPTYPE_BOOL:
+      return reflection.GetBool(*message, descriptor) ? 1 : 0;
     case pb::FieldDescriptor::CPPTYPE_ENUM:
       return reflection.GetEnumValue(*message, descriptor);
     case pb::FieldDescriptor::CPPTYPE_INT64:

@@ -29,6 +29,7 @@ class DescriptionReader {
   // 0 if the description itself sets the field, 1 if its base does, and so on. Beyond all bases if
   // none does.
   size_t Depth(absl::string_view path) const;
+  bool Has(absl::string_view path) const { return Depth(path) < layers_.size(); }
 
   std::string Text(absl::string_view path);
   double Number(absl::string_view path, double least, double most);

@@ -240,9 +240,10 @@ absl::StatusOr<Device> LoadDevice(absl::string_view name) {
 absl::StatusOr<std::string> ReadDescriptionFile(absl::string_view path) {
   absl::StatusOr<std::string> text = ReadFile(path, kMaxDescriptionBytes);
   if (!absl::IsNotFound(text.status())) return text;
-  return Error(absl::StatusCode::kNotFound, path, "there is no such built-in device or file",
-               DidYouMean(path, {"wormhole", "blackhole"},
-                          "use wormhole, blackhole or the path of a description"));
+  return Error(
+      absl::StatusCode::kNotFound, path, "there is no such built-in device or file",
+      DidYouMean(path, {"wormhole", "blackhole", "n300", "t3k", "galaxy", "p300", "quietbox-bh"},
+                 "use wormhole, blackhole or the path of a description"));
 }
 
 }  // namespace tilewright::tensix

@@ -52,6 +52,9 @@ std::string Action(const Step& step, const std::string& kernel_name) {
                           absl::StrJoin(step.targets, " or "));
     case Step::Kind::kKernel:
       return absl::StrCat("kernel ", kernel_name, ": ", flow);
+    case Step::Kind::kCollective:
+      return absl::StrCat(Name(step.instruction->opcode()), " ", step.instruction->name(), ": ",
+                          flow);
     default:
       return absl::StrCat("host ", step.instruction->name(), ": ", flow);
   }

@@ -8,6 +8,7 @@
 #include "backends/tensix/metalium/contents.h"
 #include "backends/tensix/metalium/sources.h"
 #include "backends/tensix/metalium/text.h"
+#include "hlo/spmd/devices.h"
 #include "xla/folder.h"
 #include "xla/status.h"
 
@@ -59,6 +60,13 @@ absl::StatusOr<std::string> SourceOf(const ExportedKernel& exported, int job,
 }
 
 absl::StatusOr<std::vector<FolderFile>> KernelFiles(const Contents& contents) {
+  const Module& module = *contents.program.module;
+  if (const int64_t chips = DevicesOf(module).count(); chips > 1) {
+    return Error(
+        absl::StatusCode::kUnimplemented, module.file_name(),
+        absl::StrCat(module.name(), " runs on ", chips, " chips, and the export covers one"),
+        "export the program without its shardings");
+  }
   std::vector<FolderFile> files;
   for (const ExportedKernel& exported : contents.kernels) {
     RETURN_IF_ERROR(CheckPositionsFit(contents.program, *exported.first_step));

@@ -114,6 +114,7 @@ void PrintStep(const Contents& contents, size_t s, SourceWriter& out) {
   switch (step.kind) {
     case Step::Kind::kKernel:
       return PrintLaunch(step, contents.steps[s], out);
+    case Step::Kind::kCollective:  // A program that has any is not exported.
     case Step::Kind::kCopy:
     case Step::Kind::kHost:
       return out.Verbatim(step.is_copy

@@ -94,6 +94,7 @@ Json StepDetails(const Step& step, const ExportedStep& exported) {
         json["result_sizes"] = JsonOfEach(exported.result_sizes, ResultSizesJson);
       return json;
     }
+    case Step::Kind::kCollective:  // A program that has any is not exported.
     case Step::Kind::kCopy:
     case Step::Kind::kHost:
       return {{"kind", step.is_copy ? "copy" : "host"}};

@@ -6,10 +6,12 @@
 #include "backends/tensix/nest/storage.h"
 #include "backends/tensix/program/phases.h"
 #include "backends/tensix/program/pinning.h"
+#include "hlo/spmd/devices.h"
 #include "passes/dynamic/dynamic_padder.h"
 #include "passes/fusion/fusion.h"
 #include "passes/legalize/legalize.h"
 #include "passes/simplify/passes.h"
+#include "passes/spmd/passes.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -21,12 +23,13 @@ absl::Status MakeLegal(Module& module, const TensixTarget& target, const Watch& 
   options.tensix_split_fusions.clear();
   Rewriter rewriter(options, watch);
   RETURN_IF_ERROR(MakeDrawOrderer()->Run(module, rewriter));
+  RETURN_IF_ERROR(MakeSpmdPartitioner()->Run(module, rewriter));
   if (NeedsDynamicPadder(module))
     RETURN_IF_ERROR(MakeDynamicPadder(&target)->Run(module, rewriter));
   const bool is_legal =
       std::ranges::all_of(ExecutedComputations(module), [](const Computation* computation) {
         return std::ranges::all_of(computation->PostOrder(), [](const Instruction* i) {
-          return IsStructural(*i) || i->opcode() == Opcode::kFusion;
+          return IsStructural(*i) || InvolvesPeers(*i) || i->opcode() == Opcode::kFusion;
         });
       });
   if (is_legal && VerifyLegal(module, target, false).ok()) return absl::OkStatus();

@@ -69,6 +69,7 @@ struct Step {
     kBranch,  // To the target that the input selects: for a pred the first if true, else the
               // second.
     kJump,
+    kCollective,  // `instruction` exchanges data with other chips, or tells which this one is.
   };
 
   // A kernel numbers its tensors through the inputs and then the outputs.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "backends/tensix/program/phases.h"
+#include "hlo/annotations.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -59,6 +60,10 @@ std::string Remedies(const DeviceProgram& program, int64_t needed) {
   if (const absl::StatusOr<Device> larger = LoadDevice("blackhole");
       larger.ok() && needed <= Capacity(*larger))
     remedies.emplace_back("try --xla_tensix_device=blackhole");
+  const int64_t chips = program.module->annotations().num_partitions;
+  remedies.push_back(absl::StrCat("shard it over at least ",
+                                  CeilDivide(needed, Capacity(program.target->device())) * chips,
+                                  " chips"));
   remedies.push_back(absl::StrCat("make its buffers ", Gibibytes(excess),
                                   " smaller, as with a smaller batch or a shorter cache"));
   return absl::StrJoin(remedies, ", or ");

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/program/phases.h"
 #include "hlo/index/tiling.h"
+#include "hlo/spmd/devices.h"
 #include "passes/control_flow/counter.h"
 #include "xla/status.h"
 
@@ -218,7 +219,8 @@ class StepLister {
         return Fusion(instruction, Joined(operands));
       default:
         if (IsStructural(instruction)) return *operands[0];
-        return Append(Step::Kind::kHost, instruction, Joined(operands), {}, instruction.shape());
+        return Append(InvolvesPeers(instruction) ? Step::Kind::kCollective : Step::Kind::kHost,
+                      instruction, Joined(operands), {}, instruction.shape());
     }
   }
 

@@ -7,11 +7,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/runtime/authorship.h"
+#include "backends/tensix/runtime/mesh.h"
 #include "backends/tensix/runtime/navigator.h"
 #include "backends/tensix/runtime/run_tensors.h"
 #include "backends/tensix/runtime/tiled_array.h"
 #include "backends/tensix/runtime/tracer.h"
 #include "hlo/evaluator/evaluator.h"
+#include "hlo/spmd/peer.h"
 #include "xla/host_memory.h"
 #include "xla/limit_table.h"
 #include "xla/status.h"
@@ -93,6 +95,13 @@ class Executor {
     return absl::OkStatus();
   }
 
+  // The other chips take no part in this one's trials.
+  Runnable Alone() const {
+    Runnable alone = runnable_;
+    alone.peer = nullptr;
+    return alone;
+  }
+
   void NoteBound() { execution_.certainty = std::max(execution_.certainty, Certainty::kAtMost); }
 
   // With values, an endless loop could take hours to use up its steps. Time alone takes a moment,
@@ -101,7 +110,8 @@ class Executor {
     const RunOptions options = {
         .timing_only = true, .limits = options_.limits, .watch = options_.watch};
     Execution unwanted;
-    Executor scout(runnable_, options, unwanted);
+    const Runnable alone = Alone();
+    Executor scout(alone, options, unwanted);
     scout.profiles_ = profiles_;
     const absl::Status status = scout.LoadAndStep(boundary);
     const bool is_endless =
@@ -114,7 +124,8 @@ class Executor {
     const RunOptions options = {
         .timing_only = true, .limits = options_.limits, .watch = options_.watch};
     Execution rehearsal;
-    Executor understudy(runnable_, options, rehearsal);
+    const Runnable alone = Alone();
+    Executor understudy(alone, options, rehearsal);
     understudy.tensors_.TakeOver(tensors_);
     understudy.repeats_ = repeats_;
     std::swap(understudy.profiles_, profiles_);
@@ -186,10 +197,50 @@ class Executor {
       case Step::Kind::kSetSize:
         RETURN_IF_ERROR(SetSize(step));
         break;
+      case Step::Kind::kCollective:
+        RETURN_IF_ERROR(Collect(s));
+        break;
       default:
         RETURN_IF_ERROR(OnHost(step));
     }
     return s + 1;
+  }
+
+  // A collective starts when the last chip of its group has come.
+  absl::StatusOr<int64_t> StartOf(const Instruction& instruction) {
+    int64_t start = clock_;
+    if (runnable_.peer == nullptr) return start;
+    ASSIGN_OR_RETURN(const std::vector<Dims> groups,
+                     GroupsOf(*CollectiveOf(instruction), runnable_.mesh->grid));
+    for (const Dims& group : groups) {
+      if (std::ranges::count(group, runnable_.chip) == 0) continue;
+      ASSIGN_OR_RETURN(const std::vector<Peer::Offer> clocks,
+                       runnable_.peer->Meet(instruction, group,
+                                            {Literal::FromInteger(ElementType::kS64, clock_)}));
+      for (const Peer::Offer& clock : clocks) start = std::max(start, clock[0].GetInteger(0));
+    }
+    return start;
+  }
+
+  absl::Status Collect(int s) {
+    const ImageStep& step = image_.steps[s];
+    if (runnable_.mesh == nullptr) return InconsistentImage("its chips");
+    const Instruction& instruction = *image_.HostInstructions()[step.on_host];
+    const auto exchange = runnable_.mesh->exchanges.find(s);
+    if (exchange == runnable_.mesh->exchanges.end()) {
+      const DeviceGrid grid = runnable_.mesh->grid;
+      const int64_t id = instruction.opcode() == Opcode::kReplicaId
+                             ? grid.ReplicaOf(runnable_.chip)
+                             : grid.PartitionOf(runnable_.chip);
+      return tensors_.Put(step.outputs[0], Literal::FromInteger(instruction.type(), id));
+    }
+    ASSIGN_OR_RETURN(const int64_t start, StartOf(instruction));
+    const int64_t cycles = start - clock_ + exchange->second->cycles;
+    execution_.steps[s].cycles += cycles;
+    clock_ += cycles;
+    if (!options_.timing_only) return OnHost(step);
+    for (const int tensor : step.outputs) tensors_.LeaveOut(tensor);
+    return absl::OkStatus();
   }
 
   absl::Status SetSize(const ImageStep& step) {
@@ -246,6 +297,7 @@ class Executor {
     ASSIGN_OR_RETURN(const std::vector<Literal> operands, OperandsOf(step, instruction));
     EvaluationOptions evaluation = options_.ForEvaluator();
     evaluation.rng_position = &rng_position_;
+    evaluation.peer = runnable_.peer;
     ASSIGN_OR_RETURN(const Literal result, Evaluate(instruction, operands, evaluation));
     for (size_t leaf = 0; const Literal& value : result.Leaves())
       RETURN_IF_ERROR(tensors_.Put(step.outputs[leaf++], value));
@@ -296,6 +348,7 @@ class Executor {
     ASSIGN_OR_RETURN(const std::shared_ptr<const KernelProfile> profile, Simulate(step));
     if (tracer_ != nullptr) tracer_->AddLaunch(s, profile);
     RecordLaunch(step, profile, execution_.steps[s]);
+    clock_ += profile->cycles;
     execution_.steps[s].hazards += chip_.TakeHazards();
     if (!step.updates_in_place) RETURN_IF_ERROR(ResizeResults(step));
     if (!options_.timing_only) return absl::OkStatus();
@@ -387,6 +440,7 @@ class Executor {
   Navigator navigator_;
   Progress progress_;
   int64_t repeats_ = 0;  // The steps that loops have taken.
+  int64_t clock_ = 0;
   uint64_t rng_position_ = 0;
   // By kernel and the values of its circumstances.
   std::map<std::pair<int, std::vector<int64_t>>, std::shared_ptr<const KernelProfile>> profiles_;

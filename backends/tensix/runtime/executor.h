@@ -9,11 +9,16 @@
 
 namespace tilewright::tensix {
 
+struct Mesh;
+
 // An image, with what it runs on.
 struct Runnable {
   const Image& image;
   const TensixTarget& target;
   const DeviceProgram* program = nullptr;  // Its source, which only RunOptions::after_kernel needs.
+  const Mesh* mesh = nullptr;              // Null for one chip.
+  int64_t chip = 0;
+  Peer* peer = nullptr;  // Null if time alone lets this chip stand for all.
 };
 
 // What a client does before the first step, and after the last. `load` may be called for a second

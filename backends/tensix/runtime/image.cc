@@ -9,6 +9,7 @@
 #include "hlo/annotations.h"
 #include "hlo/builder.h"
 #include "hlo/index/tiling.h"
+#include "hlo/spmd/partitioned.h"
 #include "passes/layout/layout_assignment.h"
 
 namespace tilewright::tensix {
@@ -121,6 +122,12 @@ std::unique_ptr<Module> HostModule(const Module& source,
   auto host = std::make_unique<Module>(source.name());
   host->set_file_name(source.file_name());
   if (!instructions.empty()) host->mutable_annotations().sources = source.annotations().sources;
+  if (IsPartitioned(source)) {
+    ModuleAnnotations& header = host->mutable_annotations();
+    header.replica_count = source.annotations().replica_count;
+    header.num_partitions = source.annotations().num_partitions;
+    header.frontend_attributes = source.annotations().frontend_attributes;
+  }
   Builder builder(host->AddComputation("host"));
   Computation& entry = builder.computation();
   std::vector<Instruction*> copies;
@@ -144,7 +151,7 @@ bool HostMayEvaluate(const Step& step, const DeviceProgram& program) {
     return program.tensors[t].shape.byte_size() <= kSteeringBytes;
   };
   return !step.is_copy &&
-         (step.kind == Step::Kind::kHost ||
+         (step.kind == Step::Kind::kHost || step.kind == Step::Kind::kCollective ||
           (step.kernel != nullptr && std::ranges::any_of(step.outputs, may_steer)));
 }
 

@@ -10,6 +10,8 @@
 #include "backends/tensix/diagnosis/diagnosis.h"
 #include "backends/tensix/runtime/details.h"
 #include "backends/tensix/runtime/losses.h"
+#include "backends/tensix/runtime/mesh.h"
+#include "backends/tensix/runtime/mesh_run.h"
 #include "backends/tensix/runtime/navigator.h"
 #include "backends/tensix/runtime/waiting.h"
 
@@ -206,8 +208,14 @@ void Describe(const Runnable& runnable, const Execution& execution, const RunOpt
     report.set_noc_bytes(report.noc_bytes() + kernel.noc_bytes());
   }
   for (const Tensor& tensor : image.tensors) DescribeLiberties(tensor, report);
+  for (const int tensor : image.arguments)
+    report.set_argument_bytes(report.argument_bytes() +
+                              static_cast<double>(image.tensors[tensor].shape.byte_size()));
+  if (runnable.mesh != nullptr) DescribeMesh(runnable, execution, report);
   report.set_device_seconds(report.cycles() / device.clock_hz);
-  DescribeWaiting(image, device, execution, report);
+  const int64_t chips_on_a_host_link =
+      runnable.mesh == nullptr ? 1 : CeilDivide(report.chips(), runnable.mesh->system.host_chips);
+  DescribeWaiting(image, device, execution, chips_on_a_host_link, report);
   DescribeLosses(runnable, execution, report);
   report.set_total(Name(execution.certainty));
   if (execution.certainty == Certainty::kUnknown) WithdrawTotal(report);

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/archive.h"
+#include "hlo/spmd/devices.h"
 
 namespace tilewright::tensix {
 
@@ -112,6 +113,8 @@ class Checker {
         return false;
       case Step::Kind::kHost:
         return step.is_copy || step.on_host != -1;
+      case Step::Kind::kCollective:
+        return step.on_host != -1 && InvolvesPeers(*image_.HostInstructions()[step.on_host]);
       case Step::Kind::kGetSize:
         return step.inputs.size() == 1 && step.outputs.size() == 1 &&
                IsIndex(step.dimension, ShapeOf(step.inputs[0]).dims());

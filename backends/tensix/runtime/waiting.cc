@@ -5,7 +5,7 @@
 namespace tilewright::tensix {
 
 void DescribeWaiting(const Image& image, const Device& device, const Execution& execution,
-                     Report& report) {
+                     int64_t chips_on_a_host_link, Report& report) {
   const auto new_part = [&](const char* name, bool is_floor = true) -> Report::TimePart& {
     Report::TimePart& part = *report.add_time_parts();
     part.set_name(name);
@@ -14,7 +14,7 @@ void DescribeWaiting(const Image& image, const Device& device, const Execution& 
   };
   const auto add = [&](Report::TimePart& part, absl::Span<const int> tensors, Direction direction,
                        int64_t launches = 1) {
-    const auto times = static_cast<double>(launches);
+    const auto times = static_cast<double>(launches * chips_on_a_host_link);
     for (const int number : tensors) {
       const Tensor& tensor = image.tensors[number];
       const int64_t bytes = tensor.pages() * TileBytes(tensor.placement.format);

@@ -9,7 +9,7 @@ namespace tilewright::tensix {
 
 // Adds all that a card would make its user wait for to a report that has `device_seconds`.
 void DescribeWaiting(const Image& image, const Device& device, const Execution& execution,
-                     Report& report);
+                     int64_t chips_on_a_host_link, Report& report);
 
 }  // namespace tilewright::tensix
 

@@ -20,10 +20,11 @@ function showReport(report) {
     title: report.module || 'Unread module',
     subtitle: [run.platform && `on ${run.platform}`, flagList(report.flags)],
     links: [['losses', 'Losses'], ['kernels', 'Kernels'], ['kernel', 'Chosen kernel'],
-      ['memory', 'Memory'], ['passes', 'Passes']],
+      ['memory', 'Memory'], ['mesh', 'Chips'], ['passes', 'Passes']],
     content: [
       answersView(run),
       kernelSections(run),
+      meshView(run),
       passesView(report),
       report.simulate_seconds > 0 && html('footer.note',
         report.device && 'Device times are simulated. ',

@@ -1,0 +1,96 @@
+#include "passes/spmd/axes.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "hlo/mesh.h"
+#include "xla/division.h"
+
+namespace tilewright::spmd {
+namespace {
+
+Dims PrimeFactors(int64_t number) {
+  Dims primes;
+  for (int64_t prime = 2; number > 1; ++prime) {
+    for (; number % prime == 0; number /= prime) primes.push_back(prime);
+  }
+  return primes;
+}
+
+}  // namespace
+
+bool IsWhole(const Split& split) { return std::ranges::all_of(split, &Axes::empty); }
+
+bool Uses(const Split& split, int64_t axis) {
+  return std::ranges::any_of(split,
+                             [&](const Axes& axes) { return std::ranges::count(axes, axis) > 0; });
+}
+
+bool IsPrefix(const Axes& shorter, const Axes& longer) {
+  return std::ranges::mismatch(shorter, longer).in1 == shorter.end();
+}
+
+AxisMesh::AxisMesh(DeviceGrid grid, absl::Span<const ShardMap> maps) : grid_(grid) {
+  Dims order = PrimeFactors(grid.partitions);
+  Dims best;
+  int64_t most = -1;
+  do {
+    sizes_ = order;
+    strides_ = RowMajorStrides(sizes_);
+    const int64_t fits =
+        std::ranges::count_if(maps, [&](const ShardMap& map) { return SplitOf(map).has_value(); });
+    if (fits <= most) continue;
+    most = fits;
+    best = order;
+  } while (most < std::ssize(maps) && std::ranges::next_permutation(order).found);
+  sizes_ = best;
+  strides_ = RowMajorStrides(sizes_);
+}
+
+int64_t AxisMesh::Position(int64_t partition, const Axes& axes) const {
+  int64_t position = 0;
+  for (const int64_t axis : axes)
+    position = position * sizes_[axis] + partition / strides_[axis] % sizes_[axis];
+  return position;
+}
+
+Shape AxisMesh::ShardShape(const Shape& whole, const Split& split) const {
+  if (IsWhole(split)) return whole;
+  Dims sizes = whole.dims();
+  for (size_t d = 0; d < sizes.size(); ++d) sizes[d] = CeilDivide(sizes[d], Count(split[d]));
+  return Shape(whole.type(), sizes).WithLayout(whole.layout());
+}
+
+std::optional<Split> AxisMesh::SplitOf(const ShardMap& map) const {
+  Split split(map.counts.size());
+  for (size_t d = 0; d < split.size(); ++d) {
+    const auto weight = [&](int64_t axis) { return map.positions[strides_[axis]][d]; };
+    for (int64_t axis = 0; axis < rank(); ++axis) {
+      if (weight(axis) > 0) split[d].push_back(axis);
+    }
+    std::ranges::stable_sort(split[d], std::greater(), weight);
+    for (int64_t p = 0; p < grid_.partitions; ++p) {
+      if (Position(p, split[d]) != map.positions[p][d]) return std::nullopt;
+    }
+  }
+  return split;
+}
+
+Sharding AxisMesh::ShardingOf(const Split& split) const {
+  if (IsWhole(split)) return {};
+  MeshSharding named;
+  for (const Axes& axes : split) {
+    MeshAxes& listed = named.dims.emplace_back();
+    for (const int64_t axis : axes) listed.push_back({axis, 1, sizes_[axis]});
+  }
+  return ToSharding({sizes_, {}, {}}, named).value_or(Sharding());
+}
+
+std::vector<Dims> AxisMesh::GroupsAlong(const Axes& axes) const {
+  const Axes others = OtherDims(rank(), axes);
+  std::vector<Dims> groups(Count(others), Dims(Count(axes)));
+  for (int64_t p = 0; p < grid_.partitions; ++p) groups[Position(p, others)][Position(p, axes)] = p;
+  return groups;
+}
+
+}  // namespace tilewright::spmd
