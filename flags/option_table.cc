@@ -217,9 +217,9 @@ constexpr std::array kOptions = {
     Row<&Options::rng_seed>(
         kDevice, "xla_rng_seed", "N",
         "Chooses the numbers that rng gives. Each run of a program draws new ones."),
-    Row<&Options::tensix_device>(
-        kDevice, "xla_tensix_device", "NAME",
-        "The chip: wormhole (8x8), blackhole (11x10), or a description file."),
+    Row<&Options::tensix_device>(kDevice, "xla_tensix_device", "NAME",
+                                 "The chip: wormhole (8x8) or blackhole (11x10). Or a system: "
+                                 "n300, t3k, galaxy, p300 or quietbox-bh. Or a description file."),
     Row<&Options::tensix_grid>(kDevice, "xla_tensix_grid", "XxY",
                                "The most cores to use. Unset, all that the device has."),
     Row<&Options::tensix_l1_bytes>(

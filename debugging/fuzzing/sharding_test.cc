@@ -9,6 +9,7 @@
 #include "debugging/fuzzing/generator.h"
 #include "debugging/fuzzing/random.h"
 #include "gmock/gmock.h"
+#include "hlo/builder.h"
 #include "hlo/spmd/partitioned.h"
 #include "hlo/text/printer.h"
 #include "passes/pass_manager.h"
@@ -32,6 +33,17 @@ Sharding RandomSharding(const Shape& shape, const Dims& mesh, Random& random) {
     sharding.iota.permutation = Join(sharding.iota.permutation, own);
   }
   return sharding;
+}
+
+// With one device it is 0, and it must stay so.
+void FixPartitionIds(const Module& module) {
+  for (Computation* computation : module.PostOrder()) {
+    for (Instruction* id : computation->PostOrder()) {
+      if (id->opcode() != Opcode::kPartitionId) continue;
+      computation->ReplaceUses(*id, Builder(*id).FullInteger(id->shape(), 0));
+      computation->Remove(*id);
+    }
+  }
 }
 
 void ShardAtRandom(Module& module, Random& random) {
@@ -71,6 +83,7 @@ TEST(SpmdPartitioner, KeepsTheResultsOfGeneratedModules) {
     const TestCase plain = seed % 4 == 0 ? Generate(seed) : GenerateTiny(seed);
     const std::unique_ptr<Module> sharded = plain.module->Clone();
     Random random(seed);
+    FixPartitionIds(*sharded);
     ShardAtRandom(*sharded, random);
     const std::string text = Print(*sharded, {.large_constants = false});
     const std::string complaint = Complaint(plain, *sharded);

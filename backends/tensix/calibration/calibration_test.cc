@@ -27,8 +27,9 @@ std::string Output(const std::string& text, const std::string& name = "mine.csv"
 }
 
 TEST(CalibrationTest, EveryChipAgreesWithSiliconOnTheGateRows) {
-  const std::pair<const char*, size_t> files[] = {
-      {"matmul.csv", 66}, {"noc.csv", 228}, {"dram.csv", 19}, {"noc_traces.csv", 35}};
+  const std::pair<const char*, size_t> files[] = {{"matmul.csv", 66},   {"noc.csv", 228},
+                                                  {"dram.csv", 19},     {"noc_traces.csv", 35},
+                                                  {"ethernet.csv", 28}, {"collectives.csv", 87}};
   for (const auto& [name, count] : files) {
     const Calibration calibration = Measured(name).value();
     EXPECT_EQ(calibration.rows.size(), count);
