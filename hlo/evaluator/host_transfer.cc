@@ -18,7 +18,7 @@ Result EvaluateHostTransfer(const Invocation& call) {
   HostChannels* host = call.machine.options().host;
   if (host == nullptr || !channel || !is_host_transfer) return RefuseWithoutPartner(call);
   const Shape& shape = call.instruction.shape();
-  const Literal token(Shape::Token());
+  Literal token(Shape::Token());
   const Literal context(Shape(ElementType::kU32, {}));
   switch (call.instruction.opcode()) {
     case Opcode::kSend:

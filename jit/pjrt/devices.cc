@@ -21,7 +21,7 @@ absl::StatusOr<Client> OwnClient(absl::string_view flags) {
   RETURN_IF_ERROR(ApplyFlags(flags, options, warnings));
   ASSIGN_OR_RETURN(const Compiler compiler, Compiler::Create("tensix", options));
   ASSIGN_OR_RETURN(const Cache cache, Cache::Open());
-  const Client client(compiler.WithCache(cache), [](const std::string& warning) {
+  Client client(compiler.WithCache(cache), [](const std::string& warning) {
     std::fprintf(stderr, "tensix: warning: %s\n", warning.c_str());
   });
   for (const std::string& warning : warnings) client.Tell(warning);

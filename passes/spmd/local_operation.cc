@@ -188,6 +188,7 @@ class LocalOperation {
 
   std::vector<Shard> Unpacked(Instruction& tuple) {
     std::vector<Shard> shards;
+    shards.reserve(spec_.shape.elements().size());
     for (int64_t i = 0; i < std::ssize(spec_.shape.elements()); ++i)
       shards.push_back({&b_.GetTupleElement(tuple, i), split_});
     return shards;

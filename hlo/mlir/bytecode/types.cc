@@ -107,7 +107,8 @@ TypeTable::Decoded TypeTable::DecodeTuple(Cursor& in, int64_t depth) {
   in.Each([&] {
     const Decoded element = Decode(in, in.Number(), depth + 1);
     parts += element.parts;
-    if ((tuple_parts_left_ -= element.parts) < 0)
+    tuple_parts_left_ -= element.parts;
+    if (tuple_parts_left_ < 0)
       in.Fail(kTooLarge, "the tuples are far larger than the module", "flatten the tuples");
     if (in.ok()) tuple.elements().push_back(*element.shape);
   });

@@ -221,7 +221,7 @@ class Form {
       op_.operands.push_back(parser_.ParseUse());
     });
     const size_t colon = in_.offset();
-    const Types types = in_.Consume(':') ? parser_.types().ParseSeveral() : Types();
+    Types types = in_.Consume(':') ? parser_.types().ParseSeveral() : Types();
     parser_.CheckTypes(colon, op_.operands, types);
     if (!in_.ok()) return {};
     for (size_t i = 0; i < types.size(); ++i) arguments[i].type = types[i];
@@ -249,7 +249,7 @@ class Form {
     in_.Expect('=');
     Set("dimensions", Integers());
     EntriesIfAny();
-    const Types results = ColonAndFunctionType();
+    Types results = ColonAndFunctionType();
     if (!in_.ok()) return {};
     op_.regions.push_back(applied.empty() ? Reducer() : Applying(ShortName(applied), initial[0]));
     return results;
