@@ -197,7 +197,7 @@ TEST(Evaluator, RefusesWhatCannotRun) {
   EXPECT_THAT(Text("r = (f32[9,9], f32[4]) all-gather-start(v), dimensions={0}"),
               HasSubstr("does not suit its operands"));
   EXPECT_THAT(Text("r = (f32[4], f64[4]) collective-permute-start(v), source_target_pairs={{0,0}}"),
-              HasSubstr("does not suit its operands"));
+              HasSubstr("do not suit a group of 1"));
   EXPECT_THAT(Text(R"(r = f32[9] custom-call(v), custom_call_target="Sharding")"),
               HasSubstr("do not fit"));
   EXPECT_THAT(Text("r = f32[<=4] set-dimension-size(v, s32[] constant(5)), dimensions={0}"),
