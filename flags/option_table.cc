@@ -247,13 +247,16 @@ constexpr std::array kOptions = {
     PerInstructionRow<&Options::tensix_math_fidelity, kFidelities>(
         "xla_tensix_math_fidelity",
         "The matrix unit's fidelity: device (its highest safe one), lofi, hifi2, hifi3 or hifi4. "
-        "In this option and the next three, B holds for the instructions whose name or op_name "
+        "In this option and the next four, B holds for the instructions whose name or op_name "
         "matches RE."),
     PerInstructionRow<&Options::tensix_weight_format, kWeightFormats>(
         "xla_tensix_weight_format",
         "How the weights of dots and convolutions are held: typed, bfp8 or bfp4."),
     PerInstructionRow<&Options::tensix_activation_format, kActivationFormats>(
         "xla_tensix_activation_format", "How floats are held between kernels: typed or bfp8."),
+    PerInstructionRow<&Options::tensix_kv_cache_format, kActivationFormats>(
+        "xla_tensix_kv_cache_format",
+        "How the keys and values that attention keeps between runs are held: typed or bfp8."),
     PerInstructionRow<&Options::tensix_f32_matmul, kF32Matmuls>(
         "xla_tensix_f32_matmul",
         "Dots and convolutions in f32: exact, or tf32 in one pass unless they ask for highest."),

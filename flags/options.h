@@ -40,6 +40,7 @@ struct Options {
     add(tensix_math_fidelity);
     add(tensix_weight_format);
     add(tensix_activation_format);
+    add(tensix_kv_cache_format);
     add(tensix_f32_matmul);
     if (!tensix_weights.empty()) patterns.push_back(tensix_weights);
     return patterns;
@@ -62,6 +63,7 @@ struct Options {
   PerInstruction<Format> tensix_weight_format = {Format::kTyped};
   std::string tensix_weights;  // A valid RE2 pattern. Empty for none.
   PerInstruction<Format> tensix_activation_format = {Format::kTyped};
+  PerInstruction<Format> tensix_kv_cache_format = {Format::kTyped};
   PerInstruction<F32Matmul> tensix_f32_matmul = {F32Matmul::kExact};
   bool tensix_skip_masked_blocks = true;
   bool tensix_erratum_guard = true;
