@@ -19,6 +19,7 @@
 namespace tilewright {
 
 class Report;
+class ShardedBoundary;
 class Target;
 struct Labels;
 struct Options;
@@ -76,6 +77,12 @@ class CompiledModule : public Executable {
   virtual absl::StatusOr<DeviceArrays> Execute(absl::Span<const DeviceArgument> arguments,
                                                const RunOptions& options, Report& report) const = 0;
 
+  // These two are null unless it runs on several devices. The second is the same module with
+  // shards at its boundary: all of the first device's, then all of the next one's. It must not
+  // outlive this one.
+  virtual const ShardedBoundary* boundary() const { return nullptr; }
+  virtual std::unique_ptr<CompiledModule> ByShard() const { return nullptr; }
+
   virtual MemoryUse memory_use() const = 0;
   // What the user should hear about its compilation.
   virtual const std::vector<std::string>& warnings() const = 0;
@@ -94,7 +101,8 @@ class Backend {
   virtual const Target* target() const = 0;
 
   virtual std::string device_name() const = 0;
-  virtual int64_t memory_bytes() const = 0;
+  virtual int64_t chips() const { return 1; }
+  virtual int64_t memory_bytes() const = 0;  // Of one chip.
   // Simulated, for the host to write an array of that size to the device, or to read one.
   virtual double WriteSeconds(int64_t /*bytes*/) const { return 0; }
   virtual double ReadSeconds(int64_t /*bytes*/) const { return 0; }

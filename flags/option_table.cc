@@ -236,6 +236,12 @@ constexpr std::array kOptions = {
     Row<&Options::tensix_promotion>(
         kDevice, "xla_tensix_promotion", "HOW",
         "What is held in L1: by estimated cycles, or greedy (reused tensors, smallest first)."),
+    Row<&Options::tensix_auto_sharding>(
+        kDevice, "xla_tensix_auto_sharding", "",
+        "On a device of several chips, chooses shardings for a module that has none."),
+    Row<&Options::tensix_overlap_collectives>(
+        kDevice, "xla_tensix_overlap_collectives", "",
+        "A collective runs beside the product that feeds it or reads it, where that is quicker."),
     Row<&Options::tensix_poison>(
         kDevice, "xla_tensix_poison", "",
         "Checking mode: the simulator fills unwritten memory with poison, so that a kernel which "

@@ -56,6 +56,8 @@ struct Options {
   std::string tensix_split_fusions;  // A valid RE2 pattern. Empty for none.
   std::string tensix_pin_file;
   Promotion tensix_promotion = Promotion::kCycles;
+  bool tensix_auto_sharding = true;
+  bool tensix_overlap_collectives = true;
   bool tensix_poison = false;
   Arithmetic tensix_arithmetic = Arithmetic::kChip;
 

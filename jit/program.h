@@ -21,6 +21,7 @@
 namespace tilewright {
 
 class Report;
+class ShardedBoundary;
 struct Compilation;
 
 // A compiled module. It may outlive its compiler, and run on several threads at once. Copies are
@@ -79,6 +80,12 @@ class Program {
 
   // Bytes that Compiler::Load() takes, in this release and every later one.
   absl::StatusOr<std::string> Save() const;
+
+  // How its arguments and results are cut. Null if it runs on one chip.
+  const ShardedBoundary* boundary() const;
+  // The same program for arrays that are cut already. It takes and gives all of the first chip's
+  // shards, then all of the next one's.
+  absl::StatusOr<Program> ByShard() const;
 
   // Whether the two are copies of one program.
   bool operator==(const Program& other) const { return compilation_ == other.compilation_; }

@@ -11,6 +11,8 @@
 
 namespace tilewright {
 
+class Cluster;
+
 // All that the passes know of a device. It may be asked from several threads.
 class Target {
  public:
@@ -27,6 +29,9 @@ class Target {
   // The cycles of `body` as one kernel, or why it cannot be one: kResourceExhausted if only the
   // room in a core's memory is lacking.
   virtual absl::StatusOr<double> EstimateCycles(const Computation& body) const = 0;
+
+  // The like devices that it stands among, or null if it is alone.
+  virtual const Cluster* cluster() const { return nullptr; }
 };
 
 // Fusion tells a target, by a frontend attribute, that a parameter of a body is made of sums and

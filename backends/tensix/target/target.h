@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "backends/tensix/plan/search.h"
@@ -31,6 +32,9 @@ class TensixTarget final : public Target {
   static absl::StatusOr<std::unique_ptr<TensixTarget>> Create(const Options& options,
                                                               Device device);
 
+  const Cluster* cluster() const override { return cluster_.get(); }
+  void set_cluster(std::shared_ptr<const Cluster> cluster) { cluster_ = std::move(cluster); }
+
   bool Holds(ElementType type) const override;
   std::string Objection(const Instruction& instruction) const override;
   std::optional<Slicing> SlicingFor(const Instruction& product) const override;
@@ -57,6 +61,7 @@ class TensixTarget final : public Target {
   Device device_;
   PrecisionRules precision_;
   Resources resources_;
+  std::shared_ptr<const Cluster> cluster_;
   mutable std::mutex mutex_;
   mutable absl::flat_hash_map<std::string, absl::StatusOr<std::shared_ptr<const Lowered>>> lowered_;
 };
