@@ -100,6 +100,10 @@ class Backend {
   // What the passes ask about the device, or null if it runs any HLO as it stands.
   virtual const Target* target() const = 0;
 
+  // From now on the two remember their plans together, as far as their options allow. That changes
+  // nothing that either compiles. Call it before any other use of this backend.
+  virtual void SharePlansWith(const Backend& /*other*/) {}
+
   virtual std::string device_name() const = 0;
   virtual int64_t chips() const { return 1; }
   virtual int64_t memory_bytes() const = 0;  // Of one chip.
@@ -131,6 +135,13 @@ class Backend {
   virtual absl::Status Explain(std::unique_ptr<Module> /*optimized*/, Report& /*report*/,
                                const Watch& /*watch*/) const {
     return absl::OkStatus();
+  }
+  // Times more plans for the named kernels than a compilation can afford. Gives pins for those
+  // that beat the planner's, or nothing.
+  virtual absl::StatusOr<std::string> FindFasterPins(std::unique_ptr<Module> /*optimized*/,
+                                                     absl::Span<const std::string> /*kernels*/,
+                                                     const Watch& /*watch*/) const {
+    return "";
   }
 };
 

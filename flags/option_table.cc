@@ -233,6 +233,8 @@ constexpr std::array kOptions = {
     Row<&Options::tensix_pin_file>(
         kDevice, "xla_tensix_pin_file", "FILE",
         "Choices that the planner must keep, in the form that --stage=plan prints."),
+    Row<&Options::tensix_pins>(kDevice, "xla_tensix_pins", "TEXT",
+                               "More pins, written out as in that file."),
     Row<&Options::tensix_promotion>(
         kDevice, "xla_tensix_promotion", "HOW",
         "What is held in L1: by estimated cycles, or greedy (reused tensors, smallest first)."),

@@ -55,6 +55,7 @@ struct Options {
   bool tensix_host_fallback = true;
   std::string tensix_split_fusions;  // A valid RE2 pattern. Empty for none.
   std::string tensix_pin_file;
+  std::string tensix_pins;
   Promotion tensix_promotion = Promotion::kCycles;
   bool tensix_auto_sharding = true;
   bool tensix_overlap_collectives = true;

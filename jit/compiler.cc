@@ -47,7 +47,7 @@ absl::StatusOr<Compiler> Compiler::WithFlags(absl::string_view flags, Sender sen
   RETURN_IF_ERROR(ApplyFlags(flags, asked, warnings != nullptr ? *warnings : unheard));
   if (asked == options()) return *this;
   if (sender == Sender::kStranger) RETURN_IF_ERROR(CheckStrangersOptions(asked, options()));
-  return With({setup_->platform, std::move(asked), setup_->files});
+  return With({setup_->platform, std::move(asked), setup_->files, setup_->plan_keeper});
 }
 
 Compiler Compiler::WithCache(const Cache& cache) const {
@@ -59,6 +59,14 @@ Compiler Compiler::WithCache(const Cache& cache) const {
 Compiler Compiler::WithPass(std::shared_ptr<const Pass> pass) const {
   Compiler compiler = *this;
   compiler.passes_.push_back(std::move(pass));
+  return compiler;
+}
+
+Compiler Compiler::WithSharedPlans() const {
+  Setup setup = *setup_;
+  setup.plan_keeper = backend_;
+  Compiler compiler = *this;
+  compiler.setup_ = std::make_shared<const Setup>(std::move(setup));
   return compiler;
 }
 

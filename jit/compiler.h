@@ -49,6 +49,9 @@ class Compiler {
   Compiler WithCache(const Cache& cache) const;
   // With a pass of the caller's, which runs ahead of the pipeline and of the cache.
   Compiler WithPass(std::shared_ptr<const Pass> pass) const;
+  // For compiling one module in many ways. The result, and every compiler made from it, plans a
+  // kernel only once if their options leave it as it was. What they compile is the same.
+  Compiler WithSharedPlans() const;
 
   absl::string_view platform() const;
   const Options& options() const;

@@ -257,6 +257,14 @@ absl::Status Program::Explain(Report& report, const Watch& watch) const {
   });
 }
 
+absl::StatusOr<std::string> Program::FindFasterPins(absl::Span<const std::string> kernels,
+                                                    const Watch& watch) const {
+  return Guarded([&]() -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(Optimized optimized, compilation_->source.OptimizeAgain(watch));
+    return optimized.backend->FindFasterPins(std::move(optimized.module), kernels, watch);
+  });
+}
+
 absl::StatusOr<std::string> Program::Save() const {
   return Guarded([&] { return SaveCompilation(*compilation_); });
 }

@@ -69,7 +69,7 @@ class Program {
   // The module as it was read.
   absl::StatusOr<std::unique_ptr<Module>> ReadModule() const;
 
-  // These three may compile the module again.
+  // These four may compile the module again.
   // One of Compiler::Stages(), such as "plan".
   absl::StatusOr<std::string> PrintStage(absl::string_view stage, const Watch& watch = {}) const;
   // As JSON, with what depends only on the given dynamic sizes evaluated.
@@ -77,6 +77,10 @@ class Program {
                                            const Watch& watch = {}) const;
   // Adds what a page shows of the compilation to the report of one of this program's runs.
   absl::Status Explain(Report& report, const Watch& watch = {}) const;
+  // Times more plans for the named kernels. Gives those that beat the planner's, as
+  // --xla_tensix_pins takes them, or nothing.
+  absl::StatusOr<std::string> FindFasterPins(absl::Span<const std::string> kernels,
+                                             const Watch& watch = {}) const;
 
   // Bytes that Compiler::Load() takes, in this release and every later one.
   absl::StatusOr<std::string> Save() const;

@@ -113,9 +113,10 @@ absl::StatusOr<Compilation> LoadCompilation(absl::string_view bytes, absl::strin
 
 absl::StatusOr<Source> WithoutPlacement(const Source& saved, const absl::Status& refusal) {
   Setup setup = *saved.setup;
-  if (setup.options.tensix_pin_file.empty() && !setup.options.tensix_grid) return refusal;
   setup.options.tensix_pin_file.clear();
+  setup.options.tensix_pins.clear();
   setup.options.tensix_grid.reset();
+  if (setup.options == saved.setup->options) return refusal;
   ASSIGN_OR_RETURN(std::unique_ptr<Module> module, saved.Open());
   const absl::string_view cause = refusal.message().substr(0, refusal.message().find('\n'));
   module->Warn(absl::StrCat("ignoring the saved program's pins and grid: ", cause));

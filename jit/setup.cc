@@ -22,6 +22,12 @@ bool TouchesFiles(const OptionInfo& option, const Options& options) {
 
 }  // namespace
 
+absl::StatusOr<std::unique_ptr<Backend>> Setup::MakeBackend() const {
+  ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend, platform->make_backend(options, files));
+  if (plan_keeper != nullptr) backend->SharePlansWith(*plan_keeper);
+  return backend;
+}
+
 std::string PrintCompileOptions(const Options& options) {
   Options kept = WithoutDumps(options);
   kept.limits = {};
@@ -30,7 +36,7 @@ std::string PrintCompileOptions(const Options& options) {
 
 bool LooksAtNames(const Options& options) {
   return !options.InstructionPatterns().empty() || !options.tensix_split_fusions.empty() ||
-         !options.tensix_pin_file.empty() ||
+         !options.tensix_pin_file.empty() || !options.tensix_pins.empty() ||
          options.tensix_weight_format != Options().tensix_weight_format;
 }
 

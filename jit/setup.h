@@ -14,13 +14,12 @@ namespace tilewright {
 // All that decides how a module is compiled, besides the build.
 struct Setup {
   // A backend remembers what it has planned, so each compilation has its own.
-  absl::StatusOr<std::unique_ptr<Backend>> MakeBackend() const {
-    return platform->make_backend(options, files);
-  }
+  absl::StatusOr<std::unique_ptr<Backend>> MakeBackend() const;
 
   const Platform* platform = nullptr;
   Options options;
   NamedFiles files;
+  std::shared_ptr<const Backend> plan_keeper = {};  // If set, each backend shares its plans.
 };
 
 // The options that can change what is compiled, as a dump's `debug_options` file.

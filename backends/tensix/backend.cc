@@ -103,11 +103,17 @@ class TensixModule final : public CompiledModule {
 
 class TensixBackend final : public Backend {
  public:
-  TensixBackend(std::shared_ptr<const tensix::TensixTarget> target, tensix::Pins pins,
+  TensixBackend(std::shared_ptr<tensix::TensixTarget> target, tensix::Pins pins,
                 absl::string_view description)
       : target_(std::move(target)), pins_(std::move(pins)), description_(description) {}
 
   const Target* target() const override { return target_.get(); }
+
+  void SharePlansWith(const Backend& other) override {
+    const auto* sibling = dynamic_cast<const TensixBackend*>(&other);
+    if (sibling != nullptr && sibling->description_ == description_)
+      target_->SharePlansWith(*sibling->target_);
+  }
 
   std::string device_name() const override { return target_->device().name; }
   int64_t memory_bytes() const override {
@@ -187,7 +193,7 @@ class TensixBackend final : public Backend {
     return tensix::CompileProgram(std::move(optimized), target_, pins_, watch);
   }
 
-  std::shared_ptr<const tensix::TensixTarget> target_;
+  std::shared_ptr<tensix::TensixTarget> target_;
   tensix::Pins pins_;
   std::string description_;
 };
@@ -202,6 +208,22 @@ absl::StatusOr<absl::string_view> DescriptionNamed(const std::string& name,
                                                    const NamedFiles& files) {
   if (const auto built_in = tensix::BuiltInDescription(name)) return *built_in;
   return TextOf(name, files);
+}
+
+// A kernel that both the file and the option pin follows the option.
+absl::StatusOr<tensix::Pins> PinsIn(const Options& options, const NamedFiles& files) {
+  tensix::Pins pins;
+  if (!options.tensix_pin_file.empty()) {
+    ASSIGN_OR_RETURN(const absl::string_view text, TextOf(options.tensix_pin_file, files));
+    ASSIGN_OR_RETURN(pins, tensix::ParsePins(text, options.tensix_pin_file));
+  }
+  if (options.tensix_pins.empty()) return pins;
+  ASSIGN_OR_RETURN(tensix::Pins more, tensix::ParsePins(options.tensix_pins, "--xla_tensix_pins"));
+  for (tensix::KernelPin& pin : more) {
+    std::erase_if(pins, [&](const tensix::KernelPin& earlier) { return earlier.name == pin.name; });
+    pins.push_back(std::move(pin));
+  }
+  return pins;
 }
 
 }  // namespace
@@ -231,11 +253,7 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& option
   ASSIGN_OR_RETURN(tensix::Device device, tensix::ParseDevice(description, options.tensix_device));
   ASSIGN_OR_RETURN(std::unique_ptr<tensix::TensixTarget> target,
                    tensix::TensixTarget::Create(options, std::move(device)));
-  tensix::Pins pins;
-  if (!options.tensix_pin_file.empty()) {
-    ASSIGN_OR_RETURN(const absl::string_view text, TextOf(options.tensix_pin_file, files));
-    ASSIGN_OR_RETURN(pins, tensix::ParsePins(text, options.tensix_pin_file));
-  }
+  ASSIGN_OR_RETURN(tensix::Pins pins, PinsIn(options, files));
   return std::make_unique<TensixBackend>(std::move(target), std::move(pins), description);
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "backends/tensix/plan/geometry.h"
+#include "backends/tensix/target/plan_memory.h"
 #include "xla/status.h"
 
 namespace tilewright::tensix {
@@ -58,11 +59,11 @@ absl::StatusOr<std::vector<RankedPlan>> Menu::Search(const Resources& resources,
                                                      SearchOptions options) const {
   options.greedy_promotion = target_.options().tensix_promotion == Options::Promotion::kGreedy;
   if (pin_ != nullptr) return PinnedPlans(lowered_->nests, resources, options, *pin_);
-  std::vector<RankedPlan> plans = SearchPlans(lowered_->nests, resources, options);
+  std::vector<RankedPlan> plans = target_.memory().Search(lowered_, resources, options);
   if (plans[0].fits || !options.greedy_promotion) return plans;
   // Fusion has promised only that the usual search finds a plan.
   options.greedy_promotion = false;
-  return SearchPlans(lowered_->nests, resources, options);
+  return target_.memory().Search(lowered_, resources, options);
 }
 
 const Plan* Menu::Keep(const Plan& plan) {
@@ -127,8 +128,8 @@ std::vector<const Plan*> Menu::PlansFor(const std::vector<Placement>& tensors) {
   resources.tensors = tensors;
   for (const Placement& tensor : tensors)
     resources.l1_bytes -= tensor.in_l1() ? tensor.bytes_in_each_place() : 0;
-  const std::vector<RankedPlan> at_home =
-      SearchPlans(lowered_->nests, resources, {.breadth = kGeometriesAtHome, .only_at_home = true});
+  const std::vector<RankedPlan> at_home = target_.memory().Search(
+      lowered_, resources, {.breadth = kGeometriesAtHome, .only_at_home = true});
   for (const RankedPlan& ranked : at_home) {
     if (const Plan* plan = Keep(ranked.plan); ranked.fits && std::ranges::count(plans, plan) == 0)
       plans.push_back(plan);

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/nest/from_hlo/arithmetic.h"
 #include "backends/tensix/nest/from_hlo/reducers.h"
+#include "backends/tensix/target/plan_memory.h"
 #include "hlo/index/index_map.h"
 #include "hlo/text/printer.h"
 #include "xla/float_formats.h"
@@ -15,9 +16,6 @@ namespace tilewright::tensix {
 namespace {
 
 using enum Opcode;
-
-// A target may serve a long-lived process.
-constexpr size_t kMostRemembered = 4096;
 
 constexpr ElementType kFloatTypes[] = {ElementType::kF16, ElementType::kBf16, ElementType::kF32};
 
@@ -123,16 +121,42 @@ bool WritesNothing(const Instruction& root) {
   return written.shape().byte_size() == 0 || root.shape().byte_size() == 0;
 }
 
+// Without the options that decide only which bodies there are, or that show in a body's key.
+Options WhatShapesEveryNest(Options options) {
+  const Options usual;
+  options.gpu_transpose_to_bitcast = usual.gpu_transpose_to_bitcast;
+  options.tensix_split_fusions = usual.tensix_split_fusions;
+  options.tensix_pin_file = usual.tensix_pin_file;
+  options.tensix_pins = usual.tensix_pins;
+  options.tensix_promotion = usual.tensix_promotion;
+  options.tensix_math_fidelity = usual.tensix_math_fidelity;
+  options.tensix_weight_format = usual.tensix_weight_format;
+  options.tensix_activation_format = usual.tensix_activation_format;
+  options.tensix_f32_matmul = usual.tensix_f32_matmul;
+  options.disable_hlo_passes = usual.disable_hlo_passes;
+  options.disable_rewrites = usual.disable_rewrites;
+  return options;
+}
+
 }  // namespace
 
 TensixTarget::TensixTarget(Options options, Device device, PrecisionRules precision)
-    : options_(std::move(options)), device_(std::move(device)), precision_(std::move(precision)) {
-  resources_.device = &device_;
+    : options_(std::move(options)),
+      memory_(std::make_shared<PlanMemory>(std::move(device))),
+      precision_(std::move(precision)) {
+  const Device& chip = memory_->device();
+  resources_.device = &chip;
   std::tie(resources_.grid_x, resources_.grid_y) =
-      options_.tensix_grid.value_or(std::pair(device_.grid_x, device_.grid_y));
+      options_.tensix_grid.value_or(std::pair(chip.grid_x, chip.grid_y));
   resources_.l1_bytes =
-      FloorDivide(options_.tensix_l1_bytes.value_or(device_.l1_bytes), kL1Granule) * kL1Granule -
-      FirstFreeL1Address(device_);
+      FloorDivide(options_.tensix_l1_bytes.value_or(chip.l1_bytes), kL1Granule) * kL1Granule -
+      FirstFreeL1Address(chip);
+}
+
+void TensixTarget::SharePlansWith(const TensixTarget& other) {
+  if (WhatShapesEveryNest(options_) != WhatShapesEveryNest(other.options_)) return;
+  memory_ = other.memory_;
+  resources_.device = &memory_->device();
 }
 
 absl::StatusOr<std::unique_ptr<TensixTarget>> TensixTarget::Create(const Options& options) {
@@ -248,7 +272,7 @@ std::optional<Slicing> TensixTarget::SlicingFor(const Instruction& product) cons
   const bool is_large = std::min({results / (batch * columns), columns, depth}) >= kLeastSide &&
                         static_cast<double>(results) * static_cast<double>(depth) >= kLeastTerms;
   const bool fits = std::max(product.operand(0).shape().byte_size(), right.byte_size()) <=
-                    device_.dram_banks * device_.dram_bank_bytes / kShareOfDram;
+                    device().dram_banks * device().dram_bank_bytes / kShareOfDram;
   return is_large && fits ? std::optional(kForOnePhase) : std::nullopt;
 }
 
@@ -266,7 +290,7 @@ Resources TensixTarget::ResourcesFor(const Lowered& lowered) const {
   resources.fidelity = lowered.fidelity;
   for (const Shape& tensor : lowered.nests.variants[0].second.graph.tensors)
     resources.tensors.push_back(
-        {WordFormat(tensor.type()), Distribution::InDram(PagesOf(tensor), device_.dram_banks)});
+        {WordFormat(tensor.type()), Distribution::InDram(PagesOf(tensor), device().dram_banks)});
   return resources;
 }
 
@@ -281,14 +305,7 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::Lower(const Computa
   }
   for (const Instruction* parameter : body.parameters())
     key.push_back(FollowsProduct(*parameter) ? '1' : '0');
-  {
-    const std::lock_guard lock(mutex_);
-    if (auto it = lowered_.find(key); it != lowered_.end()) return it->second;
-  }
-  absl::StatusOr<std::shared_ptr<const Lowered>> lowered = LowerAnew(body, precision);
-  const std::lock_guard lock(mutex_);
-  if (lowered_.size() == kMostRemembered) lowered_.clear();
-  return lowered_.try_emplace(std::move(key), std::move(lowered)).first->second;
+  return memory_->Lower(std::move(key), [&] { return LowerAnew(body, precision); });
 }
 
 absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
@@ -307,12 +324,12 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   // Summing groups under a mask holds a value for every channel, which may be more than fits.
   for (const bool masks_groups : {true, false}) {
     const NestOptions nest_options = {
-        .graph = {.device = &device_,
+        .graph = {.device = &device(),
                   .rounds_as_written = options_.exact_rewrites_only,
                   .one_pass_products = precision.one_pass,
                   .may_store_block_floats = MayStoreBlockFloats(body),
                   .guards_against_erratum = options_.tensix_erratum_guard &&
-                                            device_.architecture == Architecture::kWormhole,
+                                            device().architecture == Architecture::kWormhole,
                   .skips_masked_blocks = options_.tensix_skip_masked_blocks},
         .masks_groups = masks_groups};
     ASSIGN_OR_RETURN(lowered->nests, Nests::Of(body, nest_options));

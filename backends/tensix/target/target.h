@@ -2,17 +2,17 @@
 #define TILEWRIGHT_BACKENDS_TENSIX_TARGET_TARGET_H_
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "backends/tensix/plan/search.h"
 #include "backends/tensix/target/precision.h"
 #include "flags/options.h"
 #include "passes/target.h"
 
 namespace tilewright::tensix {
+
+class PlanMemory;
 
 // Every instruction runs with this much L1 on each core.
 inline constexpr int64_t kLeastBufferBytes = 128 << 10;
@@ -43,8 +43,12 @@ class TensixTarget final : public Target {
   // Equal bodies give the same object.
   absl::StatusOr<std::shared_ptr<const Lowered>> Lower(const Computation& body) const;
 
+  // As Backend::SharePlansWith(), for a target with the same description of its device.
+  void SharePlansWith(const TensixTarget& other);
+  PlanMemory& memory() const { return *memory_; }
+
   const Options& options() const { return options_; }
-  const Device& device() const { return device_; }
+  const Device& device() const { return *resources_.device; }
   const PrecisionRules& precision() const { return precision_; }
   // The grid, and all of the L1 above the firmware. It lists no tensors.
   const Resources& resources() const { return resources_; }
@@ -58,12 +62,10 @@ class TensixTarget final : public Target {
                                                            ProductPrecision precision) const;
 
   Options options_;
-  Device device_;
+  std::shared_ptr<PlanMemory> memory_;
   PrecisionRules precision_;
   Resources resources_;
   std::shared_ptr<const Cluster> cluster_;
-  mutable std::mutex mutex_;
-  mutable absl::flat_hash_map<std::string, absl::StatusOr<std::shared_ptr<const Lowered>>> lowered_;
 };
 
 }  // namespace tilewright::tensix
