@@ -11,7 +11,7 @@
 
 namespace tilewright {
 
-class Cluster;
+struct Cluster;
 
 // All that the passes know of a device. It may be asked from several threads.
 class Target {

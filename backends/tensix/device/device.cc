@@ -224,6 +224,7 @@ absl::StatusOr<Device> ParseDevice(absl::string_view text, absl::string_view pla
   device.host = {.latency_seconds = reader.Number("host.latency_seconds", 0, 1),
                  .read_bytes_per_second = reader.Number("host.read_bytes_per_second", 1e3, 1e15),
                  .write_bytes_per_second = reader.Number("host.write_bytes_per_second", 1e3, 1e15)};
+  device.has_mesh = reader.Has("mesh");
   device.warnings = reader.warnings();
   RETURN_IF_ERROR(reader.status());
   return device;

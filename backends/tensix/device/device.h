@@ -113,6 +113,7 @@ struct Device {
   ComputeConstants compute;
   LaunchConstants launch;
   HostConstants host;
+  bool has_mesh = false;              // Its description is that of a System.
   std::vector<std::string> warnings;  // About its description.
 };
 

@@ -28,6 +28,8 @@ struct StepRecord {
   bool assumed_data = false;
   std::shared_ptr<const KernelProfile> longest;  // The profile of its slowest launch.
 
+  int64_t saved_cycles = 0;  // Of a collective, by running beside a kernel.
+
   // Of a loop's test.
   int64_t exits = 0;
   int64_t iterations = 0;

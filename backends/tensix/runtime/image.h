@@ -44,6 +44,9 @@ struct ImageKernel {
   double estimated_cycles = 0;
   std::vector<Liberty> liberties;
   KernelTraits traits;
+  // By tensor, in how many pieces a core takes or makes its part, one after another. Only a product
+  // on several chips has these.
+  std::vector<int64_t> turns;
 };
 
 struct ImageStep {
