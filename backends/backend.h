@@ -78,8 +78,7 @@ class CompiledModule : public Executable {
                                                const RunOptions& options, Report& report) const = 0;
 
   // These two are null unless it runs on several devices. The second is the same module with
-  // shards at its boundary: all of the first device's, then all of the next one's. It must not
-  // outlive this one.
+  // shards at its boundary: all of the first device's, then all of the next one's.
   virtual const ShardedBoundary* boundary() const { return nullptr; }
   virtual std::unique_ptr<CompiledModule> ByShard() const { return nullptr; }
 

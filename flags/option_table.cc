@@ -238,6 +238,9 @@ constexpr std::array kOptions = {
     Row<&Options::tensix_promotion>(
         kDevice, "xla_tensix_promotion", "HOW",
         "What is held in L1: by estimated cycles, or greedy (reused tensors, smallest first)."),
+    Row<&Options::tensix_chips>(kDevice, "xla_tensix_chips", "N",
+                                "Over how many chips a module without shardings is shared out. "
+                                "Unset, all of the device's."),
     Row<&Options::tensix_auto_sharding>(
         kDevice, "xla_tensix_auto_sharding", "",
         "On a device of several chips, chooses shardings for a module that has none."),

@@ -57,6 +57,7 @@ struct Options {
   std::string tensix_pin_file;
   std::string tensix_pins;
   Promotion tensix_promotion = Promotion::kCycles;
+  std::optional<int64_t> tensix_chips;
   bool tensix_auto_sharding = true;
   bool tensix_overlap_collectives = true;
   bool tensix_poison = false;
