@@ -46,6 +46,7 @@ struct Tensor {
   int64_t address = 0;
   std::optional<Literal> constant = {};
   Pinned pinned = Pinned::kNo;
+  bool is_kv_cache = false;  // Known only if an option may narrow it.
 };
 
 // A kernel as it was planned and emitted. Equal fusions in equal surroundings share one.
