@@ -116,4 +116,15 @@ Options::Format PrecisionRules::OfResults(const Computation& body) const {
   return Choose(options_.tensix_activation_format, {members.data(), members.size()});
 }
 
+bool PrecisionRules::NamesResults(const Computation& body) const {
+  const std::vector<Instruction*> members = body.PostOrder();
+  const PerInstruction<Options::Format> only_named = {Options::Format::kTyped,
+                                                      options_.tensix_activation_format.where};
+  return Choose(only_named, {members.data(), members.size()}) != Options::Format::kTyped;
+}
+
+Options::Format PrecisionRules::OfKvCache(absl::Span<const Instruction* const> instructions) const {
+  return Choose(options_.tensix_kv_cache_format, instructions);
+}
+
 }  // namespace tilewright::tensix

@@ -45,6 +45,10 @@ class PrecisionRules {
   // Whether --xla_tensix_weights, which must be set, matches it.
   bool IsNamedAsWeight(const Instruction& source) const;
   Options::Format OfResults(const Computation& body) const;
+  // Whether a pattern gives that format, and not the option's plain value.
+  bool NamesResults(const Computation& body) const;
+  // Takes its parameter and its products.
+  Options::Format OfKvCache(absl::Span<const Instruction* const> instructions) const;
 
  private:
   PrecisionRules(Options options, Fidelity usual) : options_(std::move(options)), usual_(usual) {}
