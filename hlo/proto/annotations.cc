@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "hlo/proto/mesh.h"
 #include "hlo/proto/values.h"
 #include "hlo/syntax.h"
@@ -202,6 +204,11 @@ absl::StatusOr<Annotations> ReadAnnotations(const HloInstructionProto& proto,
   return annotations;
 }
 
+// XLA keeps these beside a module's proto, so they travel among its frontend attributes.
+constexpr std::pair<absl::string_view, int64_t ModuleAnnotations::*> kDeviceCounts[] = {
+    {"tilewright.num_partitions", &ModuleAnnotations::num_partitions},
+    {"tilewright.replica_count", &ModuleAnnotations::replica_count}};
+
 void WriteModuleHeader(const Module& module, HloModuleProto* proto) {
   for (const Alias& alias : module.input_output_aliases()) {
     AliasEntryProto* entry = proto->mutable_input_output_alias()->add_entries();
@@ -216,8 +223,12 @@ void WriteModuleHeader(const Module& module, HloModuleProto* proto) {
     entry->set_parameter_number(donor.parameter);
     SetNumbers(donor.index, entry->mutable_parameter_shape_index());
   }
-  if (!header.frontend_attributes.empty())
-    WriteFrontendAttributes(header.frontend_attributes, proto->mutable_frontend_attributes());
+  FrontendAttributes attributes = header.frontend_attributes;
+  for (const auto& [key, count] : kDeviceCounts) {
+    if (header.*count != 1) attributes.emplace_back(key, absl::StrCat(header.*count));
+  }
+  if (!attributes.empty())
+    WriteFrontendAttributes(attributes, proto->mutable_frontend_attributes());
   if (!header.sources.empty())
     WriteSourceTables(header.sources, proto->mutable_stack_frame_index());
 }
@@ -235,6 +246,15 @@ void ReadModuleHeader(const HloModuleProto& proto, Module& module) {
         {entry.parameter_number(), ToDims(entry.parameter_shape_index())});
   }
   header.frontend_attributes = ReadFrontendAttributes(proto.frontend_attributes());
+  for (const auto& [key, count] : kDeviceCounts) {
+    const auto found =
+        std::ranges::find(header.frontend_attributes, key, &FrontendAttributes::value_type::first);
+    int64_t written = 0;
+    if (found == header.frontend_attributes.end() || !absl::SimpleAtoi(found->second, &written))
+      continue;
+    header.*count = written;
+    header.frontend_attributes.erase(found);
+  }
   header.sources = ReadSourceTables(proto.stack_frame_index());
 }
 

@@ -51,6 +51,20 @@ class Everywhere:
         self.assertEqual(program.estimate().cycles, program.last_report["cycles"])
         self.assertEqual(self.compile(ACCUMULATE).origin, "memory")
 
+    def test_a_program_keeps_its_chips_in_the_cache_and_when_it_is_saved(self):
+        total = "sum { a = f32[] parameter(0)\n b = f32[] parameter(1)\n c = f32[] add(a, b) }\n"
+        sharded = total + """e { x = f32[8] parameter(0), sharding={devices=[4]<=[4]}
+          s = f32[] reduce(x, f32[] constant(0)), dimensions={0}, to_apply=sum }"""
+        replicated = "HloModule m, replica_count=2\n" + total + """e { x = f32[8] parameter(0)
+          s = f32[8] all-reduce(x), to_apply=sum }"""
+        x = np.arange(8, dtype=np.float32)
+        for module, chips, wanted in ((sharded, 4, 28), (replicated, 2, 2 * x)):
+            first = self.compile(module)
+            for program in (first, self.compile(module),
+                            tilewright.load(first.save(), server=self.server)):
+                np.testing.assert_array_equal(program(x), wanted)
+                self.assertEqual(program.last_report.chips, chips)
+
     def test_a_report_prints_as_its_summary(self):
         self.assertRegex(str(self.compile(ACCUMULATE).estimate()),
                          "^accumulate on wormhole 8x8\n(.*\n)* +device time .*\n(.*\n)*Slowest")

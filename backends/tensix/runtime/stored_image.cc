@@ -13,7 +13,7 @@ constexpr bool IsKnown(Op op) { return static_cast<int>(op) < kOpCount; }
 constexpr bool IsKnown(VectorOpcode op) { return static_cast<int>(op) < kVectorOpcodeCount; }
 constexpr bool IsKnown(DataFormat format) { return static_cast<int>(format) < kDataFormatCount; }
 constexpr bool IsKnown(Fidelity f) { return f >= Fidelity::kLoFi && f <= Fidelity::kHiFi4; }
-constexpr bool IsKnown(Step::Kind kind) { return kind <= Step::Kind::kJump; }
+constexpr bool IsKnown(Step::Kind kind) { return kind <= Step::Kind::kCollective; }
 constexpr bool IsKnown(Tensor::Kind kind) { return kind <= Tensor::Kind::kConstant; }
 constexpr bool IsKnown(Tensor::Pinned pinned) { return pinned <= Tensor::Pinned::kToDistribution; }
 constexpr bool IsKnown(MemoryKind memory) { return memory <= MemoryKind::kL1; }
