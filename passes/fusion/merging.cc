@@ -1,6 +1,7 @@
 #include "passes/fusion/merging.h"
 
 #include <algorithm>
+#include <map>
 #include <queue>
 #include <set>
 #include <tuple>
@@ -19,6 +20,10 @@ constexpr size_t kMostSiblings = 6;
 constexpr double kFavourForOneRead = 1.2;
 // A source is small if its reader gives this many times its bytes.
 constexpr int64_t kSmallShare = 64;
+// A kernel that gives no more than this is mostly its launch.
+constexpr int64_t kLaunchBoundBytes = 16 << 10;
+// Each takes some of a kernel's few buffers, and the next merge takes longer to estimate.
+constexpr int kMostInALaunch = 8;
 
 bool IsReduce(const Instruction& instruction) { return instruction.opcode() == Opcode::kReduce; }
 
@@ -79,6 +84,7 @@ class Merger {
       }
     }
     MergeChainsOfThree();
+    MergeLaunchBoundUnits();
     std::ranges::sort(units_, {}, &Unit::rank);
     std::vector<Members> groups;
     for (Unit& unit : units_) {
@@ -256,6 +262,35 @@ class Merger {
         units_[last].cycles = *merged;
         break;
       }
+    }
+  }
+
+  bool IsLaunchBound(int unit) const {
+    const Members& members = units_[unit].members;
+    return MayMerge(unit) && members.back()->shape().rank() > 0 &&
+           members.back()->shape().byte_size() <= kLaunchBoundBytes &&
+           std::ranges::all_of(members, [](const Instruction* member) {
+             return Has(member->opcode(), kElementwise);
+           });
+  }
+
+  // Small maps of one size share a launch, though they have nothing else in common. Such are each
+  // layer's scales for its channels, and the updates of its biases.
+  void MergeLaunchBoundUnits() {
+    struct Launch {
+      int unit = 0;
+      int count = 0;
+    };
+    std::map<Dims, Launch> open;
+    for (int unit = 0; unit < std::ssize(units_); ++unit) {
+      if (!IsLaunchBound(unit)) continue;
+      Launch& launch = open[units_[unit].members.back()->shape().dims()];
+      if (launch.count > 0 && launch.count < kMostInALaunch && IsOpen(launch.unit, unit)) {
+        Propose({{launch.unit, unit}});
+        while (!candidates_.empty()) TakeBestCandidate();
+      }
+      const bool has_joined = launch.count > 0 && unit_of_[launch.unit] == unit_of_[unit];
+      launch = {unit_of_[unit], has_joined ? launch.count + 1 : 1};
     }
   }
 
