@@ -35,9 +35,11 @@ void AddMesh(Report& sum, const Report& run) {
     known->set_launches(known->launches() + more.launches());
     known->set_cycles(known->cycles() + more.cycles());
     known->set_waiting_cycles(known->waiting_cycles() + more.waiting_cycles());
+    known->set_saved_cycles(known->saved_cycles() + more.saved_cycles());
     known->set_bytes(known->bytes() + more.bytes());
     known->set_ethernet_bytes(known->ethernet_bytes() + more.ethernet_bytes());
   }
+  if (run.has_chosen_shardings()) *sum.mutable_chosen_shardings() = run.chosen_shardings();
   const auto ends = [](const Report::Link& link) { return std::pair(link.from(), link.to()); };
   for (const Report::Link& more : run.links()) {
     Report::Link* known = Counterpart(*sum.mutable_links(), more, ends);

@@ -53,6 +53,12 @@ cc_library(
 )
 
 cc_library(
+    name = "leaves",
+    hdrs = ["leaves.h"],
+    deps = ["//xla"],
+)
+
+cc_library(
     name = "inlined_metadata",
     srcs = ["inlined_metadata.cc"],
     hdrs = ["inlined_metadata.h"],

@@ -22,11 +22,12 @@ struct MemoryStatistics {
   int64_t capacity = 0;
 };
 
-// An array that a client keeps in its device's memory. It belongs to no program: each lays it out
+// An array that a client keeps in one chip's memory. It belongs to no program: each lays it out
 // as it needs. Copies are the same array, which is freed with the last of them. Thread-safe.
 class ResidentArray {
  public:
   const Shape& shape() const;
+  int64_t chip() const;
   int64_t device_bytes() const;
   // Also once a run has used it up as a donated argument.
   bool is_deleted() const;
@@ -40,8 +41,8 @@ class ResidentArray {
   std::shared_ptr<State> state_;
 };
 
-// One simulated device, as a framework uses it: many programs run on arrays that stay there, and
-// all of them share its memory. Copies are the same client. Thread-safe.
+// A simulated device, as a framework uses it: many programs run on arrays that stay there, and all
+// of them share each chip's memory. Copies are the same client. Thread-safe.
 class Client {
  public:
   // Hears each thing that the user should, such as a hazard, once.
@@ -51,13 +52,16 @@ class Client {
     absl::Span<const int64_t> not_donated = {};  // Arguments that stay, whatever the program says.
     HostChannels* host = nullptr;
     Watch watch = {};
+    // Where it runs. A program on several takes and gives shards: see Program::ByShard().
+    std::vector<int64_t> chips = {0};
   };
 
   Client(Compiler compiler, Warn warn);
 
   const Compiler& compiler() const;
   std::string device_name() const;
-  MemoryStatistics memory() const;
+  int64_t chips() const;
+  absl::StatusOr<MemoryStatistics> memory(int64_t chip) const;
   void Tell(const std::string& warning) const;
 
   // While this is set, runs keep time alone. So does a run that takes an array without values.
@@ -68,8 +72,8 @@ class Client {
   void Start(const Recording& recording) const;
   void Stop(const Recording& recording) const;
 
-  absl::StatusOr<ResidentArray> Put(const Literal& value) const;
-  absl::StatusOr<ResidentArray> Copy(const ResidentArray& array) const;
+  absl::StatusOr<ResidentArray> Put(const Literal& value, int64_t chip) const;
+  absl::StatusOr<ResidentArray> Copy(const ResidentArray& array, int64_t chip) const;
   // An array without values reads as zeros, with a warning.
   absl::StatusOr<Literal> Read(const ResidentArray& array) const;
   // Tuples are flat. Fails with kResourceExhausted if the run does not fit beside the other arrays.

@@ -4,6 +4,7 @@
 
 #include "backends/archive.h"
 #include "backends/labels.h"
+#include "hlo/leaves.h"
 #include "hlo/text/printer.h"
 #include "jit/cache_store.h"
 #include "jit/digest.h"
@@ -12,14 +13,6 @@
 
 namespace tilewright {
 namespace {
-
-// The number of the leaf at `index`, depth first.
-int64_t LeafAt(const Shape& shape, DimSpan index) {
-  if (index.empty()) return 0;
-  int64_t before = 0;
-  for (int64_t i = 0; i < index[0]; ++i) before += std::ssize(shape.elements()[i].Leaves());
-  return before + LeafAt(shape.elements()[index[0]], index.subspan(1));
-}
 
 // Printing large constants would be slow, and would lose the payloads of NaNs.
 std::string DigestOfMeaning(const Module& anonymous) {
@@ -164,8 +157,8 @@ Interface Interface::Of(const Module& module) {
   }
   for (const Alias& alias : module.input_output_aliases()) {
     const Shape* donated = &interface.signature.parameters[alias.operand];
-    const int64_t argument = first_leaves[alias.operand] + LeafAt(*donated, alias.operand_index);
-    const int64_t result = LeafAt(interface.signature.result, alias.output_index);
+    const int64_t argument = first_leaves[alias.operand] + FirstLeaf(*donated, alias.operand_index);
+    const int64_t result = FirstLeaf(interface.signature.result, alias.output_index);
     for (const int64_t i : alias.operand_index) donated = &donated->elements()[i];
     if (!donated->is_tuple()) interface.donations[argument] = result;
   }

@@ -7,6 +7,7 @@
 #include "backends/compile_report.h"
 #include "backends/report.h"
 #include "debugging/blame.h"
+#include "hlo/spmd/partitioned.h"
 #include "jit/compilation.h"
 #include "jit/guarded.h"
 #include "jit/saving.h"
@@ -265,7 +266,40 @@ absl::StatusOr<std::string> Program::FindFasterPins(absl::Span<const std::string
   });
 }
 
+const ShardedBoundary* Program::boundary() const { return compilation_->compiled->boundary(); }
+int64_t Program::lists() const { return compilation_->lists; }
+
+absl::StatusOr<Program> Program::ByShard() const {
+  const ShardedBoundary* cut = boundary();
+  if (cut == nullptr) return *this;
+  if (options().verify_pass_results) {
+    return Error(absl::StatusCode::kUnimplemented, "--xla_verify_pass_results",
+                 "it needs whole arrays, and these are shards",
+                 "save the module, and verify it with hlo-run");
+  }
+  Compilation view = {compilation_->source,
+                      {name(), {}, {}},
+                      compilation_->compiled->ByShard(),
+                      origin(),
+                      compilation_->seconds};
+  view.lists = cut->grid().count();
+  auto& [parameters, result] = view.interface.signature;
+  for (int64_t chip = 0; chip < view.lists; ++chip) {
+    parameters.push_back(Shape::Tuple(cut->shards().parameters));
+    result.elements().push_back(cut->shards().result);
+    for (const std::optional<int64_t>& heir : donations()) {
+      view.interface.donations.push_back(
+          heir ? std::optional(*heir + chip * std::ssize(result_shapes())) : std::nullopt);
+    }
+  }
+  return Program(std::move(view));
+}
+
 absl::StatusOr<std::string> Program::Save() const {
+  if (lists() > 1) {
+    return Error(absl::StatusCode::kFailedPrecondition, name(), "it is a view by shard",
+                 "save the program that ByShard() was called on");
+  }
   return Guarded([&] { return SaveCompilation(*compilation_); });
 }
 

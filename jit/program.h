@@ -90,6 +90,8 @@ class Program {
   // The same program for arrays that are cut already. It takes and gives all of the first chip's
   // shards, then all of the next one's.
   absl::StatusOr<Program> ByShard() const;
+  // The number of chips whose arrays it takes: 1, unless it comes from ByShard().
+  int64_t lists() const;
 
   // Whether the two are copies of one program.
   bool operator==(const Program& other) const { return compilation_ == other.compilation_; }

@@ -22,6 +22,12 @@ cc_library(
 )
 
 cc_library(
+    name = "cluster",
+    hdrs = ["cluster.h"],
+    deps = ["//xla"],
+)
+
+cc_library(
     name = "target",
     srcs = [
         "slices.cc",

@@ -45,6 +45,7 @@ Stage WholePipeline(const Target* target) {
           pass("defuser"),
           // JAX wraps even `where` in a call, and no other pass looks across one.
           pass("call-inliner"),
+          pass("auto-sharding"),
           // The other passes leave alone what has a sharding.
           pass("spmd-partitioner"),
           // Before the passes that leave alone what is marked as dynamic.

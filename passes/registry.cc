@@ -23,6 +23,9 @@ std::unique_ptr<Pass> ForAnyTarget(const Target* /*target*/) {
 constexpr PassInfo kPasses[] = {
     {"algsimp", ForAnyTarget<MakeAlgebraicSimplifier>,
      "Applies the rules of algebra that are listed below."},
+    {"auto-sharding", MakeAutoSharding,
+     "On a device of several chips, gives shardings to the arguments of a module that has none.",
+     true},
     {"call-inliner", MakeCallInliner,
      "Replaces each call by its callee's body. With no device, a call that is marked "
      "`inlineable=\"false\"` stays."},
@@ -68,6 +71,9 @@ constexpr PassInfo kPasses[] = {
      "Keeps the instructions that draw random numbers in their order, so that each gets the "
      "numbers "
      "that it would get without the other passes."},
+    {"sharding-propagation", ForAnyTarget<MakeShardingPropagation>,
+     "Writes on each instruction the sharding that follows from the others. The partitioner works "
+     "these out by itself, so it runs only when --passes names it."},
     {"simplify-conditional", ForAnyTarget<MakeConditionalSimplifier>,
      "Replaces a conditional whose branch is known by that branch."},
     {"simplify-while-loops", ForAnyTarget<MakeWhileLoopSimplifier>,

@@ -9,6 +9,7 @@ cc_library(
     visibility = ["//:backends_and_above"],
     deps = [
         "//backends:backend",
+        "//backends/tensix/cluster",
         "//backends/tensix/listings",
         "//backends/tensix/metalium",
         "//backends/tensix/pins",

@@ -5,20 +5,16 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/cluster/cluster.h"
+#include "backends/tensix/compiled_module.h"
 #include "backends/tensix/device/costs.h"
 #include "backends/tensix/device/description_reader.h"
 #include "backends/tensix/listings/explanation.h"
 #include "backends/tensix/listings/launch_config.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/metalium/export.h"
-#include "backends/tensix/runtime/client.h"
-#include "backends/tensix/runtime/mesh.h"
-#include "backends/tensix/runtime/mesh_run.h"
-#include "backends/tensix/runtime/reporting.h"
 #include "backends/tensix/runtime/stored_image.h"
-#include "backends/tensix/runtime/tiled_array.h"
 #include "xla/file.h"
-#include "xla/literal_ops.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -43,64 +39,6 @@ constexpr Listing kListings[] = {
     {"metalium", tensix::ListMetalium},
 };
 
-class TensixModule final : public CompiledModule {
- public:
-  TensixModule(std::shared_ptr<const tensix::TensixTarget> target, tensix::Image image,
-               std::optional<DeviceProgram> program, std::optional<tensix::Mesh> mesh)
-      : target_(std::move(target)),
-        image_(std::move(image)),
-        program_(std::move(program)),
-        mesh_(std::move(mesh)) {}
-
-  absl::StatusOr<Literal> Run(absl::Span<const Literal> arguments, const RunOptions& options,
-                              Report& report) const override {
-    ASSIGN_OR_RETURN(tensix::Execution execution, RunAndDescribe(arguments, options, report));
-    return std::move(execution.result);
-  }
-
-  absl::StatusOr<std::shared_ptr<DeviceArray>> Put(int64_t argument,
-                                                   const Literal& value) const override {
-    if (mesh_) return std::make_shared<HostArray>(Literal(value).Unshared());
-    const std::vector<int>& arguments = image_.arguments;
-    if (argument >= std::ssize(arguments) ||
-        !IsInstanceOf(value.shape(), image_.tensors[arguments[argument]].shape)) {
-      return tensix::InconsistentImage("its arguments");
-    }
-    return tensix::TiledArray::Holding(value, image_.tensors[arguments[argument]]);
-  }
-
-  absl::StatusOr<DeviceArrays> Execute(absl::Span<const DeviceArgument> arguments,
-                                       const RunOptions& options, Report& report) const override {
-    ASSIGN_OR_RETURN(tensix::Execution execution, RunAndDescribe(arguments, options, report));
-    return std::move(execution.result_arrays);
-  }
-
-  MemoryUse memory_use() const override { return tensix::MemoryUseOf(image_, target_->device()); }
-
-  absl::StatusOr<std::string> Serialize() const override { return tensix::StoreImage(image_); }
-  const std::vector<std::string>& warnings() const override { return image_.warnings; }
-
- private:
-  template <typename Arguments>
-  absl::StatusOr<tensix::Execution> RunAndDescribe(Arguments arguments, const RunOptions& options,
-                                                   Report& report) const {
-    const tensix::Runnable runnable = {image_, *target_, program_ ? &*program_ : nullptr,
-                                       mesh_ ? &*mesh_ : nullptr};
-    tensix::Execution execution;
-    const absl::Status status = mesh_
-                                    ? tensix::ExecuteOnMesh(runnable, arguments, options, execution)
-                                    : tensix::Execute(runnable, arguments, options, execution);
-    tensix::Describe(runnable, execution, options, report);
-    RETURN_IF_ERROR(status);
-    return execution;
-  }
-
-  std::shared_ptr<const tensix::TensixTarget> target_;
-  tensix::Image image_;
-  std::optional<DeviceProgram> program_;  // None if the image was restored.
-  std::optional<tensix::Mesh> mesh_;      // None for one chip.
-};
-
 class TensixBackend final : public Backend {
  public:
   TensixBackend(std::shared_ptr<tensix::TensixTarget> target, tensix::Pins pins,
@@ -116,6 +54,10 @@ class TensixBackend final : public Backend {
   }
 
   std::string device_name() const override { return target_->device().name; }
+  int64_t chips() const override {
+    const Cluster* cluster = target_->cluster();
+    return cluster == nullptr ? 1 : cluster->rows * cluster->columns;
+  }
   int64_t memory_bytes() const override {
     return target_->device().dram_banks * target_->device().dram_bank_bytes;
   }
@@ -182,10 +124,10 @@ class TensixBackend final : public Backend {
     if (const int64_t chips = DevicesOf(*image.host).count(); chips > 1) {
       ASSIGN_OR_RETURN(tensix::System system,
                        tensix::SystemFor(chips, description_, target_->options().tensix_device));
-      ASSIGN_OR_RETURN(mesh, tensix::Mesh::For(image, target_->device(), std::move(system)));
+      ASSIGN_OR_RETURN(mesh, tensix::Mesh::For(image, target_->resources(), std::move(system)));
     }
-    return std::make_unique<TensixModule>(target_, std::move(image), std::move(program),
-                                          std::move(mesh));
+    return tensix::MakeCompiledModule(target_, std::move(image), std::move(program),
+                                      std::move(mesh));
   }
 
   absl::StatusOr<DeviceProgram> ProgramFor(std::unique_ptr<Module> optimized,
@@ -253,6 +195,11 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeTensixBackend(const Options& option
   ASSIGN_OR_RETURN(tensix::Device device, tensix::ParseDevice(description, options.tensix_device));
   ASSIGN_OR_RETURN(std::unique_ptr<tensix::TensixTarget> target,
                    tensix::TensixTarget::Create(options, std::move(device)));
+  if (target->device().has_mesh || options.tensix_chips) {
+    ASSIGN_OR_RETURN(std::shared_ptr<const Cluster> cluster,
+                     tensix::ClusterOf(*target, description));
+    target->set_cluster(std::move(cluster));
+  }
   ASSIGN_OR_RETURN(tensix::Pins pins, PinsIn(options, files));
   return std::make_unique<TensixBackend>(std::move(target), std::move(pins), description);
 }

@@ -198,7 +198,9 @@ void AppendMeshRows(const Report& report, std::string& text) {
   if (report.collectives().empty()) return;
   double launches = 0;
   double cycles = 0;
+  double saved_cycles = 0;
   for (const Report::Collective& collective : report.collectives()) {
+    saved_cycles += collective.saved_cycles();
     launches += collective.launches();
     cycles += collective.cycles();
   }
@@ -206,12 +208,42 @@ void AppendMeshRows(const Report& report, std::string& text) {
             absl::StrFormat(
                 "%s in %.0f %s, which move %s", FormatSeconds(cycles / report.chip().clock_hz()),
                 launches, launches == 1 ? "call" : "calls", FormatBytes(report.ethernet_bytes())));
+  if (saved_cycles > 0) {
+    AppendRow(text, "overlap",
+              absl::StrCat("running them beside products has saved ",
+                           FormatSeconds(saved_cycles / report.chip().clock_hz())));
+  }
   if (report.links().empty()) return;
   const Report::Link& link =
       *std::ranges::max_element(report.links(), {}, &Report::Link::busy_seconds);
   AppendRow(text, "busiest link",
             absl::StrFormat("chip %d to %d, for %s", link.from(), link.to(),
                             FormatSeconds(link.busy_seconds())));
+}
+
+// Arguments that are alike share a line.
+void AppendChosenShardings(const Report::ChosenShardings& chosen, std::string& text) {
+  using Argument = Report::ChosenShardings::Argument;
+  if (chosen.mesh().empty()) return;
+  absl::StrAppend(&text, "Chosen shardings, on ", chosen.mesh(), ":\n");
+  std::vector<std::pair<const Argument*, int>> kinds;
+  for (const Argument& argument : chosen.arguments()) {
+    const auto alike = std::ranges::find_if(kinds, [&](const auto& kind) {
+      return kind.first->shape() == argument.shape() && kind.first->spec() == argument.spec();
+    });
+    ++(alike == kinds.end() ? kinds.emplace_back(&argument, 0) : *alike).second;
+  }
+  int whole = 0;
+  for (const auto& [first, count] : kinds) {
+    if (first->spec() == "P()") {
+      whole += count;
+      continue;
+    }
+    absl::StrAppendFormat(&text, "  %-22s  %-22s  %s%s\n", first->spec(), first->shape(),
+                          first->name(),
+                          count > 1 ? absl::StrCat(" and ", count - 1, " like it") : "");
+  }
+  if (whole > 0) absl::StrAppendFormat(&text, "  %-22s  the other %d\n", "P()", whole);
 }
 
 void AppendDeviceRows(const Report& report, std::string& text) {
@@ -247,6 +279,7 @@ std::string Summarize(const Report& raw_report) {
             absl::StrCat(FormatSeconds(report.compile_seconds()), " to compile, ",
                          FormatSeconds(report.simulate_seconds()),
                          is_simulated ? " to simulate" : " to run"));
+  AppendChosenShardings(report.chosen_shardings(), text);
   AppendSlowestKernels(report, text);
   AppendLayoutChanges(report, text);
   AppendLosses(report, text);

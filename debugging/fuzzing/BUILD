@@ -28,6 +28,17 @@ cc_library(
 )
 
 cc_library(
+    name = "random_shardings",
+    srcs = ["random_shardings.cc"],
+    hdrs = ["random_shardings.h"],
+    deps = [
+        ":generator",
+        "//hlo",
+        "//passes:target",
+    ],
+)
+
+cc_library(
     name = "trial",
     srcs = [
         "random_pins.cc",
@@ -37,7 +48,9 @@ cc_library(
     hdrs = ["trial.h"],
     deps = [
         ":generator",
+        ":random_shardings",
         "//backends:report",
+        "//backends/tensix",
         "//backends/tensix/pins",
         "//backends/tensix/runtime",
         "//debugging:blame",
@@ -71,6 +84,8 @@ unit_test(
     srcs = ["sharding_test.cc"],
     deps = [
         ":generator",
+        ":random_shardings",
+        "//passes:cluster",
         "//hlo/evaluator",
         "//hlo/evaluator/checking:check",
         "//hlo/spmd",

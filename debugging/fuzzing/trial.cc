@@ -8,12 +8,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "backends/report.h"
+#include "backends/tensix/backend.h"
 #include "backends/tensix/pins/pins.h"
 #include "backends/tensix/runtime/client.h"
 #include "backends/tensix/runtime/reporting.h"
 #include "debugging/blame.h"
 #include "debugging/fuzzing/oracle.h"
 #include "debugging/fuzzing/random_pins.h"
+#include "debugging/fuzzing/random_shardings.h"
 #include "hlo/annotations.h"
 #include "hlo/evaluator/checking/check.h"
 #include "hlo/evaluator/checking/difference.h"
@@ -113,6 +115,7 @@ void NotePairs(const Instruction& producer, Opcode consumer, Coverage& coverage)
 }
 
 constexpr uint64_t kOneInIsPinned = 3;
+constexpr uint64_t kOneInIsSharded = 5;
 
 EvaluationOptions OneThread() { return {.threads = 1}; }
 
@@ -156,8 +159,7 @@ Report ReportOf(const tensix::DeviceProgram& program, const tensix::Execution& r
 }
 
 // As the report says, so one that it leaves out shows as a mismatch.
-bool LeftTheContract(const tensix::DeviceProgram& program, const tensix::Execution& run) {
-  const Report report = ReportOf(program, run);
+bool LeftTheContract(const Report& report) {
   return AllowanceForLiberties(report) > 0 || !report.hazards().empty();
 }
 
@@ -198,6 +200,7 @@ class Trial {
                      tensix::CompileProgram(module->Clone(), target));
     RETURN_IF_ERROR(OnDevice(program));
     const uint64_t seed = SeedOf(*module);
+    if (seed % kOneInIsSharded == 0) RETURN_IF_ERROR(OnSeveralChips(seed));
     if (seed % kOneInIsPinned != 0) return absl::OkStatus();
 
     step_ = "pins";
@@ -241,8 +244,8 @@ class Trial {
     step_ = "device";
     ASSIGN_OR_RETURN(const tensix::Execution run,
                      Execute(program, test_.arguments, {.host_threads = 1}));
-    RETURN_IF_ERROR(LeftTheContract(program, run) ? Repeat(program, run.result)
-                                                  : Judge(run.result));
+    RETURN_IF_ERROR(LeftTheContract(ReportOf(program, run)) ? Repeat(program, run.result)
+                                                            : Judge(run.result));
     step_ = "timing";
     ASSIGN_OR_RETURN(const tensix::Execution timed,
                      Execute(program, test_.arguments, {.timing_only = true, .host_threads = 1}));
@@ -257,6 +260,24 @@ class Trial {
                                   timed.steps[s].cycles, " without"));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status OnSeveralChips(uint64_t seed) {
+    step_ = "shardings";
+    Options options = test_.options;
+    // No system of Blackholes has eight.
+    options.tensix_device = "wormhole";
+    options.tensix_grid.reset();
+    options.tensix_l1_bytes.reset();
+    ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, MakeTensixBackend(options, {}));
+    std::unique_ptr<Module> module = WithRandomShardings(*test_.module, seed);
+    RETURN_IF_ERROR(Optimize(*module, backend->target(), options));
+    ASSIGN_OR_RETURN(const auto compiled, backend->Compile(std::move(module), {}));
+    Report report;
+    ASSIGN_OR_RETURN(const Literal result,
+                     compiled->Run(test_.arguments, {.host_threads = 1}, report));
+    coverage_.Note("modes", "sharded");
+    return LeftTheContract(report) ? absl::OkStatus() : Judge(result);
   }
 
   // The oracle does not vouch for less precision, or for a hazard. But any precision gives the same
@@ -328,7 +349,7 @@ std::string Coverage::Gaps() const {
   };
   return line("opcodes", opcodes) + line("pairs", {pairs.begin(), pairs.end()}) +
          line("rewrites", rewrites) + line("plans", plans) +
-         line("modes", {"pinned", "less-precision"});
+         line("modes", {"pinned", "sharded", "less-precision"});
 }
 
 std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage) {

@@ -29,7 +29,8 @@ inline constexpr absl::string_view kPinsMark = "PINS: ";
 
 // Takes a case through every comparison: text and proto round trips, the evaluator before and after
 // the passes, the device against the evaluator, and cycles with and without values. Some cases go
-// to the device again under random pins. A case that the oracle rejects has no failure.
+// to the device again under random pins, or to several chips with random shardings. A case that the
+// oracle rejects has no failure.
 std::optional<Failure> RunTrial(const TestCase& test, Coverage& coverage);
 
 }  // namespace tilewright::fuzzing

@@ -135,4 +135,10 @@ absl::StatusOr<std::string> WriteHloSnapshot(const Module& module,
   return Encode(proto, module, encoding);
 }
 
+std::string WriteOpSharding(const Sharding& sharding) {
+  OpShardingProto proto;
+  ToProto(sharding, &proto);
+  return proto.SerializeAsString();
+}
+
 }  // namespace tilewright

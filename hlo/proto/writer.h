@@ -20,6 +20,10 @@ absl::StatusOr<std::string> WriteHloSnapshot(const Module& module,
                                              absl::Span<const Literal> arguments,
                                              const Literal& result, ProtoEncoding encoding);
 
+struct Sharding;
+// As XLA's OpSharding, in binary.
+std::string WriteOpSharding(const Sharding& sharding);
+
 }  // namespace tilewright
 
 #endif  // TILEWRIGHT_HLO_PROTO_WRITER_H_

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "hlo/spmd/devices.h"
+#include "absl/strings/str_join.h"
 #include "hlo/text/annotation_parser.h"
 #include "hlo/text/annotation_printer.h"
 #include "xla/status.h"
@@ -15,6 +15,7 @@ namespace {
 
 constexpr absl::string_view kArguments = "tilewright.argument_shardings";
 constexpr absl::string_view kResults = "tilewright.result_shardings";
+constexpr absl::string_view kChosenMesh = "tilewright.chosen_mesh";
 
 const std::string* Mark(const Module& module, absl::string_view key) {
   for (const auto& [name, value] : module.annotations().frontend_attributes) {
@@ -74,30 +75,47 @@ void MarkPartitioned(Module& module, const BoundaryShardings& shardings) {
   std::ranges::sort(attributes);
 }
 
-absl::StatusOr<BoundaryShardings> TakeBoundaryShardings(Module& module) {
-  BoundaryShardings shardings;
-  ASSIGN_OR_RETURN(shardings.arguments, ReadMark(module, kArguments));
-  ASSIGN_OR_RETURN(shardings.results, ReadMark(module, kResults));
+void UnmarkPartitioned(Module& module) {
   std::erase_if(module.mutable_annotations().frontend_attributes, [](const auto& attribute) {
     return attribute.first == kArguments || attribute.first == kResults;
   });
-  return shardings;
+}
+
+void MarkChosenMesh(Module& module, const Dims& sizes) {
+  FrontendAttributes& attributes = module.mutable_annotations().frontend_attributes;
+  attributes.emplace_back(kChosenMesh, absl::StrCat("[", absl::StrJoin(sizes, ","), "]"));
+  std::ranges::sort(attributes);
+}
+
+Dims ChosenMesh(const Module& module) {
+  const std::string* text = Mark(module, kChosenMesh);
+  if (text == nullptr) return {};
+  Scanner in(*text);
+  const Dims sizes = in.Integers('[', ']');
+  const auto is_sound = [](int64_t size) { return size > 1 && size <= kMostDevices; };
+  const bool suits = in.ok() && sizes.size() <= 2 && std::ranges::all_of(sizes, is_sound) &&
+                     Product(sizes) == DevicesOf(module).partitions;
+  return suits ? sizes : Dims();
 }
 
 absl::StatusOr<ShardedBoundary> ShardedBoundary::Of(const Module& marked,
                                                     const ProgramShape& shards) {
   RETURN_IF_ERROR(CheckDeviceCount(marked));
-  ASSIGN_OR_RETURN(const std::vector<Sharding> arguments, ReadMark(marked, kArguments));
-  ASSIGN_OR_RETURN(const std::vector<Sharding> results, ReadMark(marked, kResults));
-  const int64_t partitions = DevicesOf(marked).partitions;
   ShardedBoundary boundary;
-  boundary.whole_ = shards;
+  auto& [arguments, results] = boundary.shardings_;
+  ASSIGN_OR_RETURN(arguments, ReadMark(marked, kArguments));
+  ASSIGN_OR_RETURN(results, ReadMark(marked, kResults));
+  boundary.grid_ = DevicesOf(marked);
+  boundary.whole_ = boundary.shards_ = shards;
+  const int64_t partitions = boundary.grid_.partitions;
   for (Shape& parameter : boundary.whole_.parameters) {
     if (!Widen(parameter, arguments, partitions, boundary.arguments_))
       return BadMark(marked, kArguments);
   }
   if (!Widen(boundary.whole_.result, results, partitions, boundary.results_))
     return BadMark(marked, kResults);
+  arguments.resize(boundary.arguments_.size());
+  results.resize(boundary.results_.size());
   return boundary;
 }
 

@@ -25,6 +25,7 @@ cc_library(
         "//flags:xla_flags",
         "//hlo:operation_count",
         "//hlo/proto",
+        "//hlo/spmd",
         "//jit",
         "//jit/c:handles",
         "//xla:literal_ops",

@@ -58,7 +58,8 @@ absl::StatusOr<Literal> ReadHostArray(const PJRT_Client_BufferFromHostBuffer_Arg
 absl::Status FromHost(PJRT_Client_BufferFromHostBuffer_Args& call) {
   RETURN_IF_ERROR(call.client->core.status());
   ASSIGN_OR_RETURN(const Literal value, ReadHostArray(call));
-  ASSIGN_OR_RETURN(ResidentArray array, call.client->core->Put(value));
+  const PJRT_Device& device = call.memory != nullptr ? *call.memory->device : *call.device;
+  ASSIGN_OR_RETURN(ResidentArray array, call.client->core->Put(value, device.description.id));
   call.buffer = new PJRT_Buffer{*call.client, std::move(array)};
   call.done_with_host_buffer = new PJRT_Event;
   return absl::OkStatus();
@@ -91,8 +92,12 @@ absl::Status ToHost(PJRT_Buffer_ToHostBuffer_Args& call) {
   return absl::OkStatus();
 }
 
-absl::Status Copy(const PJRT_Buffer& buffer, PJRT_Buffer*& copy) {
-  ASSIGN_OR_RETURN(ResidentArray array, buffer.client.core->Copy(buffer.array));
+PJRT_Device* DeviceOf(const PJRT_Buffer& buffer) {
+  return buffer.client.devices[buffer.array.chip()];
+}
+
+absl::Status Copy(const PJRT_Buffer& buffer, const PJRT_Device& to, PJRT_Buffer*& copy) {
+  ASSIGN_OR_RETURN(ResidentArray array, buffer.client.core->Copy(buffer.array, to.description.id));
   copy = new PJRT_Buffer{buffer.client, std::move(array)};
   return absl::OkStatus();
 }
@@ -122,9 +127,10 @@ void FillBufferSlots(PJRT_Api& api) {
   TILEWRIGHT_SLOT(Client_BufferFromHostBuffer, FromHost);
   TILEWRIGHT_SLOT(Buffer_ToHostBuffer, ToHost);
   TILEWRIGHT_SLOT(Buffer_CopyToDevice,
-                  [](auto& call) { return Copy(*call.buffer, call.dst_buffer); });
-  TILEWRIGHT_SLOT(Buffer_CopyToMemory,
-                  [](auto& call) { return Copy(*call.buffer, call.dst_buffer); });
+                  [](auto& call) { return Copy(*call.buffer, *call.dst_device, call.dst_buffer); });
+  TILEWRIGHT_SLOT(Buffer_CopyToMemory, [](auto& call) {
+    return Copy(*call.buffer, *call.dst_memory->device, call.dst_buffer);
+  });
   TILEWRIGHT_SLOT(Buffer_Destroy, [](auto& call) { delete call.buffer; });
   TILEWRIGHT_SLOT(Buffer_Delete, [](auto& call) { call.buffer->array.Delete(); });
   TILEWRIGHT_SLOT(Buffer_IsDeleted,
@@ -145,8 +151,8 @@ void FillBufferSlots(PJRT_Api& api) {
   TILEWRIGHT_SLOT(Buffer_OnDeviceSizeInBytes, [](auto& call) {
     call.on_device_size_in_bytes = call.buffer->array.device_bytes();
   });
-  TILEWRIGHT_SLOT(Buffer_Device, [](auto& call) { call.device = &call.buffer->client.device; });
-  TILEWRIGHT_SLOT(Buffer_Memory, [](auto& call) { call.memory = &call.buffer->client.memory; });
+  TILEWRIGHT_SLOT(Buffer_Device, [](auto& call) { call.device = DeviceOf(*call.buffer); });
+  TILEWRIGHT_SLOT(Buffer_Memory, [](auto& call) { call.memory = DeviceOf(*call.buffer)->memory; });
   // As for any device but the CPU, it tells buffers apart, and leads to nothing on the host.
   TILEWRIGHT_SLOT(Buffer_UnsafePointer, [](auto& call) {
     call.buffer_pointer = reinterpret_cast<uintptr_t>(call.buffer);

@@ -39,8 +39,21 @@ void ForgetLayouts(Shape& shape) {
   for (Shape& element : shape.elements()) ForgetLayouts(element);
 }
 
+// It is the only way to tell JAX how the arrays are cut.
+ModuleHead ShardingsOf(const ShardedBoundary& boundary) {
+  ModuleHead head;
+  for (const Sharding& argument : boundary.shardings().arguments)
+    head.add_spmd_parameters_shardings(WriteOpSharding(argument));
+  Sharding results;
+  results.kind = Sharding::Kind::kTuple;
+  results.leaves = boundary.shardings().results;
+  if (!boundary.whole().result.is_tuple()) results = Sharding(results.leaves[0]);
+  if (!boundary.results().empty()) head.set_spmd_output_sharding(WriteOpSharding(results));
+  return head;
+}
+
 // JAX would convert its arguments to any layout that it is told, and could not load ours.
-absl::StatusOr<std::string> ModuleAsRead(const Program& program) {
+absl::StatusOr<std::string> ModuleAsRead(const Program& program, DeviceGrid grid) {
   ASSIGN_OR_RETURN(const std::unique_ptr<tilewright::Module> module, program.ReadModule());
   ForgetLayouts(module->mutable_entry_layout().result);
   for (Shape& parameter : module->mutable_entry_layout().parameters) ForgetLayouts(parameter);
@@ -49,15 +62,19 @@ absl::StatusOr<std::string> ModuleAsRead(const Program& program) {
   ModuleHead head;
   head.ParseFromString(message.module());
   message.mutable_config()->set_entry_computation_layout(head.host_program_shape());
-  message.mutable_config()->set_replica_count(1);
-  message.mutable_config()->set_num_partitions(1);
+  message.mutable_config()->set_replica_count(grid.replicas);
+  message.mutable_config()->set_num_partitions(grid.partitions);
+  if (grid.partitions > 1)
+    ShardingsOf(*program.boundary()).AppendToString(message.mutable_module());
   return message.SerializeAsString();
 }
 
 }  // namespace
 
-Compiled::Compiled(Program compiled) : program(std::move(compiled)) {
-  for (const Shape& result : program.result_shapes()) {
+Compiled::Compiled(Program compiled, Program for_shards, std::vector<int64_t> assigned)
+    : program(std::move(compiled)), by_shard(std::move(for_shards)), chips(std::move(assigned)) {
+  for (const Shape& result :
+       absl::MakeConstSpan(by_shard.result_shapes()).first(program.result_shapes().size())) {
     const Shape& shown = ShownShape(result);
     types.push_back(BufferTypeOf(shown.type()));
     ranks.push_back(shown.rank());
@@ -73,7 +90,7 @@ const absl::StatusOr<std::vector<PJRT_NamedValue>>& Compiled::Costs() {
 }
 
 const absl::StatusOr<std::string>& Compiled::Module() {
-  std::call_once(has_module_, [&] { module_ = ModuleAsRead(program); });
+  std::call_once(has_module_, [&] { module_ = ModuleAsRead(program, grid()); });
   return module_;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "hlo/spmd/partitioned.h"
 #include "jit/pjrt/handles.h"
 
 namespace tilewright::pjrt {
@@ -13,7 +14,11 @@ namespace tilewright::pjrt {
 // A program, with all that PJRT borrows of it. Thread-safe.
 class Compiled {
  public:
-  explicit Compiled(Program compiled);
+  Compiled(Program compiled, Program for_shards, std::vector<int64_t> assigned);
+
+  DeviceGrid grid() const {
+    return program.boundary() != nullptr ? program.boundary()->grid() : DeviceGrid();
+  }
 
   // These are worked out when they are first asked for.
   const absl::StatusOr<std::vector<PJRT_NamedValue>>& Costs();
@@ -21,7 +26,9 @@ class Compiled {
   const absl::StatusOr<std::string>& Module();
 
   const Program program;
-  // For each result.
+  const Program by_shard;
+  const std::vector<int64_t> chips;  // For each of the program's devices.
+  // For each result of one chip.
   std::vector<PJRT_Buffer_Type> types;
   std::vector<size_t> ranks;
   std::vector<const char*> memory_kinds;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,22 +47,26 @@ absl::StatusOr<Client> ClientFor(absl::Span<const PJRT_NamedValue> options) {
 
 void CreateClient(PJRT_Client_Create_Args& call) {
   call.client = new PJRT_Client{ClientFor({call.create_options, call.num_options})};
-  const absl::StatusOr<Client>& core = call.client->core;
-  call.client->description.kind = core.ok() ? core->device_name() : "unusable";
+  PJRT_Client& client = *call.client;
+  for (int id = 0; id < (client.core.ok() ? client.core->chips() : 1); ++id) {
+    PJRT_DeviceDescription description = {
+        id, client.core.ok() ? client.core->device_name() : "unusable", absl::StrCat("tensix:", id),
+        absl::StrCat("TensixDevice(id=", id, ")")};
+    PJRT_Device& chip = *client.chips.emplace_back(new PJRT_Device{client, std::move(description)});
+    client.devices.push_back(&chip);
+    client.memories.push_back(chip.memory);
+  }
 }
 
-absl::Status Lookup(PJRT_Client& client, int id, PJRT_Device*& device) {
-  if (id != 0) {
-    return Error(absl::StatusCode::kInvalidArgument, "tensix",
-                 absl::StrCat("there is no device ", id), "take one of jax.devices(\"tensix\")");
-  }
-  device = &client.device;
+absl::Status Lookup(const PJRT_Client& client, int id, PJRT_Device*& device) {
+  ASSIGN_OR_RETURN(device, DeviceWithId(client, id));
   return absl::OkStatus();
 }
 
 absl::Status GiveStatistics(PJRT_Device_MemoryStats_Args& call) {
-  RETURN_IF_ERROR(call.device->client.core.status());
-  const MemoryStatistics memory = call.device->client.core->memory();
+  const absl::StatusOr<Client>& core = call.device->client.core;
+  RETURN_IF_ERROR(core.status());
+  ASSIGN_OR_RETURN(const MemoryStatistics memory, core->memory(call.device->description.id));
   call.bytes_in_use = memory.bytes_in_use;
   call.peak_bytes_in_use = memory.peak_bytes;
   call.num_allocs = memory.allocations;
@@ -99,12 +104,12 @@ void FillClientSlots(PJRT_Api& api) {
     return Lookup(*call.client, call.local_hardware_id, call.addressable_device);
   });
   TILEWRIGHT_SLOT(Client_DefaultDeviceAssignment, [](auto& call) {
-    std::fill_n(call.default_assignment, call.default_assignment_size, 0);
+    std::iota(call.default_assignment, call.default_assignment + call.default_assignment_size, 0);
   });
 }
 
 void FillDescriptionSlots(PJRT_Api& api) {
-  TILEWRIGHT_SLOT(DeviceDescription_Id, [](auto& call) { call.id = 0; });
+  TILEWRIGHT_SLOT(DeviceDescription_Id, [](auto& call) { call.id = call.device_description->id; });
   TILEWRIGHT_SLOT(DeviceDescription_ProcessIndex, [](auto& call) { call.process_index = 0; });
   TILEWRIGHT_SLOT(DeviceDescription_Attributes, [](auto& call) {
     call.attributes = nullptr;
@@ -113,15 +118,16 @@ void FillDescriptionSlots(PJRT_Api& api) {
   TILEWRIGHT_SLOT(DeviceDescription_Kind, [](auto& call) {
     Lend(call.device_description->kind, call.device_kind, call.device_kind_size);
   });
-  TILEWRIGHT_SLOT(DeviceDescription_DebugString,
-                  [](auto& call) { Lend("tensix:0", call.debug_string, call.debug_string_size); });
+  TILEWRIGHT_SLOT(DeviceDescription_DebugString, [](auto& call) {
+    Lend(call.device_description->short_name, call.debug_string, call.debug_string_size);
+  });
   TILEWRIGHT_SLOT(DeviceDescription_ToString, [](auto& call) {
-    Lend("TensixDevice(id=0)", call.to_string, call.to_string_size);
+    Lend(call.device_description->long_name, call.to_string, call.to_string_size);
   });
 }
 
 void FillMemorySlots(PJRT_Api& api) {
-  TILEWRIGHT_SLOT(Memory_Id, [](auto& call) { call.id = 0; });
+  TILEWRIGHT_SLOT(Memory_Id, [](auto& call) { call.id = call.memory->device->description.id; });
   TILEWRIGHT_SLOT(Memory_Kind_Id, [](auto& call) { call.kind_id = 0; });
   TILEWRIGHT_SLOT(Memory_Kind, [](auto& call) { Lend(kMemoryKind, call.kind, call.kind_size); });
   TILEWRIGHT_SLOT(Memory_DebugString,
@@ -129,25 +135,34 @@ void FillMemorySlots(PJRT_Api& api) {
   TILEWRIGHT_SLOT(Memory_ToString,
                   [](auto& call) { Lend("DRAM", call.to_string, call.to_string_size); });
   TILEWRIGHT_SLOT(Memory_AddressableByDevices, [](auto& call) {
-    LendAll(call.memory->client.devices, call.devices, call.num_devices);
+    call.devices = &call.memory->device;
+    call.num_devices = 1;
   });
 }
 
 }  // namespace
+
+absl::StatusOr<PJRT_Device*> DeviceWithId(const PJRT_Client& client, int64_t id) {
+  if (id >= 0 && id < std::ssize(client.devices)) return client.devices[id];
+  return Error(absl::StatusCode::kInvalidArgument, "tensix",
+               absl::StrCat("there is no device ", id),
+               "take one of jax.devices(\"tensix\"), or give --xla_tensix_device a larger system");
+}
 
 void FillDeviceSlots(PJRT_Api& api) {
   FillClientSlots(api);
   FillDescriptionSlots(api);
   FillMemorySlots(api);
   TILEWRIGHT_SLOT(Device_GetDescription,
-                  [](auto& call) { call.device_description = &call.device->client.description; });
+                  [](auto& call) { call.device_description = &call.device->description; });
   TILEWRIGHT_SLOT(Device_IsAddressable, [](auto& call) { call.is_addressable = true; });
-  TILEWRIGHT_SLOT(Device_LocalHardwareId, [](auto& call) { call.local_hardware_id = 0; });
+  TILEWRIGHT_SLOT(Device_LocalHardwareId,
+                  [](auto& call) { call.local_hardware_id = call.device->description.id; });
   TILEWRIGHT_SLOT(Device_AddressableMemories, [](auto& call) {
-    LendAll(call.device->client.memories, call.memories, call.num_memories);
+    call.memories = &call.device->memory;
+    call.num_memories = 1;
   });
-  TILEWRIGHT_SLOT(Device_DefaultMemory,
-                  [](auto& call) { call.memory = &call.device->client.memory; });
+  TILEWRIGHT_SLOT(Device_DefaultMemory, [](auto& call) { call.memory = call.device->memory; });
   TILEWRIGHT_SLOT(Device_MemoryStats, GiveStatistics);
 }
 

@@ -20,6 +20,7 @@ struct PJRT_Executable {
 struct PJRT_LoadedExecutable {
   PJRT_Client& client;
   std::shared_ptr<tilewright::pjrt::Compiled> compiled;
+  std::vector<PJRT_Device*> devices = {};
   std::atomic<bool> is_deleted = false;
 };
 
@@ -31,6 +32,7 @@ namespace tilewright::pjrt {
 namespace {
 
 constexpr absl::StatusCode kInvalid = absl::StatusCode::kInvalidArgument;
+constexpr int kSavedExecutableVersion = 1;
 
 std::string Spelt(const CompileOptions::Override& value) {
   switch (value.value_case()) {
@@ -45,18 +47,45 @@ std::string Spelt(const CompileOptions::Override& value) {
   }
 }
 
-// JAX's `compiler_options`, as in XLA_FLAGS.
+// JAX's `compiler_options`, as in XLA_FLAGS. JAX alone decides where a program runs.
 std::string FlagsOf(const CompileOptions& options) {
   const auto& overrides = options.env_option_overrides();
   std::string flags;
   for (const auto& [name, value] : std::map(overrides.begin(), overrides.end()))
     absl::StrAppend(&flags, " --", name, "=\"", Spelt(value), "\"");
-  return flags;
+  return flags + " --xla_tensix_auto_sharding=false";
 }
 
-PJRT_LoadedExecutable* Loaded(PJRT_Client& client, Program program) {
+// Replica after replica, as a program numbers its devices.
+std::vector<int64_t> ChipsOf(const DeviceAssignment& assignment) {
+  if (assignment.partitions().empty()) return {0};
+  std::vector<int64_t> chips;
+  for (int replica = 0; replica < assignment.partitions(0).replica_devices_size(); ++replica) {
+    for (const DeviceAssignment::Partition& partition : assignment.partitions()) {
+      if (replica < partition.replica_devices_size())
+        chips.push_back(partition.replica_devices(replica));
+    }
+  }
+  return chips;
+}
+
+absl::StatusOr<PJRT_LoadedExecutable*> Loaded(PJRT_Client& client, Program program,
+                                              std::vector<int64_t> chips) {
   for (const std::string& warning : program.warnings()) client.core->Tell(warning);
-  return new PJRT_LoadedExecutable{client, std::make_shared<Compiled>(std::move(program))};
+  ASSIGN_OR_RETURN(Program by_shard, program.ByShard());
+  if (by_shard.lists() != std::ssize(chips)) {
+    return Error(kInvalid, program.name(),
+                 absl::StrCat("it is written for ", by_shard.lists(), " devices, and is given ",
+                              chips.size()),
+                 "assign a device to each partition of each replica");
+  }
+  std::vector<PJRT_Device*> devices;
+  for (const int64_t chip : chips) {
+    ASSIGN_OR_RETURN(devices.emplace_back(), DeviceWithId(client, chip));
+  }
+  return new PJRT_LoadedExecutable{
+      client, std::make_shared<Compiled>(std::move(program), std::move(by_shard), std::move(chips)),
+      std::move(devices)};
 }
 
 absl::Status Compile(PJRT_Client_Compile_Args& call) {
@@ -65,8 +94,6 @@ absl::Status Compile(PJRT_Client_Compile_Args& call) {
   CompileOptions options;
   if (!options.ParseFromArray(call.compile_options, static_cast<int>(call.compile_options_size)))
     return Error(kInvalid, "compile_options", "they are damaged", "pass a CompileOptionsProto");
-  if (std::max(options.build().num_replicas(), options.build().num_partitions()) > 1)
-    return Error(kInvalid, "tensix", "there is only one device", "compile the program for one");
   std::vector<std::string> warnings;
   ASSIGN_OR_RETURN(
       const Compiler compiler,
@@ -74,13 +101,18 @@ absl::Status Compile(PJRT_Client_Compile_Args& call) {
   for (const std::string& warning : warnings) client.Tell(warning);
   ASSIGN_OR_RETURN(Program program,
                    compiler.Compile({call.program->code, call.program->code_size}, ""));
-  call.executable = Loaded(*call.client, std::move(program));
+  ASSIGN_OR_RETURN(call.executable, Loaded(*call.client, std::move(program),
+                                           ChipsOf(options.build().device_assignment())));
   return absl::OkStatus();
 }
 
 absl::Status Serialize(PJRT_Executable_Serialize_Args& call) {
-  ASSIGN_OR_RETURN(std::string bytes, call.executable->compiled->program.Save());
-  call.serialized_executable = new PJRT_SerializedExecutable{std::move(bytes)};
+  const Compiled& compiled = *call.executable->compiled;
+  SavedExecutable message;
+  message.set_format_version(kSavedExecutableVersion);
+  ASSIGN_OR_RETURN(*message.mutable_program(), compiled.program.Save());
+  message.mutable_chips()->Add(compiled.chips.begin(), compiled.chips.end());
+  call.serialized_executable = new PJRT_SerializedExecutable{message.SerializeAsString()};
   call.serialized_executable_deleter = [](PJRT_SerializedExecutable* saved) { delete saved; };
   Lend(call.serialized_executable->bytes, call.serialized_bytes, call.serialized_bytes_size);
   return absl::OkStatus();
@@ -88,38 +120,67 @@ absl::Status Serialize(PJRT_Executable_Serialize_Args& call) {
 
 absl::Status Deserialize(PJRT_Executable_DeserializeAndLoad_Args& call) {
   RETURN_IF_ERROR(call.client->core.status());
-  ASSIGN_OR_RETURN(
-      Program program,
-      call.client->core->compiler().Load(
-          {call.serialized_executable, call.serialized_executable_size}, "the executable"));
-  call.loaded_executable = Loaded(*call.client, std::move(program));
+  SavedExecutable saved;
+  if (!saved.ParseFromArray(call.serialized_executable,
+                            static_cast<int>(call.serialized_executable_size)) ||
+      saved.format_version() != kSavedExecutableVersion) {
+    return Error(kInvalid, "the executable", "it is damaged, or a later release saved it",
+                 "compile the function again");
+  }
+  ASSIGN_OR_RETURN(Program program,
+                   call.client->core->compiler().Load(saved.program(), "the executable"));
+  ASSIGN_OR_RETURN(call.loaded_executable, Loaded(*call.client, std::move(program),
+                                                  {saved.chips().begin(), saved.chips().end()}));
+  return absl::OkStatus();
+}
+
+absl::Status CheckCall(const PJRT_LoadedExecutable_Execute_Args& call) {
+  const Compiled& compiled = *call.executable->compiled;
+  const std::string& name = compiled.program.name();
+  if (call.executable->is_deleted)
+    return Error(kInvalid, name, "the executable has been deleted", "compile it again");
+  if (call.num_devices != compiled.chips.size()) {
+    return Error(kInvalid, name, absl::StrCat("it runs on ", compiled.chips.size(), " devices"),
+                 "pass a list of arguments for each");
+  }
+  if (call.num_devices > 1 && call.options->num_send_ops + call.options->num_recv_ops > 0) {
+    return Error(absl::StatusCode::kUnimplemented, name,
+                 "a program on several chips cannot call back to the host",
+                 "return the values, and print or use them after the call");
+  }
   return absl::OkStatus();
 }
 
 absl::Status Execute(PJRT_LoadedExecutable_Execute_Args& call) {
+  RETURN_IF_ERROR(CheckCall(call));
   PJRT_Client& owner = call.executable->client;
-  const Program& program = call.executable->compiled->program;
-  if (call.executable->is_deleted)
-    return Error(kInvalid, program.name(), "the executable has been deleted", "compile it again");
-  if (call.num_devices != 1)
-    return Error(kInvalid, program.name(), "it runs on one device", "pass one list of arguments");
+  const Compiled& compiled = *call.executable->compiled;
+  const std::vector<Shape>& shapes = compiled.program.argument_shapes();
   std::vector<ResidentArray> arguments;
-  for (size_t i = 0; i < call.num_args; ++i) {
-    const bool is_token =
-        i < program.argument_shapes().size() && !program.argument_shapes()[i].is_array();
-    ASSIGN_OR_RETURN(ResidentArray argument, is_token ? owner.core->Put(Literal(Shape::Token()))
-                                                      : call.argument_lists[0][i]->array);
-    arguments.push_back(std::move(argument));
+  std::vector<int64_t> not_donated;
+  for (size_t device = 0; device < call.num_devices; ++device) {
+    for (size_t i = 0; i < call.options->num_non_donatable_input_indices; ++i)
+      not_donated.push_back(std::ssize(arguments) + call.options->non_donatable_input_indices[i]);
+    for (size_t i = 0; i < call.num_args; ++i) {
+      const bool is_token = i < shapes.size() && !shapes[i].is_array();
+      ASSIGN_OR_RETURN(ResidentArray argument,
+                       is_token ? owner.core->Put(Literal(Shape::Token()), compiled.chips[device])
+                                : call.argument_lists[device][i]->array);
+      arguments.push_back(std::move(argument));
+    }
   }
   Callbacks callbacks(*call.options);
-  const Client::LaunchOptions options = {
-      {call.options->non_donatable_input_indices, call.options->num_non_donatable_input_indices},
-      &callbacks};
   ASSIGN_OR_RETURN(const std::vector<ResidentArray> results,
-                   owner.core->Launch(program, arguments, options));
-  for (size_t i = 0; i < results.size(); ++i)
-    call.output_lists[0][i] = new PJRT_Buffer{owner, results[i]};
-  if (call.device_complete_events != nullptr) call.device_complete_events[0] = new PJRT_Event;
+                   owner.core->Launch(
+                       compiled.by_shard, arguments,
+                       {.not_donated = not_donated, .host = &callbacks, .chips = compiled.chips}));
+  const size_t each = compiled.types.size();
+  for (size_t device = 0; device < call.num_devices; ++device) {
+    for (size_t i = 0; i < each; ++i)
+      call.output_lists[device][i] = new PJRT_Buffer{owner, results[device * each + i]};
+    if (call.device_complete_events != nullptr)
+      call.device_complete_events[device] = new PJRT_Event;
+  }
   return absl::OkStatus();
 }
 
@@ -185,8 +246,12 @@ void FillExecutableSlots(PJRT_Api& api) {
   TILEWRIGHT_SLOT(Executable_GetCostAnalysis, GiveCosts);
   TILEWRIGHT_SLOT(Executable_GetCompiledMemoryStats, GiveMemory);
   TILEWRIGHT_SLOT(Executable_Destroy, [](auto& call) { delete call.executable; });
-  TILEWRIGHT_SLOT(Executable_NumReplicas, [](auto& call) { call.num_replicas = 1; });
-  TILEWRIGHT_SLOT(Executable_NumPartitions, [](auto& call) { call.num_partitions = 1; });
+  TILEWRIGHT_SLOT(Executable_NumReplicas, [](auto& call) {
+    call.num_replicas = call.executable->compiled->grid().replicas;
+  });
+  TILEWRIGHT_SLOT(Executable_NumPartitions, [](auto& call) {
+    call.num_partitions = call.executable->compiled->grid().partitions;
+  });
   TILEWRIGHT_SLOT(Executable_Name, [](auto& call) {
     Lend(call.executable->compiled->program.name(), call.executable_name,
          call.executable_name_size);
@@ -200,8 +265,7 @@ void FillExecutableSlots(PJRT_Api& api) {
     call.executable = new PJRT_Executable{call.loaded_executable->compiled};
   });
   TILEWRIGHT_SLOT(LoadedExecutable_AddressableDevices, [](auto& call) {
-    LendAll(call.executable->client.devices, call.addressable_devices,
-            call.num_addressable_devices);
+    LendAll(call.executable->devices, call.addressable_devices, call.num_addressable_devices);
   });
 }
 

@@ -1,8 +1,9 @@
 #ifndef TILEWRIGHT_JIT_PJRT_HANDLES_H_
 #define TILEWRIGHT_JIT_PJRT_HANDLES_H_
 
-#include <array>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "jit/client.h"
@@ -11,25 +12,30 @@
 // What PJRT's opaque types are here.
 
 struct PJRT_DeviceDescription {
+  int id = 0;
   std::string kind;
-};
-
-struct PJRT_Device {
-  PJRT_Client& client;
+  std::string short_name;
+  std::string long_name;
 };
 
 struct PJRT_Memory {
+  PJRT_Device* device;
+};
+
+// A chip.
+struct PJRT_Device {
   PJRT_Client& client;
+  PJRT_DeviceDescription description;
+  PJRT_Memory own_memory = {this};
+  PJRT_Memory* memory = &own_memory;
 };
 
 struct PJRT_Client {
   // A client that cannot be made would stop all of JAX, so the error waits for the first use.
   absl::StatusOr<tilewright::Client> core;
-  PJRT_DeviceDescription description = {};
-  PJRT_Device device = {*this};
-  PJRT_Memory memory = {*this};
-  std::array<PJRT_Device*, 1> devices = {&device};
-  std::array<PJRT_Memory*, 1> memories = {&memory};
+  std::vector<std::unique_ptr<PJRT_Device>> chips = {};
+  std::vector<PJRT_Device*> devices = {};
+  std::vector<PJRT_Memory*> memories = {};
 };
 
 struct PJRT_Buffer {
@@ -40,6 +46,8 @@ struct PJRT_Buffer {
 namespace tilewright::pjrt {
 
 inline constexpr absl::string_view kMemoryKind = "device";
+
+absl::StatusOr<PJRT_Device*> DeviceWithId(const PJRT_Client& client, int64_t id);
 
 // A token, which has no data, is shown to JAX as JAX passes it.
 const Shape& ShownShape(const Shape& shape);

@@ -30,6 +30,16 @@ bool IsPrefix(const Axes& shorter, const Axes& longer) {
   return std::ranges::mismatch(shorter, longer).in1 == shorter.end();
 }
 
+Sharding ShardingAlong(const Dims& mesh, const Split& split) {
+  if (IsWhole(split)) return {};
+  MeshSharding named;
+  for (const Axes& axes : split) {
+    MeshAxes& listed = named.dims.emplace_back();
+    for (const int64_t axis : axes) listed.push_back({axis, 1, mesh[axis]});
+  }
+  return ToSharding({mesh, {}, {}}, named).value_or(Sharding());
+}
+
 AxisMesh::AxisMesh(DeviceGrid grid, absl::Span<const ShardMap> maps) : grid_(grid) {
   Dims order = PrimeFactors(grid.partitions);
   Dims best;
@@ -74,16 +84,6 @@ std::optional<Split> AxisMesh::SplitOf(const ShardMap& map) const {
     }
   }
   return split;
-}
-
-Sharding AxisMesh::ShardingOf(const Split& split) const {
-  if (IsWhole(split)) return {};
-  MeshSharding named;
-  for (const Axes& axes : split) {
-    MeshAxes& listed = named.dims.emplace_back();
-    for (const int64_t axis : axes) listed.push_back({axis, 1, sizes_[axis]});
-  }
-  return ToSharding({sizes_, {}, {}}, named).value_or(Sharding());
 }
 
 std::vector<Dims> AxisMesh::GroupsAlong(const Axes& axes) const {

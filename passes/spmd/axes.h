@@ -18,6 +18,8 @@ using Split = std::vector<Axes>;
 bool IsWhole(const Split& split);
 bool Uses(const Split& split, int64_t axis);
 bool IsPrefix(const Axes& shorter, const Axes& longer);
+// Along the axes of a mesh of those sizes, whose devices are in plain order.
+Sharding ShardingAlong(const Dims& mesh, const Split& split);
 
 // A module's partitions as a mesh whose axes have prime sizes, so that no axis ever has to be cut.
 class AxisMesh {
@@ -35,7 +37,7 @@ class AxisMesh {
 
   // Nothing if the devices are in an order that no axes give.
   std::optional<Split> SplitOf(const ShardMap& map) const;
-  Sharding ShardingOf(const Split& split) const;
+  Sharding ShardingOf(const Split& split) const { return ShardingAlong(sizes_, split); }
   // The partitions that differ only along `axes`, by position.
   std::vector<Dims> GroupsAlong(const Axes& axes) const;
 

@@ -6,6 +6,7 @@
 #include "hlo/mlir/shardy_calls.h"
 #include "hlo/spmd/devices.h"
 #include "hlo/spmd/partitioned.h"
+#include "passes/spmd/annotating.h"
 #include "passes/spmd/passes.h"
 #include "passes/spmd/result_inference.h"
 #include "xla/status.h"
@@ -62,20 +63,6 @@ absl::StatusOr<BoundaryShardings> WrittenShardings(Module& module) {
   return shardings;
 }
 
-void SetSharding(Instruction& instruction, Box<Sharding> sharding) {
-  Annotations annotations = instruction.annotations();
-  annotations.sharding = std::move(sharding);
-  instruction.set_annotations(std::move(annotations));
-}
-
-Box<Sharding> Packed(const Shape& shape, absl::Span<const Sharding> leaves) {
-  if (!shape.is_tuple()) return Box(leaves[0]);
-  Sharding tuple;
-  tuple.kind = Sharding::Kind::kTuple;
-  tuple.leaves.assign(leaves.begin(), leaves.begin() + std::ssize(shape.Leaves()));
-  return tuple.leaves.empty() ? Box<Sharding>() : Box(std::move(tuple));
-}
-
 // Takes each leaf of `value` across a border, to the shape `to`, and drops its sharding from the
 // list.
 Instruction& Cross(Instruction& value, const Shape& to, bool enters,
@@ -106,21 +93,16 @@ absl::Status WrapInManualRegion(Module& module) {
   ASSIGN_OR_RETURN(const ShardedBoundary boundary, ShardedBoundary::Of(module, SignatureOf(entry)));
   ASSIGN_OR_RETURN(const ShardedBoundary layouts,
                    ShardedBoundary::Of(module, module.entry_layout()));
-  ASSIGN_OR_RETURN(BoundaryShardings shardings, TakeBoundaryShardings(module));
-  shardings.arguments.resize(Shape::Tuple(boundary.whole().parameters).Leaves().size());
-  shardings.results.resize(boundary.whole().result.Leaves().size());
+  const BoundaryShardings& shardings = boundary.shardings();
+  UnmarkPartitioned(module);
   // Within the region they would be taken for constraints.
-  for (const Computation* computation : module.PostOrder()) {
-    for (Instruction* instruction : computation->PostOrder()) {
-      if (HasSharding(*instruction)) SetSharding(*instruction, {});
-    }
-  }
+  spmd::RemoveShardings(module);
   absl::Span<const Sharding> rest = shardings.arguments;
   for (size_t number = 0; Instruction * parameter : entry.parameters()) {
     Instruction& stand_in = entry.Add({Opcode::kCopy, parameter->shape(), {parameter}});
     entry.ReplaceUses(*parameter, stand_in);
     parameter->mutable_shape() = boundary.whole().parameters[number++];
-    SetSharding(*parameter, Packed(parameter->shape(), rest));
+    spmd::SetLeafShardings(*parameter, rest);
     entry.ReplaceUses(stand_in, Cross(*parameter, stand_in.shape(), true, rest));
     entry.Remove(stand_in);
   }
@@ -128,6 +110,44 @@ absl::Status WrapInManualRegion(Module& module) {
   entry.set_root(Cross(entry.root(), boundary.whole().result, false, rest));
   module.mutable_entry_layout() = layouts.whole();
   return absl::OkStatus();
+}
+
+// Whether the nth result may be cut as the parameter is.
+bool MayFollow(const Module& module, int64_t n, const Instruction& parameter) {
+  const Instruction& root = module.entry().root();
+  const std::vector<bool>& is_open = module.annotations().sharding_propagation_to_output;
+  if (!is_open.empty() && is_open[std::min<size_t>(n, is_open.size() - 1)]) return true;
+  const bool is_element = !HasSharding(root) && root.opcode() == Opcode::kTuple;
+  const Instruction& marked = is_element ? root.operand(n) : root;
+  return !HasSharding(marked) ||
+         (HasSharding(parameter) &&
+          LeafSharding(*marked.annotations().sharding, is_element ? 0 : n) ==
+              *parameter.annotations().sharding);
+}
+
+// JAX cannot tell which result may take a donated argument's place until it knows their shardings,
+// so it leaves that to the compiler. Each donor takes the first free result of its shape.
+void PairDonorsWithResults(Module& module) {
+  const Shape& root = module.entry().root().shape();
+  const absl::Span<const Shape> results =
+      root.is_tuple() ? absl::MakeConstSpan(root.elements()) : absl::MakeConstSpan(&root, 1);
+  if (std::ranges::any_of(results, &Shape::is_tuple)) return;
+  std::vector<Alias>& aliases = module.mutable_input_output_aliases();
+  std::vector<bool> is_taken(results.size());
+  for (const Alias& alias : aliases)
+    is_taken[alias.output_index.empty() ? 0 : alias.output_index[0]] = true;
+  std::erase_if(module.mutable_annotations().buffer_donors, [&](const BufferDonor& donor) {
+    const Instruction& parameter = *module.entry().parameters()[donor.parameter];
+    for (int64_t n = 0; n < std::ssize(results) && parameter.shape().is_array(); ++n) {
+      if (is_taken[n] || !Compatible(results[n], parameter.shape()) ||
+          !MayFollow(module, n, parameter))
+        continue;
+      aliases.push_back({root.is_tuple() ? Dims{n} : Dims(), donor.parameter, {}});
+      is_taken[n] = true;
+      return true;
+    }
+    return false;
+  });
 }
 
 }  // namespace
@@ -142,7 +162,9 @@ absl::Status NormalizeShardings(Module& module) {
   const bool looks_partitioned =
       partitions > 1 && !survey.has_borders &&
       (survey.tells_partitions_apart || absl::EndsWith(module.entry().name(), "_spmd"));
-  return IsPartitioned(module) || looks_partitioned ? WrapInManualRegion(module) : absl::OkStatus();
+  if (IsPartitioned(module) || looks_partitioned) RETURN_IF_ERROR(WrapInManualRegion(module));
+  if (partitions > 1 && !module.annotations().buffer_donors.empty()) PairDonorsWithResults(module);
+  return absl::OkStatus();
 }
 
 }  // namespace tilewright

@@ -8,6 +8,7 @@
 #include "hlo/index/index_map.h"
 #include "hlo/spmd/partitioned.h"
 #include "passes/simplify/passes.h"
+#include "passes/spmd/annotating.h"
 #include "passes/spmd/local_operation.h"
 #include "passes/spmd/passes.h"
 #include "xla/status.h"
@@ -31,12 +32,6 @@ void Localize(Shape& shape, DimSpan& ids, const ShardingGraph& graph) {
   ids.remove_prefix(1);
 }
 
-std::vector<Sharding> ShardingsOf(const ValueIds& ids, const ShardingGraph& graph) {
-  std::vector<Sharding> shardings;
-  for (const int64_t id : ids) shardings.push_back(graph.mesh.ShardingOf(graph.values[id].split));
-  return shardings;
-}
-
 // Rewrites one region. Each value keeps all the shards that have been made of it.
 class RegionPartitioner {
  public:
@@ -44,11 +39,25 @@ class RegionPartitioner {
       : graph_(graph), mesh_(graph.mesh), region_(region), computation_(*region.computation) {}
 
   absl::Status Run() {
+    RETURN_IF_ERROR(VisitNodes());
+    return Finish();
+  }
+
+  absl::Status VisitNodes() {
     for (const Node& node : region_.nodes) {
       ShardBuilder builder(*node.instruction, mesh_, shared_);
       RETURN_IF_ERROR(Visit(node, builder));
       RETURN_IF_ERROR(builder.status());
     }
+    return absl::OkStatus();
+  }
+
+  // The split in which the nth leaf of the root has come out.
+  const Split& SplitOfRoot(size_t n) const {
+    return Natural(region_.NodeOf(computation_.root()).results[n]);
+  }
+
+  absl::Status Finish() {
     const Instruction& root = computation_.root();
     ShardBuilder builder(root, mesh_, shared_);
     computation_.set_root(Assemble(root, SplitsOf(region_.results), builder));
@@ -167,10 +176,7 @@ class RegionPartitioner {
     ids = node.results;
     Disassemble(instruction, ids, is_whole, builder);
     if (is_whole) whole_tuples_.insert(&instruction);
-    if (!HasSharding(instruction)) return;
-    Annotations annotations = instruction.annotations();
-    annotations.sharding = {};
-    instruction.set_annotations(std::move(annotations));
+    RemoveSharding(instruction);
   }
 
   double CostOf(const Node& node, const Assignment& assignment) const {
@@ -290,6 +296,25 @@ class RegionPartitioner {
   std::vector<Instruction*> replaced_;
 };
 
+// Propagation only guesses how a result will come out. One that nothing binds stays as it is made,
+// if that is in even shards.
+absl::Status PartitionEntry(ShardingGraph& graph) {
+  RegionPartitioner partitioner(graph, graph.entry);
+  RETURN_IF_ERROR(partitioner.VisitNodes());
+  absl::flat_hash_set<int64_t> tied;
+  for (const auto& [from, to] : graph.ties) tied.insert(to);
+  for (size_t n = 0; const int64_t id : graph.entry.results) {
+    Value& result = graph.values[id];
+    const Split& made = partitioner.SplitOfRoot(n++);
+    const auto is_even = [&](int64_t d) {
+      return result.shape.dim(d) % graph.mesh.Count(made[d]) == 0;
+    };
+    if (!result.open.empty() && !tied.contains(id) && std::ranges::all_of(result.open, is_even))
+      result.split = made;
+  }
+  return partitioner.Finish();
+}
+
 class SpmdPartitioner final : public Pass {
  public:
   absl::string_view name() const override { return "spmd-partitioner"; }
@@ -302,7 +327,7 @@ class SpmdPartitioner final : public Pass {
     RETURN_IF_ERROR(MakeDce()->Run(module, rewriter));
     ASSIGN_OR_RETURN(ShardingGraph graph, ShardingGraph::Of(module));
     Propagate(graph);
-    RETURN_IF_ERROR(RegionPartitioner(graph, graph.entry).Run());
+    RETURN_IF_ERROR(PartitionEntry(graph));
 
     DimSpan ids = graph.entry.parameters;
     for (Shape& parameter : module.mutable_entry_layout().parameters)

@@ -14,7 +14,11 @@ namespace tilewright {
 // nothing.
 absl::Status NormalizeShardings(Module& module);
 
-// Turns such a module into the program that each device runs.
+// Gives shardings to the arguments of a module that has none, if the target is one of a cluster.
+std::unique_ptr<Pass> MakeAutoSharding(const Target* target);
+// Writes down the shardings that the partitioner would work out.
+std::unique_ptr<Pass> MakeShardingPropagation();
+// Turns a sharded module into the program that each device runs.
 std::unique_ptr<Pass> MakeSpmdPartitioner();
 std::unique_ptr<Pass> MakeCollectiveCombiner();
 

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/leaves.h"
 #include "hlo/text/annotation_printer.h"
 #include "hlo/text/scanner.h"
 #include "passes/dynamic/dynamic_padder.h"
@@ -16,13 +17,6 @@ using enum Opcode;
 
 // Copying shared computations can double a module at each level.
 constexpr int64_t kMostValues = 4'000'000;
-
-int64_t LeavesBefore(const Shape& shape, DimSpan index) {
-  if (index.empty()) return 0;
-  int64_t count = 0;
-  for (int64_t i = 0; i < index[0]; ++i) count += std::ssize(shape.elements()[i].Leaves());
-  return count + LeavesBefore(shape.elements()[index[0]], index.subspan(1));
-}
 
 Dims UnspecifiedDimensions(const Instruction& constraint) {
   Scanner in(constraint.annotations().backend_config);
@@ -61,8 +55,8 @@ class GraphBuilder {
     }
     const Shape all = Shape::Tuple(module_.entry_layout().parameters);
     for (const Alias& alias : module_.input_output_aliases()) {
-      const int64_t argument = LeavesBefore(all, Join({alias.operand}, alias.operand_index));
-      const int64_t result = LeavesBefore(root.shape(), alias.output_index);
+      const int64_t argument = FirstLeaf(all, Join({alias.operand}, alias.operand_index));
+      const int64_t result = FirstLeaf(root.shape(), alias.output_index);
       if (argument < std::ssize(entry.parameters) && result < std::ssize(entry.results))
         Tie({entry.parameters[argument]}, {entry.results[result]});
     }
@@ -146,7 +140,7 @@ class GraphBuilder {
       if (is_element ||
           (instruction.opcode() != kTuple && instruction.opcode() != kAllReduceDone)) {
         const int64_t index = is_element ? instruction.get<TupleIndex>().index : 1;
-        const auto* const first = leaves.begin() + LeavesBefore(operand->shape(), {index});
+        const auto* const first = leaves.begin() + FirstLeaf(operand->shape(), {index});
         return {first, first + instruction.shape().Leaves().size()};
       }
       all.insert(all.end(), leaves.begin(), leaves.end());
@@ -274,6 +268,12 @@ bool OnlyNamesValues(const Instruction& instruction) {
 bool IsConstraint(const Instruction& instruction) {
   return IsCallOf(kConstraintCall, instruction) && instruction.operand_count() == 1 &&
          Compatible(instruction.operand(0).shape(), instruction.shape());
+}
+
+std::vector<Sharding> ShardingsOf(const ValueIds& ids, const ShardingGraph& graph) {
+  std::vector<Sharding> shardings;
+  for (const int64_t id : ids) shardings.push_back(graph.mesh.ShardingOf(graph.values[id].split));
+  return shardings;
 }
 
 AxisMesh MeshOf(const Module& module) {

@@ -66,6 +66,8 @@ struct ShardingGraph {
 bool OnlyNamesValues(const Instruction& instruction);
 bool IsConstraint(const Instruction& instruction);
 
+std::vector<Sharding> ShardingsOf(const ValueIds& ids, const ShardingGraph& graph);
+
 // The mesh that suits the module's shardings.
 AxisMesh MeshOf(const Module& module);
 

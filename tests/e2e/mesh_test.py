@@ -11,16 +11,6 @@ GLOBAL = ALL + ", use_global_device_ids=true"
 FOUR = "sharding={devices=[4]<=[4]}"
 COUNTING = [((16,), [float(i) for i in range(16)])]
 
-MLP = """HloModule mlp
-ENTRY main {
-  x = bf16[64,128] parameter(0), sharding={replicated}
-  up = bf16[128,512] parameter(1), sharding={devices=[1,N]<=[N]}
-  down = bf16[512,128] parameter(2), sharding={devices=[N,1]<=[N]}
-  h = bf16[64,512] dot(x, up), lhs_contracting_dims={1}, rhs_contracting_dims={0}
-  t = bf16[64,512] tanh(h)
-  ROOT y = bf16[64,128] dot(t, down), lhs_contracting_dims={1}, rhs_contracting_dims={0}
-}"""
-
 SHARDY = r"""HloModule m, frontend_attributes={xla.sdy.meshes={mesh = #sdy.mesh<["a"=4]>}}
 ENTRY main {
   x = f32[16] parameter(0)
@@ -30,6 +20,27 @@ ENTRY main {
   ROOT y = f32[16] custom-call(turned), custom_call_target="xla.sdy.LocalToGlobalShape",
     frontend_attributes={xla.sdy.out_shardings="#sdy.sharding_per_value<[<@mesh, [{\"a\"}]>]>"}
 }"""
+
+PRODUCT = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+
+
+def two_layers(batch, width, hidden, *shardings):
+    x, up, down = (f", sharding={sharding}" for sharding in shardings) if shardings else [""] * 3
+    return f"""HloModule two_layers
+ENTRY main {{
+  x = bf16[{batch},{width}] parameter(0){x}
+  up = bf16[{width},{hidden}] parameter(1){up}
+  down = bf16[{hidden},{width}] parameter(2){down}
+  h = bf16[{batch},{hidden}] dot(x, up), {PRODUCT}
+  t = bf16[{batch},{hidden}] tanh(h)
+  ROOT y = bf16[{batch},{width}] dot(t, down), {PRODUCT}
+}}"""
+
+
+def cut_in(chips, batch=64, width=128, hidden=512):
+    """By columns, and then by rows."""
+    return two_layers(batch, width, hidden, "{replicated}", f"{{devices=[1,{chips}]<=[{chips}]}}",
+                      f"{{devices=[{chips},1]<=[{chips}]}}")
 
 
 def partitioned(body, name="main"):
@@ -92,9 +103,9 @@ class MeshTest(unittest.TestCase):
         self.assertIn("give the root a sharding", done.errors)
 
     def test_work_and_weights_are_shared(self):
-        one = self.passing(MLP.replace("N]", "1]").replace("[N", "[1")).report
+        one = self.passing(cut_in(1)).report
         for chips, system in ((2, "n300"), (8, "t3k"), (16, "galaxy")):
-            module = MLP.replace("N]", f"{chips}]").replace("[N", f"[{chips}")
+            module = cut_in(chips)
             report = self.passing(module).report
             self.assertEqual(report["chips"], chips)
             self.assertIn(system, report["device"])
@@ -109,6 +120,66 @@ class MeshTest(unittest.TestCase):
                                  + report["collectives"]))
             self.assertEqual(self.passing(module, "--timing_only").report["cycles"],
                              report["cycles"])
+
+    def test_a_collective_runs_beside_its_product(self):
+        module = cut_in(2, 8192, 1024, 8192)
+        beside = self.passing(module, "--timing_only").report
+        alone = self.passing(module, "--timing_only",
+                             "--xla_tensix_overlap_collectives=false").report
+        collective, = beside["collectives"]
+        product, = (k for k in beside["kernels"] if k["name"] == collective["beside"])
+        self.assertEqual(collective["cycles"] + collective["saved_cycles"],
+                         alone["collectives"][0]["cycles"])
+        self.assertLess(beside["cycles"], alone["cycles"])
+        # The product gives up two rows of eight, and neither of the two gets quicker.
+        self.assertGreater(collective["cycles"], product["cycles"] / 3)
+        self.assertGreater(collective["cycles"] + product["cycles"],
+                           alone["collectives"][0]["cycles"])
+
+    def test_a_sum_cannot_start_before_its_only_block_is_made(self):
+        report = self.passing(cut_in(2), "--timing_only").report
+        self.assertEqual([c["saved_cycles"] for c in report["collectives"]], [0])
+
+    def chosen(self, module, *flags):
+        report = self.passing(module, "--timing_only", *flags).report
+        return [argument["spec"] for argument in report["chosen_shardings"]["arguments"]], report
+
+    def test_a_large_batch_is_cut(self):
+        specs, report = self.chosen(two_layers(65536, 512, 512), "--xla_tensix_device=t3k")
+        self.assertEqual(specs, ["P('x')", "P()", "P()"])
+        self.assertEqual((report["chips"], report["collectives"]), (8, []))
+
+    def test_large_layers_are_cut_by_columns_and_then_rows(self):
+        specs, report = self.chosen(two_layers(32, 4096, 16384), "--xla_tensix_chips=4")
+        self.assertEqual(specs, ["P()", "P(None, 'x')", "P('x')"])
+        written = cut_in(4, 32, 4096, 16384)
+        self.assertEqual(report["cycles"], self.passing(written, "--timing_only").report["cycles"])
+
+    def test_weights_that_do_not_fit_are_cut_even_under_a_large_batch(self):
+        layers = 120
+        lines = ["h0 = bf16[131072,8192] parameter(0)"]
+        for i in range(1, layers + 1):
+            lines += [f"w{i} = bf16[8192,8192] parameter({i})",
+                      f"h{i} = bf16[131072,8192] dot(h{i - 1}, w{i}), {PRODUCT}"]
+        module = "HloModule deep\nENTRY main {\n" + "\n".join(lines) + "\n}"
+        specs, report = self.chosen(module, "--xla_tensix_device=t3k")
+        self.assertEqual(specs[0], "P('x')")
+        self.assertNotIn("P()", specs)
+        self.assertEqual({c["operation"].split()[0] for c in report["collectives"]}, {"all-gather"})
+
+    def test_chosen_shardings_give_the_right_values(self):
+        done = self.passing(two_layers(2048, 128, 128), "--xla_tensix_device=n300")
+        self.assertEqual(done.report["comparison"]["verdict"], "match")
+        self.assertIn("Chosen shardings, on Mesh(np.reshape(jax.devices(), (2,)), ('x',))",
+                      done.summary)
+
+    def test_one_chip_is_kept_if_it_is_quickest_or_asked_for(self):
+        tiny = self.passing(two_layers(1, 32, 32), "--xla_tensix_device=t3k")
+        self.assertEqual(tiny.report["chips"], 1)
+        self.assertIn("no sharding was found", tiny.errors)
+        kept = self.passing(two_layers(65536, 512, 512), "--timing_only", "--xla_tensix_device=t3k",
+                            "--xla_tensix_auto_sharding=false")
+        self.assertEqual(kept.report["chips"], 1)
 
     def test_a_system_that_is_too_small_says_so(self):
         done = run(partitioned(f"ROOT r = f32[4] negate(x), {FOUR}", "main_spmd"),

@@ -7,6 +7,7 @@ sh_test(
         "//:README.md",
         "//docs:pages",
         "//examples:matmul_softmax.hlo",
+        "//examples:mlp.hlo",
         "//examples:sharded_mlp.hlo",
         "//examples:transposed_input.hlo",
         "//tools:hlo-fuzz",

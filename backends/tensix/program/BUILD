@@ -12,6 +12,7 @@ cc_library(
         "//backends/tensix/pins",
         "//backends/tensix/sim",
         "//backends/tensix/target",
+        "//hlo:leaves",
         "//hlo/spmd",
         "//passes/control_flow",
         "//passes/dynamic",

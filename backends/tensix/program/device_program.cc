@@ -58,6 +58,7 @@ absl::StatusOr<DeviceProgram> CompileProgram(std::unique_ptr<Module> module,
   ASSIGN_OR_RETURN(Lifetimes lifetimes, ListSteps(program));
   RETURN_IF_ERROR(CheckSizes(program));
   RETURN_IF_ERROR(CoalesceCopies(program, std::move(lifetimes)));
+  MakeRoomForOverlaps(program);
   ChooseFormats(program);
   ASSIGN_OR_RETURN(StepPins by_step, AttachPins(program, pins));
   RETURN_IF_ERROR(PlanKernels(program, std::move(by_step), watch));

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "backends/tensix/program/phases.h"
+#include "hlo/spmd/devices.h"
 #include "passes/rewriter.h"
 
 namespace tilewright::tensix {
@@ -109,11 +111,52 @@ std::vector<Instruction*> WithCountersLast(std::vector<Instruction*> order) {
   return order;
 }
 
+// Collectives need not: every chip takes them in whatever order is chosen here.
+bool HasEffectsToKeepInOrder(const Computation& computation) {
+  return std::ranges::any_of(computation.PostOrder(), [](const Instruction* instruction) {
+    if (!instruction->HasSideEffect() || InvolvesPeers(*instruction)) return false;
+    return !IsStructural(*instruction) || instruction->callees().empty() ||
+           std::ranges::any_of(instruction->callees(), [](const Computation* callee) {
+             return HasEffectsToKeepInOrder(*callee);
+           });
+  });
+}
+
+// The kernels as they were made. A gather waits until it is needed, since it takes more room than
+// it frees, and any other collective starts as soon as it can.
+std::vector<Instruction*> OrderWithCollectives(const Computation& computation) {
+  std::vector<Instruction*> wanted = computation.PostOrder();
+  std::ranges::sort(wanted, {}, [](const Instruction* instruction) {
+    return std::pair(instruction->opcode() != Opcode::kFusion, instruction->id());
+  });
+  std::vector<Instruction*> order = computation.PostOrderFrom(wanted);
+  std::vector<size_t> places(computation.id_bound());
+  for (size_t i = 0; i < order.size(); ++i) {
+    const Instruction& instruction = *order[i];
+    const Instruction* collective = CollectiveOf(instruction);
+    const bool hurries = collective == nullptr
+                             ? instruction.opcode() == Opcode::kGetTupleElement
+                             : collective->opcode() != Opcode::kAllGather &&
+                                   collective->opcode() != Opcode::kAllGatherStart;
+    size_t& place = places[instruction.id()];
+    place = hurries && !HasControlDependencies(instruction) ? 0 : i;
+    for (const Instruction* operand : instruction.operands())
+      place = std::max(place, places[operand->id()]);
+  }
+  std::ranges::stable_sort(order, {}, [&](const Instruction* i) { return places[i->id()]; });
+  return order;
+}
+
 }  // namespace
 
 std::vector<Instruction*> OrderForMemory(const Computation& computation) {
   std::vector<Instruction*> given = computation.PostOrder();
-  if (computation.parent().may_have_side_effects()) return given;
+  if (computation.parent().may_have_side_effects()) {
+    const bool is_one_of_several = DevicesOf(computation.parent()).count() > 1;
+    return is_one_of_several && !HasEffectsToKeepInOrder(computation)
+               ? WithCountersLast(OrderWithCollectives(computation))
+               : given;
+  }
   std::vector<Instruction*> greedy = GreedyOrder(computation, given);
   return WithCountersLast(PeakOf(computation, greedy) < PeakOf(computation, given) ? greedy
                                                                                    : given);

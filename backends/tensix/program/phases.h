@@ -27,6 +27,10 @@ absl::Status CheckSizes(const DeviceProgram& program);
 // the others into kernels.
 absl::Status CoalesceCopies(DeviceProgram& program, Lifetimes lifetimes);
 
+// Keeps a collective's tensors through the product before it and the one after it, so that it may
+// run beside either.
+void MakeRoomForOverlaps(DeviceProgram& program);
+
 // Gives each tensor its format, which is narrower than its type only where the options ask.
 void ChooseFormats(DeviceProgram& program);
 // By tensor of a finished program, whether options could give it a narrower format.

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/program/phases.h"
 #include "hlo/index/tiling.h"
+#include "hlo/leaves.h"
 #include "hlo/spmd/devices.h"
 #include "passes/control_flow/counter.h"
 #include "xla/status.h"
@@ -21,18 +22,6 @@ struct Held {
   size_t stretch = 0;
 };
 using Leaves = std::vector<Held>;
-
-size_t LeafCount(absl::Span<const Shape> shapes) {
-  size_t count = 0;
-  for (const Shape& shape : shapes) count += shape.is_tuple() ? LeafCount(shape.elements()) : 1;
-  return count;
-}
-
-size_t FirstLeaf(const Shape& shape, DimSpan index) {
-  if (index.empty()) return 0;
-  return LeafCount(absl::MakeConstSpan(shape.elements()).first(index[0])) +
-         FirstLeaf(shape.elements()[index[0]], index.subspan(1));
-}
 
 // For each leaf of a loop's state, whether the body hands it on untouched.
 std::vector<bool> InvariantLeaves(const Computation& body) {

@@ -203,7 +203,21 @@ class Executor {
       default:
         RETURN_IF_ERROR(OnHost(step));
     }
+    if (runnable_.mesh != nullptr) CreditOverlapEndingAt(s);
     return s + 1;
+  }
+
+  // The two steps have been taken one after the other, which gives the same values.
+  void CreditOverlapEndingAt(int s) {
+    const auto found = runnable_.mesh->overlaps.find(s);
+    if (found == runnable_.mesh->overlaps.end()) return;
+    const Overlap& overlap = found->second;
+    const int64_t saved = overlap.SavedCycles(
+        runnable_.mesh->exchanges.at(overlap.collective_step)->cycles, last_kernel_cycles_);
+    StepRecord& record = execution_.steps[overlap.collective_step];
+    record.cycles -= saved;
+    record.saved_cycles += saved;
+    clock_ -= saved;
   }
 
   // A collective starts when the last chip of its group has come.
@@ -348,7 +362,7 @@ class Executor {
     ASSIGN_OR_RETURN(const std::shared_ptr<const KernelProfile> profile, Simulate(step));
     if (tracer_ != nullptr) tracer_->AddLaunch(s, profile);
     RecordLaunch(step, profile, execution_.steps[s]);
-    clock_ += profile->cycles;
+    clock_ += last_kernel_cycles_ = profile->cycles;
     execution_.steps[s].hazards += chip_.TakeHazards();
     if (!step.updates_in_place) RETURN_IF_ERROR(ResizeResults(step));
     if (!options_.timing_only) return absl::OkStatus();
@@ -441,6 +455,7 @@ class Executor {
   Progress progress_;
   int64_t repeats_ = 0;  // The steps that loops have taken.
   int64_t clock_ = 0;
+  int64_t last_kernel_cycles_ = 0;
   uint64_t rng_position_ = 0;
   // By kernel and the values of its circumstances.
   std::map<std::pair<int, std::vector<int64_t>>, std::shared_ptr<const KernelProfile>> profiles_;

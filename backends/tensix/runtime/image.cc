@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/program/pinning.h"
+#include "backends/tensix/runtime/overlap.h"
 #include "hlo/annotations.h"
 #include "hlo/builder.h"
 #include "hlo/index/tiling.h"
@@ -168,6 +169,8 @@ Image MakeImage(const DeviceProgram& program) {
   absl::flat_hash_map<const PlannedKernel*, int> kernel_numbers;
   std::vector<const Instruction*> on_host;
   const std::vector<TensorBytes> tensor_bytes = TensorBytesByStep(program);
+  const bool may_overlap =
+      IsPartitioned(*program.module) && program.target->options().tensix_overlap_collectives;
   for (const Step& step : program.steps) {
     const Instruction& instruction = *step.instruction;
     ImageStep& made = image.steps.emplace_back();
@@ -190,7 +193,10 @@ Image MakeImage(const DeviceProgram& program) {
     if (step.kernel == nullptr) continue;
     const auto [known, is_new] =
         kernel_numbers.try_emplace(step.kernel.get(), image.kernels.size());
-    if (is_new) image.kernels.push_back(ImageOf(*step.kernel, instruction.callee()));
+    if (is_new) {
+      ImageKernel& kernel = image.kernels.emplace_back(ImageOf(*step.kernel, instruction.callee()));
+      if (may_overlap && kernel.traits.has_product) kernel.turns = TurnsOf(*step.kernel);
+    }
     made.kernel = known->second;
     made.reaches = ReachesOf(instruction.callee());
     made.layout_changes = LayoutChangesIn(instruction.callee(), program.target->options());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "xla/status.h"
@@ -51,9 +53,40 @@ absl::StatusOr<Collective> CollectiveAt(const ImageStep& step, const Instruction
   return collective;
 }
 
+// Each collective in turn takes the free neighbour beside which it is expected to save the most.
+void PairWithProducts(const Image& image, const Resources& resources, Mesh& mesh) {
+  std::set<int> entries = {0, static_cast<int>(image.steps.size())};
+  for (const ImageStep& step : image.steps)
+    entries.insert(step.targets.begin(), step.targets.end());
+  for (const auto& [s, exchange] : mesh.exchanges) {
+    std::optional<Overlap> best;
+    int64_t most = 0;
+    for (const int neighbour : {s - 1, s + 1}) {
+      if (entries.contains(std::max(s, neighbour)) || mesh.overlaps.contains(neighbour)) continue;
+      const std::optional<Overlap> overlap =
+          Overlap::Of(image, s, neighbour, exchange->collective, mesh.system, resources);
+      if (!overlap) continue;
+      const int64_t saved = overlap->SavedCycles(
+          exchange->cycles,
+          std::llround(image.kernels[image.steps[neighbour].kernel].estimated_cycles));
+      if (saved <= most) continue;
+      best = overlap;
+      most = saved;
+    }
+    if (best) mesh.overlaps[std::max(s, best->kernel_step)] = *best;
+  }
+}
+
 }  // namespace
 
-absl::StatusOr<Mesh> Mesh::For(const Image& image, const Device& device, System system) {
+const Overlap* Mesh::OverlapOf(int step) const {
+  const auto found = overlaps.lower_bound(step);
+  return found != overlaps.end() && found->second.collective_step == step ? &found->second
+                                                                          : nullptr;
+}
+
+absl::StatusOr<Mesh> Mesh::For(const Image& image, const Resources& resources, System system) {
+  const Device& device = *resources.device;
   ProgramShape shards = {{}, image.result_shape};
   for (const int tensor : image.arguments) shards.parameters.push_back(image.tensors[tensor].shape);
   ASSIGN_OR_RETURN(ShardedBoundary boundary, ShardedBoundary::Of(*image.host, shards));
@@ -80,6 +113,7 @@ absl::StatusOr<Mesh> Mesh::For(const Image& image, const Device& device, System 
     mesh.exchanges[s] = exchange;
   }
   mesh.chips_are_alike = !reads_its_id || !is_steered;
+  PairWithProducts(image, resources, mesh);
   return mesh;
 }
 

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "backends/tensix/ethernet/collectives.h"
 #include "backends/tensix/runtime/image.h"
+#include "backends/tensix/runtime/overlap.h"
 #include "hlo/spmd/devices.h"
 #include "hlo/spmd/partitioned.h"
 
@@ -22,12 +23,16 @@ struct Mesh {
     int64_t cycles = 0;
   };
 
-  static absl::StatusOr<Mesh> For(const Image& image, const Device& device, System system);
+  static absl::StatusOr<Mesh> For(const Image& image, const Resources& resources, System system);
+
+  // Of the collective at that step. Null if it runs alone.
+  const Overlap* OverlapOf(int step) const;
 
   System system;
   DeviceGrid grid;
   ShardedBoundary boundary;
   std::map<int, std::shared_ptr<const Exchange>> exchanges = {};  // By step.
+  std::map<int, Overlap> overlaps = {};                           // By the later of the two steps.
   // Whether no chip's id can steer it, so that time alone is the same on all.
   bool chips_are_alike = true;
 };

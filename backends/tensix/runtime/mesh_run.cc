@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "backends/report.h"
 #include "backends/tensix/runtime/client.h"
 #include "backends/tensix/runtime/mesh.h"
 #include "hlo/spmd/peer.h"
@@ -29,10 +27,26 @@ Execution SlowestOf(std::vector<Execution> chips) {
   return slowest;
 }
 
+// Joins the chips' whole results, and lists their arrays chip after chip.
+Execution Gathered(std::vector<Execution> chips, const Mesh& mesh, bool joins, int threads) {
+  std::vector<Literal> results;
+  DeviceArrays arrays;
+  for (Execution& chip : chips) {
+    results.push_back(std::move(chip.result));
+    arrays.insert(arrays.end(), chip.result_arrays.begin(), chip.result_arrays.end());
+  }
+  Execution all = SlowestOf(std::move(chips));
+  all.result = joins ? mesh.boundary.Join(results, threads) : Literal();
+  all.result_arrays = std::move(arrays);
+  return all;
+}
+
+bool IsWhole(const ShardMap& map) { return Product(map.counts) == 1; }
+
 // `run` takes one chip's steps.
 template <typename Run>
 absl::Status OnEachChip(const Runnable& runnable, const RunOptions& options, Execution& execution,
-                        const Run& run) {
+                        bool joins, const Run& run) {
   const Mesh& mesh = *runnable.mesh;
   if (options.timing_only && mesh.chips_are_alike) return run(runnable, options, execution);
   execution.steps.resize(runnable.image.steps.size());
@@ -50,16 +64,28 @@ absl::Status OnEachChip(const Runnable& runnable, const RunOptions& options, Exe
     if (peer.device() > 0) quiet.trace = nullptr;
     return run(own, quiet, chips[peer.device()]);
   });
-  Literal result;
-  if (status.ok() && !options.timing_only) {
-    std::vector<Literal> results;
-    results.reserve(chips.size());
-    for (Execution& chip : chips) results.push_back(std::move(chip.result));
-    result = mesh.boundary.Join(results, options.host_threads);
-  }
-  execution = SlowestOf(std::move(chips));
-  execution.result = std::move(result);
+  execution = Gathered(std::move(chips), mesh, joins && status.ok(), options.host_threads);
   return status;
+}
+
+// Only what is whole on each chip can steer such a run, and only that is followed. It takes and
+// gives one chip's arrays.
+absl::Status KeepTimeAlone(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
+                           const RunOptions& options, Execution& execution) {
+  const ShardedBoundary& boundary = runnable.mesh->boundary;
+  std::vector<DeviceArgument> kept(arguments.begin(), arguments.end());
+  for (size_t i = 0; i < std::min(kept.size(), boundary.arguments().size()); ++i) {
+    if (!IsWhole(boundary.arguments()[i])) kept[i] = {};
+  }
+  RETURN_IF_ERROR(OnEachChip(runnable, options, execution, /*joins=*/false,
+                             [&](const Runnable& chip, const RunOptions& own, Execution& its) {
+                               return Execute(chip, kept, own, its);
+                             }));
+  execution.result_arrays.resize(boundary.results().size());
+  for (size_t i = 0; i < boundary.results().size(); ++i) {
+    if (!IsWhole(boundary.results()[i])) execution.result_arrays[i] = nullptr;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -75,7 +101,7 @@ absl::Status ExecuteOnMesh(const Runnable& runnable, absl::Span<const Literal> a
     return InconsistentImage("its arguments");
   }
   return OnEachChip(
-      runnable, options, execution,
+      runnable, options, execution, /*joins=*/!options.timing_only,
       [&](const Runnable& chip, const RunOptions& own, Execution& its) {
         return Execute(
             chip, mesh.boundary.Cut(leaves, mesh.grid.PartitionOf(chip.chip), own.host_threads),
@@ -85,24 +111,8 @@ absl::Status ExecuteOnMesh(const Runnable& runnable, absl::Span<const Literal> a
 
 absl::Status ExecuteOnMesh(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
                            const RunOptions& options, Execution& execution) {
-  const Image& image = runnable.image;
-  execution.steps.resize(image.steps.size());
-  if (options.timing_only) {
-    // Only an argument that is whole on each chip can steer the run.
-    std::vector<DeviceArgument> kept(arguments.begin(), arguments.end());
-    for (size_t i = 0; i < std::min(kept.size(), image.arguments.size()); ++i) {
-      if (!Compatible(runnable.mesh->boundary.whole().parameters[i],
-                      image.tensors[image.arguments[i]].shape))
-        kept[i] = {};
-    }
-    const absl::Status status =
-        OnEachChip(runnable, options, execution,
-                   [&](const Runnable& chip, const RunOptions& own, Execution& its) {
-                     return Execute(chip, kept, own, its);
-                   });
-    execution.result_arrays.assign(image.results.size(), nullptr);
-    return status;
-  }
+  execution.steps.resize(runnable.image.steps.size());
+  if (options.timing_only) return KeepTimeAlone(runnable, arguments, options, execution);
   std::vector<Literal> values;
   for (const DeviceArgument& argument : arguments) {
     ASSIGN_OR_RETURN(values.emplace_back(), argument.array->Read(options.host_threads));
@@ -113,47 +123,22 @@ absl::Status ExecuteOnMesh(const Runnable& runnable, absl::Span<const DeviceArgu
   return absl::OkStatus();
 }
 
-void DescribeMesh(const Runnable& runnable, const Execution& execution, Report& report) {
-  const Mesh& mesh = *runnable.mesh;
-  report.set_chips(static_cast<int32_t>(mesh.grid.count()));
-  report.set_device(absl::StrCat(report.chips(), " chips of ", mesh.system.name, ", each ",
-                                 report.chip().grid_x(), "x", report.chip().grid_y()));
-  Traffic all;
-  for (const auto& [s, exchange] : mesh.exchanges) {
-    const StepRecord& record = execution.steps[s];
-    if (record.launches == 0) continue;
-    const ImageStep& step = runnable.image.steps[s];
-    const Instruction& instruction =
-        *CollectiveOf(*runnable.image.HostInstructions()[step.on_host]);
-    const auto launches = static_cast<double>(record.launches);
-    Report::Collective& entry = *report.add_collectives();
-    entry.set_name(step.site.name);
-    entry.set_source(step.site.source);
-    entry.set_operation(
-        absl::StrCat(Name(instruction.opcode()), " ", instruction.shape().ToString()));
-    entry.set_algorithm(std::string(Name(exchange->timed.algorithm)));
-    for (const Chips& group : exchange->collective.groups)
-      entry.set_chips(std::max(entry.chips(), static_cast<int32_t>(group.size())));
-    entry.set_launches(launches);
-    entry.set_cycles(static_cast<double>(record.cycles));
-    entry.set_waiting_cycles(
-        static_cast<double>(record.cycles - record.launches * exchange->cycles));
-    entry.set_bytes(launches * static_cast<double>(exchange->collective.bytes));
-    entry.set_ethernet_bytes(launches * exchange->timed.traffic.bytes());
-    report.set_cycles(report.cycles() + entry.cycles());
-    for (const auto& [ends, load] : exchange->timed.traffic.loads) {
-      all.loads[ends].bytes += launches * load.bytes;
-      all.loads[ends].busy_seconds += launches * load.busy_seconds;
-    }
+absl::Status ExecuteByShard(const Runnable& runnable, absl::Span<const DeviceArgument> shards,
+                            const RunOptions& options, Execution& execution) {
+  execution.steps.resize(runnable.image.steps.size());
+  const int64_t chips = runnable.mesh->grid.count();
+  const size_t each = shards.size() / chips;
+  if (!options.timing_only) {
+    return OnEachChip(runnable, options, execution, /*joins=*/false,
+                      [&](const Runnable& chip, const RunOptions& own, Execution& its) {
+                        return Execute(chip, shards.subspan(chip.chip * each, each), own, its);
+                      });
   }
-  report.set_ethernet_bytes(all.bytes());
-  for (const auto& [ends, load] : all.loads) {
-    Report::Link& link = *report.add_links();
-    link.set_from(static_cast<int32_t>(ends.first));
-    link.set_to(static_cast<int32_t>(ends.second));
-    link.set_bytes(load.bytes);
-    link.set_busy_seconds(load.busy_seconds);
-  }
+  RETURN_IF_ERROR(KeepTimeAlone(runnable, shards.first(each), options, execution));
+  const DeviceArrays followed = execution.result_arrays;
+  for (int64_t chip = 1; chip < chips; ++chip)
+    execution.result_arrays.insert(execution.result_arrays.end(), followed.begin(), followed.end());
+  return absl::OkStatus();
 }
 
 }  // namespace tilewright::tensix

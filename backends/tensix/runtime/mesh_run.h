@@ -15,8 +15,10 @@ absl::Status ExecuteOnMesh(const Runnable& runnable, absl::Span<const Literal> a
 absl::Status ExecuteOnMesh(const Runnable& runnable, absl::Span<const DeviceArgument> arguments,
                            const RunOptions& options, Execution& execution);
 
-// Adds the collectives and the links, with their cycles.
-void DescribeMesh(const Runnable& runnable, const Execution& execution, Report& report);
+// The same with shards that stay on their chips: all of the first chip's, then all of the next
+// one's. The results come likewise.
+absl::Status ExecuteByShard(const Runnable& runnable, absl::Span<const DeviceArgument> shards,
+                            const RunOptions& options, Execution& execution);
 
 }  // namespace tilewright::tensix
 

@@ -11,7 +11,7 @@
 #include "backends/tensix/runtime/details.h"
 #include "backends/tensix/runtime/losses.h"
 #include "backends/tensix/runtime/mesh.h"
-#include "backends/tensix/runtime/mesh_run.h"
+#include "backends/tensix/runtime/mesh_report.h"
 #include "backends/tensix/runtime/navigator.h"
 #include "backends/tensix/runtime/waiting.h"
 
