@@ -1,6 +1,7 @@
 exports_files([
     "jax.md",
     "pytorch.md",
+    "sweeps.md",
 ])
 
 sh_binary(

@@ -16,6 +16,9 @@ from pathlib import Path
 TAG = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
 EARLIEST_DATE = "315532800"  # That a zip file can hold. A fixed one makes builds alike.
 ENTRY_POINTS = """\
+[console_scripts]
+hlo-sweep = tilewright._sweep_command:main
+
 [jax_plugins]
 tensix = tilewright.plugin
 

@@ -13,9 +13,10 @@ from ._profile import Profile, profile
 from ._program import Buffer, Program, Run
 from ._report import Report
 from ._shape import Shape
+from ._sweep import Sweep, sweep
 
 __all__ = ["Buffer", "Error", "Jitted", "Profile", "Program", "Report", "Run", "Server", "Shape",
-           "compile", "jit", "load", "profile"]
+           "Sweep", "compile", "jit", "load", "profile", "sweep"]
 __version__ = _library.version()
 
 _flags.hide_from_jaxlib()

@@ -52,11 +52,14 @@ def _spell(name: str, value: object) -> str:
     return f'--{name.lstrip("-")}="{escaped}"'
 
 
+def spelt(options: Options | None) -> str:
+    """As in XLA_FLAGS."""
+    if isinstance(options, Mapping):
+        return " ".join(_spell(name, value) for name, value in options.items())
+    return options if isinstance(options, str) else " ".join(options or ())
+
+
 def for_compile(options: Options | None) -> str:
     """The environment's flags, and then those of one call."""
-    words = [os.environ.get(_HIDDEN, ""), *filter(_is_ours, _words_of_xla_flags())]
-    if isinstance(options, Mapping):
-        words += [_spell(name, value) for name, value in options.items()]
-    elif options is not None:
-        words += [options] if isinstance(options, str) else options
-    return " ".join(words).strip()
+    inherited = [os.environ.get(_HIDDEN, ""), *filter(_is_ours, _words_of_xla_flags())]
+    return " ".join([*inherited, spelt(options)]).strip()

@@ -26,6 +26,7 @@ filegroup(
     for name in [
         "program_test",
         "server_test",
+        "sweep_test",
     ]
 ]
 
@@ -70,12 +71,14 @@ filegroup(
             "//:scripts/xla-env",
             "//docs:jax.md",
             "//docs:pytorch.md",
+            "//docs:sweeps.md",
+            "//examples:mlp.hlo",
             "//flags:version.h",
             "//python:make_wheel.py",
             "//python:wheel",
         ],
         env = {
-            "NEEDS_PLUGIN": "1" if script == "plugin_test.py" else "",
+            "NEEDS_PLUGIN": "1" if "plugin" in script else "",
             "PYTHONDONTWRITEBYTECODE": "1",
             "VERSIONS": versions,
         },
@@ -84,6 +87,8 @@ filegroup(
     for name, script, versions in [
         ("plugin_test", "plugin_test.py", ""),
         ("newest_plugin_test", "plugin_test.py", "newest"),
+        ("mesh_plugin_test", "mesh_plugin_test.py", ""),
+        ("newest_mesh_plugin_test", "mesh_plugin_test.py", "newest"),
         ("stablehlo_test", "stablehlo_test.py", ""),
         ("newest_stablehlo_test", "stablehlo_test.py", "newest"),
         ("torch_test", "torch_test.py", "torch"),

@@ -275,6 +275,17 @@ class ProcessTest(unittest.TestCase):
             self.assertTrue(blocks)
             self.assertEqual(done.returncode, 0, done.stderr)
 
+    def test_the_page_on_sweeps(self):
+        page = Path("docs/sweeps.md").read_text()
+        command, = re.findall(r"^    hlo-sweep (\S+) (.*)", page, re.MULTILINE)
+        block, = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+        words = [str(Path(command[0]).resolve()), *command[1].split()]
+        done = script(f"""{block}
+from importlib.metadata import entry_points
+entry_points(group="console_scripts")["hlo-sweep"].load()({words!r})""", self.folder)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertLessEqual({"batches.svg", "sweep.csv", "sweep.svg"}, set(os.listdir(self.folder)))
+
 
 if __name__ == "__main__":
     unittest.main()
