@@ -10,6 +10,7 @@ cc_library(
     deps = [
         "//hlo",
         "//hlo/index",
+        "//hlo/spmd",
         "//passes:pass",
         "//passes:target",
     ],

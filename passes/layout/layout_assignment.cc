@@ -9,6 +9,7 @@
 #include "hlo/annotations.h"
 #include "passes/layout/bitcasts.h"
 #include "passes/layout/choosing.h"
+#include "passes/layout/collectives.h"
 #include "passes/layout/indexing.h"
 #include "passes/layout/preferences.h"
 #include "passes/layout/propagation.h"
@@ -185,7 +186,7 @@ class LayoutAssignment final : public Pass {
                     /*pins_transposes=*/!rewriter.options().gpu_transpose_to_bitcast);
     layout::ChooseLayouts(module, graph);
     LayoutWriter(module, graph, rewriter).Run();
-    return absl::OkStatus();
+    return layout::FitLayoutsToLinks(module, rewriter);
   }
 
  private:

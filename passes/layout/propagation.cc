@@ -84,6 +84,12 @@ bool TiesLayouts(const Instruction& instruction, int64_t operand) {
     case Opcode::kScatter:
     case Opcode::kSlice:
       return operand == 0;
+    case Opcode::kAllGather:
+    case Opcode::kAllReduce:
+    case Opcode::kAllToAll:
+    case Opcode::kCollectiveBroadcast:
+    case Opcode::kCollectivePermute:
+    case Opcode::kReduceScatter:
     case Opcode::kBitcastConvert:
     case Opcode::kConcatenate:
       return from.rank() == instruction.shape().rank();

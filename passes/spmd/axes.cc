@@ -37,7 +37,11 @@ Sharding ShardingAlong(const Dims& mesh, const Split& split) {
     MeshAxes& listed = named.dims.emplace_back();
     for (const int64_t axis : axes) listed.push_back({axis, 1, mesh[axis]});
   }
-  return ToSharding({mesh, {}, {}}, named).value_or(Sharding());
+  Sharding sharding = ToSharding({mesh, {}, {}}, named).value_or(Sharding());
+  // Devices in plain order read more easily as one run.
+  if (sharding.iota.dims.size() > 1 && std::ranges::is_sorted(sharding.iota.permutation))
+    sharding.iota = {{Product(mesh)}, {0}};
+  return sharding;
 }
 
 AxisMesh::AxisMesh(DeviceGrid grid, absl::Span<const ShardMap> maps) : grid_(grid) {

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Modules on several chips."""
 
+import math
 import unittest
 
 from harness import run
@@ -140,6 +141,20 @@ class MeshTest(unittest.TestCase):
         report = self.passing(cut_in(2), "--timing_only").report
         self.assertEqual([c["saved_cycles"] for c in report["collectives"]], [0])
 
+    def test_a_gather_sends_plain_rows_if_its_blocks_end_within_tiles(self):
+        def bytes_sent(width):
+            module = f"""HloModule m
+ENTRY main {{
+  x = f32[250,{2 * width}] parameter(0), sharding={{devices=[1,2]<=[2]}}
+  ROOT y = f32[250,{2 * width}] negate(x), sharding={{replicated}}
+}}"""
+            collective, = self.passing(module).report["collectives"]
+            return collective["bytes"]
+
+        page = 4096
+        self.assertEqual(bytes_sent(128), 8 * 4 * page)
+        self.assertEqual(bytes_sent(120), math.ceil(250 * 120 / 1024) * page)
+
     def chosen(self, module, *flags):
         report = self.passing(module, "--timing_only", *flags).report
         return [argument["spec"] for argument in report["chosen_shardings"]["arguments"]], report
@@ -170,7 +185,7 @@ class MeshTest(unittest.TestCase):
     def test_chosen_shardings_give_the_right_values(self):
         done = self.passing(two_layers(2048, 128, 128), "--xla_tensix_device=n300")
         self.assertEqual(done.report["comparison"]["verdict"], "match")
-        self.assertIn("Chosen shardings, on Mesh(np.reshape(jax.devices(), (2,)), ('x',))",
+        self.assertIn("Chosen shardings, on Mesh(np.reshape(jax.devices()[:2], (2,)), ('x',))",
                       done.summary)
 
     def test_one_chip_is_kept_if_it_is_quickest_or_asked_for(self):

@@ -65,7 +65,7 @@ absl::StatusOr<std::vector<FolderFile>> KernelFiles(const Contents& contents) {
     return Error(
         absl::StatusCode::kUnimplemented, module.file_name(),
         absl::StrCat(module.name(), " runs on ", chips, " chips, and the export covers one"),
-        "export the program without its shardings");
+        "export the program without its shardings, and for a device of one chip");
   }
   std::vector<FolderFile> files;
   for (const ExportedKernel& exported : contents.kernels) {

@@ -218,6 +218,7 @@ class Executor {
     record.cycles -= saved;
     record.saved_cycles += saved;
     clock_ -= saved;
+    if (tracer_ != nullptr) tracer_->Shorten(overlap.collective_step, saved);
   }
 
   // A collective starts when the last chip of its group has come.
@@ -252,6 +253,7 @@ class Executor {
     const int64_t cycles = start - clock_ + exchange->second->cycles;
     execution_.steps[s].cycles += cycles;
     clock_ += cycles;
+    if (tracer_ != nullptr) tracer_->AddCollective(s, cycles);
     if (!options_.timing_only) return OnHost(step);
     for (const int tensor : step.outputs) tensors_.LeaveOut(tensor);
     return absl::OkStatus();

@@ -39,7 +39,8 @@ void DescribeChosenShardings(const Runnable& runnable, Report& report) {
   const Dims mesh = ChosenMesh(*image.host);
   if (mesh.empty()) return;
   Report::ChosenShardings& chosen = *report.mutable_chosen_shardings();
-  chosen.set_mesh(absl::StrCat("Mesh(np.reshape(jax.devices(), ", PythonTuple(mesh), "), ",
+  chosen.set_mesh(absl::StrCat("Mesh(np.reshape(jax.devices()[:", Product(mesh), "], ",
+                               PythonTuple(mesh), "), ",
                                PythonTuple(absl::MakeConstSpan(kAxisNames, mesh.size())), ")"));
   const ShardedBoundary& boundary = runnable.mesh->boundary;
   for (size_t i = 0; i < image.arguments.size(); ++i) {

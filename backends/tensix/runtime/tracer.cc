@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -61,15 +62,32 @@ int64_t Tracer::IntervalsFor(int kernel) const {
   return std::max<int64_t>(shares_[kernel] - kSlicesOfTotals * threads, 0);
 }
 
+Tracer::Launch* Tracer::Append(int step, int64_t cycles) {
+  if (std::ssize(launches_) < trace_.max_slices / 2)
+    return &launches_.emplace_back(Launch{step, cycles});
+  ++omitted_launches_;
+  omitted_cycles_ += cycles;
+  return nullptr;
+}
+
+void Tracer::AddCollective(int step, int64_t cycles) {
+  names_[step] = image_.steps[step].site.name;
+  Append(step, cycles);
+}
+
+void Tracer::Shorten(int step, int64_t cycles) {
+  // It is the last launch or the one before, so it is listed unless both were omitted.
+  auto listed = launches_ | std::views::reverse |
+                std::views::take(std::max<int64_t>(2 - omitted_launches_, 0));
+  const auto found = std::ranges::find(listed, step, &Launch::step);
+  (found != listed.end() ? found->cycles : omitted_cycles_) -= cycles;
+}
+
 void Tracer::AddLaunch(int step, std::shared_ptr<const KernelProfile> profile) {
   chosen_launches_ += is_chosen_[step] ? 1 : 0;
-  if (std::ssize(launches_) >= trace_.max_slices / 2) {
-    ++omitted_launches_;
-    omitted_cycles_ += profile->cycles;
-    return;
-  }
-  Launch& launch = launches_.emplace_back(Launch{step, profile->cycles});
-  if (!is_chosen_[step]) return;
+  Launch* const listed = Append(step, profile->cycles);
+  if (listed == nullptr || !is_chosen_[step]) return;
+  Launch& launch = *listed;
   const int kernel = image_.steps[step].kernel;
   launch.is_first = !has_launched_[kernel];
   has_launched_[kernel] = true;

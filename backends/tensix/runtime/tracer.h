@@ -25,6 +25,9 @@ class Tracer {
   // How many intervals the simulator should record for one of the image's kernels.
   int64_t IntervalsFor(int kernel) const;
   void AddLaunch(int step, std::shared_ptr<const KernelProfile> profile);
+  void AddCollective(int step, int64_t cycles);
+  // Takes what an overlap has saved from the latest launch of a collective.
+  void Shorten(int step, int64_t cycles);
 
   // Fills in the trace.
   void Finish() const;
@@ -40,6 +43,8 @@ class Tracer {
   };
 
   Tracer(const Image& image, const Device& device, Trace& trace);
+  // Null if the trace is full.
+  Launch* Append(int step, int64_t cycles);
   std::vector<bool> ChooseShown() const;
 
   const Image& image_;
