@@ -37,6 +37,7 @@ class Client::Run {
     }
     for (size_t i = 0; i < arguments_.size(); ++i) RETURN_IF_ERROR(LayOut(i));
     std::vector<std::unique_ptr<Ledger::Claim>> temporaries;
+    temporaries.reserve(options_.chips.size());
     for (const int64_t chip : options_.chips) {
       temporaries.push_back(
           state_.ledgers[chip]->Take("temporaries of " + program_.name(), use_.temporary_bytes));

@@ -24,7 +24,7 @@ bool TakeWholeTiles(const Tiling& tiling, const Dims& block, int64_t dimension) 
 }
 
 Tiling TilingFor(const Instruction& collective, const Shape& operand, const Shape& result) {
-  const Tiling given = Tiling::Of(operand);
+  Tiling given = Tiling::Of(operand);
   const Dims& dimensions = collective.get<CollectiveConfig>().dimensions;
   if (dimensions.empty() || !given.is_tiled()) return given;
   const int64_t d = dimensions[0];

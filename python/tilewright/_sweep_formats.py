@@ -59,10 +59,10 @@ def as_table(rows: Sequence[Row]) -> str:
     body = [_cells(row) for row in rows]
     widths = {name: max(len(name), *(len(cells[name]) for cells in body))
               for name in body[0] if any(cells[name] for cells in body)}
-    return "\n".join(
-        "  ".join(cells[name].ljust(width) if name in ("device", "note") else cells[name].rjust(width)
-                  for name, width in widths.items()).rstrip()
-        for cells in [{name: name for name in widths}, *body])
+    forms = {name: f"{'<' if name in ('device', 'note') else '>'}{width}"
+             for name, width in widths.items()}
+    return "\n".join("  ".join(format(cells[name], form) for name, form in forms.items()).rstrip()
+                     for cells in [{name: name for name in forms}, *body])
 
 
 def _inert(value: object) -> object:

@@ -284,7 +284,7 @@ class ProcessTest(unittest.TestCase):
 from importlib.metadata import entry_points
 entry_points(group="console_scripts")["hlo-sweep"].load()({words!r})""", self.folder)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertLessEqual({"batches.svg", "sweep.csv", "sweep.svg"}, set(os.listdir(self.folder)))
+        self.assertLessEqual({"batches.svg", "sweep.csv", "sweep.svg"}, {*os.listdir(self.folder)})
 
 
 if __name__ == "__main__":

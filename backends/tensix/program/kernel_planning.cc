@@ -19,9 +19,6 @@ namespace {
 // Steps with nearly the same room share a plan.
 constexpr int64_t kRoomGranule = 64 << 10;
 constexpr int64_t kKernelsBetweenReports = 64;
-// A way of using the grid that starts far down the ranking may win once its blocks are refined.
-constexpr double kCyclesOfALongKernel = 30'000;
-constexpr int kBreadthForALongKernel = 32;
 
 class KernelPlanner {
  public:
@@ -144,11 +141,7 @@ class KernelPlanner {
   }
 
   absl::Status Complete(size_t s, PlannedKernel& kernel) const {
-    SearchOptions options = {.seed = offers_[s]->plan};
-    const size_t kept = options.breadth;
-    if (offers_[s]->cycles >= kCyclesOfALongKernel) options.breadth = kBreadthForALongKernel;
-    ASSIGN_OR_RETURN(kernel.plans, menus_[s]->Search(kernel.resources, options));
-    kernel.plans.resize(std::min(kernel.plans.size(), kept));
+    ASSIGN_OR_RETURN(kernel.plans, menus_[s]->Search(kernel.resources, {.seed = offers_[s]->plan}));
     if (kernel.plans[0].fits) kernel.emitted = Emit(kernel, kernel.plan());
     return absl::OkStatus();
   }

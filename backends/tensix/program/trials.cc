@@ -25,6 +25,12 @@ constexpr int kFewestTrials = 4;
 constexpr int kMostTrials = 32;
 // Below this, the launch is most of a kernel's time.
 constexpr double kShortestKernel = 10'000;
+// A kernel that cannot afford a tournament may still meet one challenger: if it is this long,
+constexpr double kShortestDuel = 30'000;
+// if a trial of it takes no more than this,
+constexpr double kMostEventsInADuel = 150'000;
+// and if the challenger's estimate is within this share of its own.
+constexpr double kChallengersShare = 0.95;
 
 struct Contest {
   const Step* step = nullptr;  // The first that runs the kernel.
@@ -133,6 +139,29 @@ class Tournament {
   PlannedKernel kernel_;
 };
 
+// A broader search finds better plans, but also those that the estimate flatters the most. So its
+// best has to win in the simulator. Null if it does not.
+std::shared_ptr<const PlannedKernel> Duel(const DeviceProgram& program, const Step& step) {
+  const PlannedKernel& holder = *step.kernel;
+  const RankedPlan& held = holder.plans[0];
+  if (held.estimate.cycles < kShortestDuel || EventsOf(held) > kMostEventsInADuel ||
+      program.target->options().tensix_promotion == Options::Promotion::kGreedy)
+    return nullptr;
+  const RankedPlan challenger =
+      SearchPlans(holder.lowered->nests, holder.resources, {.breadth = kMostTrials})[0];
+  if (!challenger.fits || challenger.estimate.cycles > kChallengersShare * held.estimate.cycles)
+    return nullptr;
+  EmittedKernel emitted = Emit(holder, challenger.plan);
+  const absl::StatusOr<int64_t> to_beat = Time(program, step, holder.emitted);
+  const absl::StatusOr<int64_t> cycles = Time(program, step, emitted);
+  if (!to_beat.ok() || !cycles.ok() || *cycles >= *to_beat) return nullptr;
+  auto winner = std::make_shared<PlannedKernel>(holder);
+  winner->plans[0].trial_cycles = *to_beat;
+  winner->plans.insert(winner->plans.begin(), challenger)->trial_cycles = *cycles;
+  winner->emitted = std::move(emitted);
+  return winner;
+}
+
 }  // namespace
 
 EmittedKernel Emit(const PlannedKernel& kernel, const Plan& plan) {
@@ -165,9 +194,9 @@ void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> i
     Contest& contest = contests[i];
     const double affordable =
         budget * contest.cycles / total / EventsOf(contest.step->kernel->plans[0]);
-    if (affordable >= kFewestTrials)
-      contest.winner = Tournament(program, *contest.step)
-                           .Run(static_cast<int>(std::min<double>(affordable, kMostTrials)));
+    const auto trials = static_cast<int>(std::min<double>(affordable, kMostTrials));
+    contest.winner = trials >= kFewestTrials ? Tournament(program, *contest.step).Run(trials)
+                                             : Duel(program, *contest.step);
   });
   for (Step& step : program.steps) {
     const auto it = contest_of.find(step.kernel.get());
