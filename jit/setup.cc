@@ -37,7 +37,8 @@ std::string PrintCompileOptions(const Options& options) {
 bool LooksAtNames(const Options& options) {
   return !options.InstructionPatterns().empty() || !options.tensix_split_fusions.empty() ||
          !options.tensix_pin_file.empty() || !options.tensix_pins.empty() ||
-         options.tensix_weight_format != Options().tensix_weight_format;
+         options.tensix_weight_format != Options().tensix_weight_format ||
+         options.tensix_kv_cache_format != Options().tensix_kv_cache_format;
 }
 
 absl::Status CheckStrangersOptions(const Options& asked, const Options& granted) {

@@ -12,6 +12,17 @@ namespace tilewright::tensix {
 
 inline constexpr int64_t kFacesPerTile = kTileElements / kFaceElements;
 
+// A block-float page starts with an exponent for each row of a face.
+inline constexpr int64_t kExponentBytes = kTileElements / kFaceSide;
+
+// The bytes of a page that its elements take, and where they start.
+inline int64_t FirstElementByte(DataFormat format) {
+  return IsBlockFloat(format) ? kExponentBytes : 0;
+}
+inline int64_t ElementBytesOfPage(DataFormat format) {
+  return TileBytes(format) - FirstElementByte(format);
+}
+
 // Where an element lies in its tile.
 Int ByteInTile(Int row, Int column, int64_t element_bytes);
 

@@ -45,8 +45,10 @@ class EdgeClearer {
 
   // Zeroes the rows, or the columns, from `valid` on.
   void ClearTile(Int tile, bool rows, Int valid) {
+    // A block float's zero is one under any exponent.
+    const Int first = tile + FirstElementByte(buffer_.format);
     auto zero = [&](Int row, Int column, Int elements) {
-      scratch_.Fill(0, buffer_.format, tile + ByteInTile(row, column, element_bytes_),
+      scratch_.Fill(0, buffer_.format, first + ByteInTile(row, column, element_bytes_),
                     elements * element_bytes_);
     };
     code_.For(0, kTileSide, kFaceSide, [&](Int face) {

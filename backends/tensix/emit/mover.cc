@@ -46,6 +46,7 @@ class Mover {
         outer.end());
     ForTiles(outer, local, [&](Int matrix) {
       if (how_.mode == Mode::kStrips) return MoveStrips(matrix);
+      if (IsBlockFloat(buffer_.format)) return MoveBlockFloatRows(matrix);
       how_.mode == Mode::kFaceRows ? MoveFaceRows(matrix) : MoveElements(matrix);
     });
   }
@@ -62,6 +63,17 @@ class Mover {
     Position position;
     std::vector<Constraint> constraints;
   };
+
+  // Items that lie side by side in L1, and equally far apart in the tensor's page.
+  struct Run {
+    IndexExpr offset;  // In the page.
+    Int local;
+    Int count;
+    int64_t item_bytes = 0;
+    int64_t step = 0;
+    bool is_of_exponents = false;
+  };
+  using RunVisitor = absl::FunctionRef<void(const Run&)>;
 
   const PlacedNest& placed() const { return emitter_.schedule().placed(); }
   Direction direction() const { return is_write_ ? Direction::kWrite : Direction::kRead; }
@@ -126,18 +138,25 @@ class Mover {
     if (access_.fill) scratch_.Fill(*access_.fill, buffer_.format, local, bytes);
   }
 
+  void FillExponents(Int local, Int bytes) {
+    if (access_.fill) scratch_.FillExponents(*access_.fill, buffer_.format, local, bytes);
+  }
+
   void MovePage(Int tile) {
     const Place place = AtLane(AtLane(whole_, how_.row, 0), how_.column, 0);
     const int64_t bytes = TileBytes(buffer_.format);
-    const int64_t face_bytes = bytes / kFacesPerTile;
-    code_.If(
-        index_.Holds(place.constraints), [&] { Transfer(place.position, tile, bytes); },
-        [&] { code_.For(0, bytes, face_bytes, [&](Int face) { Fill(tile + face, face_bytes); }); });
+    const int64_t first = FirstElementByte(buffer_.format);
+    const int64_t face_bytes = (bytes - first) / kFacesPerTile;
+    const auto fill = [&] {
+      if (first > 0) FillExponents(tile, first);
+      code_.For(first, bytes, face_bytes, [&](Int face) { Fill(tile + face, face_bytes); });
+    };
+    code_.If(index_.Holds(place.constraints), [&] { Transfer(place.position, tile, bytes); }, fill);
   }
 
   // In a block-float page, the exponents of both halves come first.
   void MoveHalves(Int tile) {
-    const int64_t exponents = IsBlockFloat(buffer_.format) ? kTileSide : 0;
+    const int64_t exponents = FirstElementByte(buffer_.format) / 2;
     const int64_t elements = TileBytes(buffer_.format) / 2 - exponents;
     for (const int half : {0, 1}) {
       const Place place = AtLane(AtLane(whole_, how_.row, half * kFaceSide), how_.column, 0);
@@ -150,6 +169,7 @@ class Mover {
         Transfer(place.position, index_.Value(offset), tile + (start + half * bytes), bytes);
       };
       const auto fill = [&](int64_t start, int64_t bytes) {
+        if (start < 2 * exponents) return FillExponents(tile + half * bytes, bytes);
         for (const int face : {0, 1})
           Fill(tile + (start + half * bytes + face * bytes / 2), bytes / 2);
       };
@@ -320,9 +340,14 @@ class Mover {
     return has_runs ? stride : 0;
   }
 
-  // The runs along some rows of one tile. The body gets the address of a run and its length.
-  void ForElementRuns(Int row_step, Int column_step, Span rows, Int tile,
-                      absl::FunctionRef<void(Int, Int)> body) {
+  Run ElementsAt(Int tile, Int row, Int column, Int count) const {
+    return {storage_.OffsetInPage(whole_.position) * element_bytes_,
+            tile + ByteInTile(row, column, element_bytes_), count, element_bytes_,
+            std::max<int64_t>(RunStride(), 1) * element_bytes_};
+  }
+
+  // The runs along some rows of one tile.
+  void ForElementRuns(Int row_step, Int column_step, Span rows, Int tile, RunVisitor body) {
     const Position& at = whole_.position;
     const Int columns = Lanes(how_.column, column_step);
     code_.For(rows.begin, rows.begin + rows.count, 1, [&](Int row) {
@@ -338,7 +363,7 @@ class Mover {
                   whole_.constraints, Min(Int(kFaceSide) - column % kFaceSide, columns - column),
                   code_);
             }
-            body(tile + ByteInTile(row, column, element_bytes_), length);
+            body(ElementsAt(tile, row, column, length));
           });
           return length;
         });
@@ -346,9 +371,9 @@ class Mover {
     });
   }
 
-  // The same for a whole tile whose runs are of face rows.
-  void ForFaceRuns(Int row_step, Int column_step, Int tile,
-                   absl::FunctionRef<void(Int, Int)> body) {
+  // The runs of face rows in a whole tile. The body gets the row and the column at which one
+  // starts, and the number of its rows.
+  void ForFaceRuns(Int row_step, Int column_step, absl::FunctionRef<void(Int, Int, Int)> body) {
     const Int rows = Lanes(how_.row, row_step);
     code_.For(0, Lanes(how_.column, column_step), kFaceSide, [&](Int column) {
       With(how_.column, column_step * kTileSide + column, [&] {
@@ -356,7 +381,7 @@ class Mover {
           Int length = 1;
           With(how_.row, row_step * kTileSide + row, [&] {
             length = RowsInRun(whole_, row, rows);
-            body(tile + ByteInTile(row, column, element_bytes_), length * kFaceSide);
+            body(row, column, length);
           });
           return length;
         });
@@ -370,12 +395,14 @@ class Mover {
       const Int rows = Lanes(how_.row, row_step);
       block_.ForSteps(how_.column, strip, [&](Int column_step, Int tile) {
         if (has_face_rows) {
-          return MoveRuns([&](absl::FunctionRef<void(Int, Int)> body) {
-            ForFaceRuns(row_step, column_step, tile, body);
+          return MoveRuns([&](RunVisitor body) {
+            ForFaceRuns(row_step, column_step, [&](Int row, Int column, Int length) {
+              body(ElementsAt(tile, row, column, length * kFaceSide));
+            });
           });
         }
         code_.For(0, rows, kBounceRows, [&](Int first) {
-          MoveRuns([&](absl::FunctionRef<void(Int, Int)> body) {
+          MoveRuns([&](RunVisitor body) {
             ForElementRuns(row_step, column_step, {first, Min(rows - first, kBounceRows)}, tile,
                            body);
           });
@@ -384,64 +411,90 @@ class Mover {
     });
   }
 
+  // Each row of a face is a block, whose exponent lies apart from its elements.
+  void MoveBlockFloatRows(Int matrix) {
+    const IndexExpr block = storage_.OffsetInPage(whole_.position).FloorDiv(kFaceSide);
+    const int64_t block_bytes = ElementBytesOfPage(buffer_.format) / kExponentBytes;
+    constexpr int64_t kWordBytes = 4;
+    block_.ForSteps(how_.row, matrix, [&](Int row_step, Int strip) {
+      block_.ForSteps(how_.column, strip, [&](Int column_step, Int tile) {
+        MoveRuns([&](RunVisitor body) {
+          ForFaceRuns(row_step, column_step, [&](Int row, Int column, Int rows) {
+            const Int own = row / kFaceSide * kTileSide + column + row % kFaceSide;
+            body({block, tile + own, rows, 1, 1, /*is_of_exponents=*/true});
+            body({block * block_bytes + kExponentBytes, tile + kExponentBytes + own * block_bytes,
+                  rows * (block_bytes / kWordBytes), kWordBytes, kWordBytes});
+          });
+        });
+      });
+    });
+  }
+
   // A run that is not aligned as in the tensor goes through the bounce area, where it can be.
-  void MoveRuns(absl::FunctionRef<void(absl::FunctionRef<void(Int, Int)>)> for_runs) {
+  void MoveRuns(absl::FunctionRef<void(RunVisitor)> for_runs) {
     const Device& device = *placed().resources.device;
     const int64_t alignment = placed().resources.tensors[access_.tensor].in_l1()
                                   ? device.l1_alignment
                               : is_write_ ? device.dram_write_alignment
                                           : device.dram_read_alignment;
-    const int64_t step = std::max<int64_t>(RunStride(), 1) * element_bytes_;
-    const Position& at = whole_.position;
-    auto is_direct = [&](Int local) {
-      return step == element_bytes_ ? Equal((Offset(at) - local) % alignment, 0) : Int(0);
+    auto is_direct = [&](const Run& run) {
+      if (run.step != run.item_bytes) return Int(0);
+      return Equal((index_.Value(run.offset) - run.local) % alignment, 0);
     };
-    auto span_of = [&](Int length) { return (length - 1) * step + element_bytes_; };
+    auto span_of = [&](const Run& run) { return (run.count - 1) * run.step + run.item_bytes; };
+    auto transfer = [&](const Run& run, Int local) {
+      Transfer(whole_.position, index_.Value(run.offset), local, span_of(run));
+    };
     const ProgramBuilder::Variable used = code_.Declare(0);
-    auto next_bounce = [&](Int length) {
-      const Int start = code_.Read(used) + Offset(at) % kBounceBytesPerElement;
-      code_.Assign(
-          used, DivideUp(start + span_of(length), kBounceBytesPerElement) * kBounceBytesPerElement);
+    auto next_bounce = [&](const Run& run) {
+      const Int start = code_.Read(used) + index_.Value(run.offset) % kBounceBytesPerElement;
+      code_.Assign(used,
+                   DivideUp(start + span_of(run), kBounceBytesPerElement) * kBounceBytesPerElement);
       return scratch_.bounce() + start;
     };
 
-    for_runs([&](Int local, Int length) {
+    for_runs([&](const Run& run) {
       auto bounce = [&] {
-        const Int staged = next_bounce(length);
-        if (is_write_)
+        const Int staged = next_bounce(run);
+        if (is_write_) {
           code_.Emit(Op::kCopyElements,
-                     {staged, local, length, element_bytes_, step, element_bytes_});
-        Transfer(at, staged, span_of(length));
+                     {staged, run.local, run.count, run.item_bytes, run.step, run.item_bytes});
+        }
+        transfer(run, staged);
+      };
+      auto fill = [&] {
+        const Int bytes = run.count * run.item_bytes;
+        run.is_of_exponents ? FillExponents(run.local, bytes) : Fill(run.local, bytes);
       };
       code_.If(
           index_.Holds(whole_.constraints),
-          [&] {
-            code_.If(is_direct(local), [&] { Transfer(at, local, span_of(length)); }, bounce);
-          },
-          [&] { Fill(local, length * element_bytes_); });
+          [&] { code_.If(is_direct(run), [&] { transfer(run, run.local); }, bounce); }, fill);
     });
     // A read goes through the runs again, once they have arrived, to take them out of that area.
     code_.If(code_.Read(used), [&] {
       if (is_write_) return code_.Emit(Op::kWritesFlushed);
       code_.Emit(Op::kReadBarrier);
       code_.Assign(used, 0);
-      for_runs([&](Int local, Int length) {
-        code_.If(Both(index_.Holds(whole_.constraints), Not(is_direct(local))),
-                 [&] { Unbounce(next_bounce(length), local, length, step); });
+      for_runs([&](const Run& run) {
+        code_.If(Both(index_.Holds(whole_.constraints), Not(is_direct(run))),
+                 [&] { Unbounce(next_bounce(run), run); });
       });
       code_.Emit(Op::kReadBarrier);
     });
   }
 
-  void Unbounce(Int from, Int to, Int length, int64_t step) {
+  void Unbounce(Int from, const Run& run) {
     const int64_t alignment = placed().resources.device->l1_alignment;
-    const Int suits_noc = step == element_bytes_ ? Both(Int(kShortestNocCopy - 1) < length,
-                                                        Equal((from - to) % alignment, 0))
-                                                 : Int(0);
+    const Int suits_noc =
+        run.step == run.item_bytes
+            ? Both(Int(kShortestNocCopy - 1) < run.count, Equal((from - run.local) % alignment, 0))
+            : Int(0);
     code_.If(
-        suits_noc, [&] { TensorPort(emitter_).CopyLocally(from, to, length * element_bytes_); },
+        suits_noc,
+        [&] { TensorPort(emitter_).CopyLocally(from, run.local, run.count * run.item_bytes); },
         [&] {
-          code_.Emit(Op::kCopyElements, {to, from, length, element_bytes_, element_bytes_, step});
+          code_.Emit(Op::kCopyElements,
+                     {run.local, from, run.count, run.item_bytes, run.item_bytes, run.step});
         });
   }
 

@@ -1,5 +1,6 @@
 #include "backends/tensix/emit/scratch.h"
 
+#include <array>
 #include <bit>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,21 @@ namespace tilewright::tensix {
 namespace {
 
 constexpr int64_t kWordBytes = 4;
+
+// In the room of a block-float fill, its exponents lie after its elements.
+constexpr int64_t kExponentsInFill = kFillScratchBytes / kL1Granule / 2 * kL1Granule;
+
+using Page = std::array<std::byte, kTileElements * kWordBytes>;
+
+Page BlockFloatPageOf(uint32_t bits, DataFormat format) {
+  std::array<float, kTileElements> values;
+  values.fill(std::bit_cast<float>(bits));
+  Page page = {};
+  EncodeBlockFloatTile(format, values.data(), page.data());
+  return page;
+}
+
+uint32_t WordOf(std::byte byte) { return static_cast<uint32_t>(byte) * 0x1010101; }
 
 // A word of elements, each of which unpacks to `bits`.
 uint32_t FillWord(uint32_t bits, DataFormat format) {
@@ -22,12 +38,22 @@ uint32_t FillWord(uint32_t bits, DataFormat format) {
       return (bits & 0xffff) * 0x10001;
     case DataFormat::kU8:
       return (bits & 0xff) * 0x1010101;
+    case DataFormat::kBfp8:
+    case DataFormat::kBfp4:
+      return WordOf(BlockFloatPageOf(bits, format)[kExponentBytes]);
     default:
       return bits;
   }
 }
 
 }  // namespace
+
+bool CanFillWith(uint32_t bits, DataFormat format) {
+  if (!IsBlockFloat(format)) return true;
+  std::array<float, kTileElements> values;
+  DecodeBlockFloatTile(format, BlockFloatPageOf(bits, format).data(), values.data());
+  return std::bit_cast<uint32_t>(values[0]) == bits;
+}
 
 Scratch::Scratch(LoopEmitter& emitter, bool is_writer) : emitter_(emitter) {
   const PlacedNest& placed = emitter.schedule().placed();
@@ -41,10 +67,14 @@ Scratch::Scratch(LoopEmitter& emitter, bool is_writer) : emitter_(emitter) {
     cached_lines_.push_back(code.Declare(-1));
   const bool fetches = !is_writer || emitter.schedule().writer_fetches();
   for (const auto& [bits, format] : fetches ? placed.fills : decltype(placed.fills){}) {
-    const int64_t face_bytes = TileBytes(format) / kFacesPerTile;
-    code.Emit(Op::kFillWords,
-              {base_ + used, (face_bytes + placed.resources.device->l1_alignment) / kWordBytes,
-               FillWord(bits, format)});
+    const auto prepare = [&](int64_t offset, int64_t bytes, uint32_t word) {
+      code.Emit(Op::kFillWords,
+                {base_ + (used + offset),
+                 (bytes + placed.resources.device->l1_alignment) / kWordBytes, word});
+    };
+    prepare(0, ElementBytesOfPage(format) / kFacesPerTile, FillWord(bits, format));
+    if (IsBlockFloat(format))
+      prepare(kExponentsInFill, kExponentBytes, WordOf(BlockFloatPageOf(bits, format)[0]));
     fills_[{bits, format}] = base_ + used;
     used += kFillScratchBytes;
   }
@@ -118,9 +148,17 @@ Int Scratch::LookUp(int number, const IndexCode& index) {
 }
 
 void Scratch::Fill(uint32_t bits, DataFormat format, Int to, Int bytes) {
+  CopyConstant(fills_.at({bits, format}), to, bytes);
+}
+
+void Scratch::FillExponents(uint32_t bits, DataFormat format, Int to, Int bytes) {
+  CopyConstant(fills_.at({bits, format}) + kExponentsInFill, to, bytes);
+}
+
+void Scratch::CopyConstant(Int from, Int to, Int bytes) {
   const int64_t alignment = emitter_.schedule().placed().resources.device->l1_alignment;
   // The NoC needs both ends of a copy to be aligned alike.
-  TensorPort(emitter_).CopyLocally(fills_.at({bits, format}) + to % alignment, to, bytes);
+  TensorPort(emitter_).CopyLocally(from + to % alignment, to, bytes);
 }
 
 }  // namespace tilewright::tensix

@@ -9,6 +9,9 @@
 
 namespace tilewright::tensix {
 
+// Whether the format holds that constant exactly.
+bool CanFillWith(uint32_t bits, DataFormat format);
+
 // A data-movement program's own corner of L1: the indices that it has looked up, the constants that
 // it fills with, and room for transfers that cannot go straight to their place.
 class Scratch {
@@ -21,11 +24,14 @@ class Scratch {
 
   // Starts filling up to a face with a constant.
   void Fill(uint32_t bits, DataFormat format, Int to, Int bytes);
+  // The same for up to a page's exponents, in a block-float format.
+  void FillExponents(uint32_t bits, DataFormat format, Int to, Int bytes);
 
   Int bounce() const { return bounce_; }
 
  private:
   Int LookUp(int lookup, const IndexCode& index);
+  void CopyConstant(Int from, Int to, Int bytes);
 
   LoopEmitter& emitter_;
   Int base_;

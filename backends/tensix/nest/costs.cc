@@ -37,6 +37,15 @@ double CyclesPerStripRun(const Device& device, Direction direction) {
   return IssueCycles(device, direction, 1) + kCyclesPerPageAddress + kCyclesPerRowRun / 2;
 }
 
+// Besides the transfers of its elements, a run has those of its exponents, which scalar code
+// copies.
+double BlockFloatRowCycles(const Device& device, const TileAccess& how, double each_transfer,
+                           Direction direction, double latency) {
+  const auto exponents = static_cast<int64_t>(how.share_of_page * kTileElements / kFaceSide);
+  return how.transfers * (each_transfer + 2 * kCyclesPerElementRun) +
+         CopyElementsCycles(device, exponents, 1) + (direction == Direction::kRead ? latency : 0);
+}
+
 }  // namespace
 
 double IssueCycles(const Device& device, const TileAccess& how, DataFormat format,
@@ -53,6 +62,8 @@ double IssueCycles(const Device& device, const TileAccess& how, DataFormat forma
       return SharedIssueCycles(device, how, direction) +
              (how.row_pitch > 0 ? how.share_of_page * CyclesPerStripRun(device, direction) : 0);
     case Mode::kFaceRows:
+      if (IsBlockFloat(format))
+        return transfers + BlockFloatRowCycles(device, how, each, direction, latency);
       return transfers + how.row_runs * (kCyclesPerPageAddress + kCyclesPerRowRun);
     case Mode::kElements:
       break;

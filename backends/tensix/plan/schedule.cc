@@ -29,6 +29,12 @@ VarSet ClearedLoops(const Graph& graph, const Value& value, const Placement& pla
   return cleared;
 }
 
+// The exponent of a block float's row is a single byte.
+bool Bounces(const TileAccess& how, const Placement& placement) {
+  return how.mode == Mode::kElements ||
+         (how.mode == Mode::kFaceRows && IsBlockFloat(placement.format));
+}
+
 PageMap MapIfNeeded(const Graph& graph, const Access& access, const TileAccess& how,
                     const Placement& placement) {
   return placement.in_l1() || placement.distribution.shards ? PageMap::Of(graph, access, how)
@@ -64,10 +70,11 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     const bool misaligned = value.access.mode == Mode::kFaceRows && row_bytes < alignment &&
                             (alignment > row_bytes * kFaceSide ||
                              !KeepsRowsTogether(graph, access, value.row, alignment / row_bytes));
-    accesses[i] = misaligned ? ThroughBounceArea(value.access) : value.access;
+    accesses[i] = misaligned && !IsBlockFloat(placement.format) ? ThroughBounceArea(value.access)
+                                                                : value.access;
     cleared[i] = ClearedLoops(graph, value, placement);
     input_maps[i] = MapIfNeeded(graph, access, accesses[i], placement);
-    reader_bounces |= accesses[i].mode == Mode::kElements;
+    reader_bounces |= Bounces(accesses[i], placement);
     if (access.fill) fills.emplace(*access.fill, placement.format);
     if (cleared[i] != 0) fills.emplace(0, placement.format);
     if (std::ranges::count(graph.stores, access.tensor,
@@ -82,7 +89,7 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     if (const Output* output = stage.output()) {
       map = MapIfNeeded(graph, graph.stores[output->store].access, output->access,
                         PlacementOf(stage));
-      writer_bounces |= output->access.mode == Mode::kElements;
+      writer_bounces |= Bounces(output->access, PlacementOf(stage));
     }
   }
   inner &= ~nest.shared & ~Only(graph.carried.variable);

@@ -8,7 +8,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "backends/tensix/emit/scratch.h"
 #include "backends/tensix/nest/storage.h"
+#include "backends/tensix/program/kv_caches.h"
 #include "backends/tensix/program/phases.h"
 #include "backends/tensix/program/weights.h"
 #include "passes/slices.h"
@@ -17,6 +19,13 @@ namespace tilewright::tensix {
 namespace {
 
 using Format = Options::Format;
+
+// What the options ask of a tensor.
+struct Wish {
+  Format format = Format::kTyped;
+  // Rows of a face are slow to move as block floats, since each has its exponent elsewhere.
+  bool despite_face_rows = false;
+};
 
 // A constant as large as this is taken for a mask. It would flush the values beside it to zero.
 constexpr double kLeastMask = 1e4;
@@ -43,9 +52,10 @@ bool MayHoldMask(const Instruction& result) {
 }
 
 void WantWeightFormats(const DeviceProgram& program, const std::vector<Weight>& weights,
-                       std::vector<Format>& wanted) {
+                       std::vector<Wish>& wishes) {
   for (const Weight& weight : weights) {
-    Format& widest = wanted[weight.tensor] = Format::kBfp4;
+    wishes[weight.tensor] = {Format::kBfp4, weight.is_gathered};
+    Format& widest = wishes[weight.tensor].format;
     for (const Instruction* product : weight.products)
       widest = std::min(widest, program.target->precision().OfWeight(*weight.source, *product));
   }
@@ -86,76 +96,120 @@ bool WorksOnSlices(const Computation& body) {
 }
 
 // Each row of a face shares an exponent, in which padding must have no say.
+bool CanBePacked(const Tensor& tensor) {
+  return tensor.pages() > 0 && tensor.shape.is_static() &&
+         Storage(tensor.shape).columns() % kFaceSide == 0;
+}
+
 bool SuitsBlockFloat(const DeviceProgram& program, const Step& step, size_t output) {
   const Tensor& tensor = program.tensors[step.outputs[output]];
-  return tensor.kind == Tensor::Kind::kScratch && tensor.pages() > 0 && tensor.shape.is_static() &&
-         !step.updates_in_place && Storage(tensor.shape).columns() % kFaceSide == 0 &&
+  return tensor.kind == Tensor::Kind::kScratch && CanBePacked(tensor) && !step.updates_in_place &&
          !WorksOnSlices(step.instruction->callee()) &&
          !MayHoldMask(ResultOf(step.instruction->callee(), output));
 }
 
-void WantActivationFormats(const DeviceProgram& program, std::vector<Format>& wanted) {
+void WantActivationFormats(const DeviceProgram& program, std::vector<Wish>& wishes) {
+  const PrecisionRules& rules = program.target->precision();
   std::vector<bool> is_written(program.tensors.size());
   for (const Step& step : program.steps) {
     if (step.kind != Step::Kind::kKernel) continue;
     const Computation& body = step.instruction->callee();
     for (size_t i = 0; i < step.outputs.size(); ++i) {
       const int number = step.outputs[i];
-      const Format format = SuitsBlockFloat(program, step, i)
-                                ? program.target->precision().OfResults(body)
-                                : Format::kTyped;
-      wanted[number] = is_written[number] ? std::min(wanted[number], format) : format;
+      const Format format =
+          SuitsBlockFloat(program, step, i) ? rules.OfResults(body) : Format::kTyped;
+      Wish& wish = wishes[number];
+      wish.format = is_written[number] ? std::min(wish.format, format) : format;
+      wish.despite_face_rows |= format != Format::kTyped && rules.NamesResults(body);
       is_written[number] = true;
     }
   }
 }
 
-// The positions, among a kernel's tensors, of those that it reaches other than by whole pages or
-// their halves.
-std::vector<int> TensorsTakenApart(const Lowered& lowered, const Resources& resources) {
+void WantKvCacheFormats(DeviceProgram& program, std::vector<Wish>& wishes) {
+  const std::vector<KvCache> caches = FindKvCaches(program);
+  for (const KvCache& cache : caches) {
+    const Format format = program.target->precision().OfKvCache(cache.instructions);
+    for (const int number : cache.tensors) {
+      Tensor& tensor = program.tensors[number];
+      if (format == Format::kTyped || !CanBePacked(tensor)) continue;
+      tensor.is_kv_cache = true;
+      wishes[number] = {format, /*despite_face_rows=*/true};
+    }
+  }
+  if (!caches.empty()) return;
+  program.module->Warn(
+      "--xla_tensix_kv_cache_format: found no KV cache; an argument that feeds dots is taken for "
+      "one if its name has the word cache");
+}
+
+DataFormat BlockFloat(Format format) {
+  return format == Format::kBfp8 ? DataFormat::kBfp8 : DataFormat::kBfp4;
+}
+
+// What one kernel's way of reaching a tensor allows.
+struct Reach {
+  int position = 0;  // Among the kernel's tensors.
+  Format narrowest = Format::kTyped;
+  bool is_by_face_rows = false;
+};
+
+// An element of a block float means nothing apart from its row of a face.
+std::vector<Reach> ReachesOf(const Lowered& lowered, const Resources& resources) {
+  using Mode = TileAccess::Mode;
   const Device& device = *resources.device;
   // Half a page's exponents are a transfer of their own.
   const bool can_halve = std::max({device.l1_alignment, device.dram_read_alignment,
                                    device.dram_write_alignment}) <= kTileSide;
-  const auto keeps_exponents = [&](const TileAccess& how) {
-    return how.mode == TileAccess::Mode::kPages ||
-           (how.mode == TileAccess::Mode::kHalfPages && can_halve);
+  std::vector<Reach> reaches;
+  const auto add = [&](const Access& access, Mode mode, bool is_cleared) {
+    const auto allows = [&](Format format) {
+      // An edge may pass between the two bfp4 elements of a byte.
+      return CanFillWith(access.fill.value_or(0), BlockFloat(format)) &&
+             !(is_cleared && format == Format::kBfp4);
+    };
+    const bool keeps_blocks =
+        mode == Mode::kPages || mode == Mode::kFaceRows || (mode == Mode::kHalfPages && can_halve);
+    const Format narrowest = !keeps_blocks || !allows(Format::kBfp8) ? Format::kTyped
+                             : allows(Format::kBfp4)                 ? Format::kBfp4
+                                                                     : Format::kBfp8;
+    reaches.push_back({access.tensor, narrowest, mode == Mode::kFaceRows});
   };
-  std::vector<int> positions;
   for (const auto& [holding, nest] : lowered.nests.variants) {
     const PlacedNest placed(nest, resources);
-    for (const Lookup& lookup : nest.graph.lookups) positions.push_back(lookup.access.tensor);
+    for (const Lookup& lookup : nest.graph.lookups) reaches.push_back({lookup.access.tensor});
     for (size_t i = 0; i < nest.values.size(); ++i) {
-      if (nest.values[i].source != Value::Source::kInput) continue;
-      const Access& access = nest.graph.access(nest.values[i].node);
-      if (!keeps_exponents(placed.accesses[i]) || access.fill.value_or(0) != 0 ||
-          placed.cleared[i] != 0)
-        positions.push_back(access.tensor);
+      const Value& value = nest.values[i];
+      if (value.source == Value::Source::kInput)
+        add(nest.graph.access(value.node), value.access.mode, placed.cleared[i] != 0);
     }
     for (const Stage& stage : nest.stages) {
-      if (stage.output() != nullptr && !keeps_exponents(stage.output()->access))
-        positions.push_back(nest.graph.stores[stage.output()->store].access.tensor);
+      if (const Output* output = stage.output())
+        add(nest.graph.stores[output->store].access, output->access.mode, false);
     }
   }
-  return positions;
+  return reaches;
 }
 
-// An element of a block-float page means nothing apart from its page.
-void KeepTypesWherePagesAreTakenApart(const DeviceProgram& program, std::vector<Format>& wanted) {
+void LimitToWhatKernelsCanMove(const DeviceProgram& program, std::vector<Wish>& wishes) {
   for (const Step& step : program.steps) {
     const std::vector<int> tensors = step.AllTensors();
-    if (std::ranges::all_of(tensors, [&](int t) { return wanted[t] == Format::kTyped; })) continue;
+    if (std::ranges::all_of(tensors, [&](int t) { return wishes[t].format == Format::kTyped; }))
+      continue;
     const absl::StatusOr<std::shared_ptr<const Lowered>> lowered =
         step.kind == Step::Kind::kKernel ? program.target->Lower(step.instruction->callee())
                                          : absl::NotFoundError("the host runs it");
     if (!lowered.ok()) {
-      for (const int tensor : tensors) wanted[tensor] = Format::kTyped;
+      for (const int tensor : tensors) wishes[tensor] = {};
       continue;
     }
     Resources resources = program.target->resources();
     for (const int tensor : tensors) resources.tensors.push_back(program.tensors[tensor].placement);
-    for (const int position : TensorsTakenApart(**lowered, resources))
-      wanted[tensors[position]] = Format::kTyped;
+    for (const Reach& reach : ReachesOf(**lowered, resources)) {
+      Wish& wish = wishes[tensors[reach.position]];
+      wish.format = std::min(wish.format, reach.narrowest);
+      if (reach.is_by_face_rows && !wish.despite_face_rows) wish = {};
+    }
   }
 }
 
@@ -167,18 +221,20 @@ bool IsTiledFloat(const Tensor& tensor) {
 
 void Narrow(DeviceProgram& program) {
   const Options& options = program.target->options();
-  std::vector<Format> wanted(program.tensors.size(), Format::kTyped);
+  std::vector<Wish> wishes(program.tensors.size());
   const bool narrows_weights = options.tensix_weight_format != Options().tensix_weight_format;
   const std::vector<Weight> weights =
       narrows_weights ? FindWeights(program) : std::vector<Weight>();
-  WantWeightFormats(program, weights, wanted);
+  WantWeightFormats(program, weights, wishes);
   if (options.tensix_activation_format != Options().tensix_activation_format)
-    WantActivationFormats(program, wanted);
-  KeepTypesWherePagesAreTakenApart(program, wanted);
-  for (size_t i = 0; i < wanted.size(); ++i) {
+    WantActivationFormats(program, wishes);
+  if (options.tensix_kv_cache_format != Options().tensix_kv_cache_format)
+    WantKvCacheFormats(program, wishes);
+  LimitToWhatKernelsCanMove(program, wishes);
+  for (size_t i = 0; i < wishes.size(); ++i) {
     Tensor& tensor = program.tensors[i];
-    if (wanted[i] == Format::kTyped || !IsTiledFloat(tensor)) continue;
-    tensor.placement.format = wanted[i] == Format::kBfp8 ? DataFormat::kBfp8 : DataFormat::kBfp4;
+    if (wishes[i].format != Format::kTyped && IsTiledFloat(tensor))
+      tensor.placement.format = BlockFloat(wishes[i].format);
   }
   if (narrows_weights) WarnOfWeights(program, weights);
 }
@@ -204,18 +260,24 @@ std::vector<bool> NarrowableTensors(const DeviceProgram& program) {
     const Tensor& tensor = program.tensors[i];
     narrowable[i] = tensor.kind == Tensor::Kind::kScratch && IsTiledFloat(tensor);
   }
-  for (const Weight& weight : FindWeights(program))
+  std::vector<bool> is_gathered(program.tensors.size());
+  for (const Weight& weight : FindWeights(program)) {
     narrowable[weight.tensor] = IsTiledFloat(program.tensors[weight.tensor]);
-  absl::flat_hash_map<const PlannedKernel*, std::vector<int>> taken_apart;
+    is_gathered[weight.tensor] = weight.is_gathered;
+  }
+  absl::flat_hash_map<const PlannedKernel*, std::vector<Reach>> by_kernel;
   for (const Step& step : program.steps) {
     if (step.kernel == nullptr) {
       for (const int tensor : step.AllTensors()) narrowable[tensor] = false;
       continue;
     }
-    const auto [positions, is_new] = taken_apart.try_emplace(step.kernel.get());
-    if (is_new)
-      positions->second = TensorsTakenApart(*step.kernel->lowered, step.kernel->resources);
-    for (const int position : positions->second) narrowable[step.TensorAt(position)] = false;
+    const auto [reaches, is_new] = by_kernel.try_emplace(step.kernel.get());
+    if (is_new) reaches->second = ReachesOf(*step.kernel->lowered, step.kernel->resources);
+    for (const Reach& reach : reaches->second) {
+      const int tensor = step.TensorAt(reach.position);
+      if (reach.narrowest == Format::kTyped || (reach.is_by_face_rows && !is_gathered[tensor]))
+        narrowable[tensor] = false;
+    }
     for (size_t i = 0; i < step.outputs.size(); ++i)
       narrowable[step.outputs[i]] =
           narrowable[step.outputs[i]] && SuitsBlockFloat(program, step, i);

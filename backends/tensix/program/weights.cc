@@ -19,6 +19,10 @@ namespace {
 enum class Role : uint8_t { kUnknown, kWeight, kOther };
 
 // Front ends name a parameter after the variable that it came from.
+std::string WordsOf(const Instruction& source) {
+  return absl::StrCat(" ", source.name(), " ", source.annotations().metadata.op_name, " ");
+}
+
 class Namer {
  public:
   explicit Namer(const DeviceProgram& program)
@@ -30,9 +34,8 @@ class Namer {
     if (source.opcode() == Opcode::kConstant) return Role::kWeight;
     // Without the option, the cache compiles a module with no names.
     if (options_.tensix_weight_format == Options().tensix_weight_format) return Role::kUnknown;
-    const std::string words =
-        absl::StrCat(" ", source.name(), " ", source.annotations().metadata.op_name, " ");
-    if (RE2::PartialMatch(words, caches_)) return Role::kOther;
+    if (IsNamedAsKvCache(source)) return Role::kOther;
+    const std::string words = WordsOf(source);
     if (RE2::PartialMatch(words, weights_)) return Role::kWeight;
     return RE2::PartialMatch(words, inputs_) ? Role::kOther : Role::kUnknown;
   }
@@ -40,7 +43,6 @@ class Namer {
  private:
   const PrecisionRules& precision_;
   const Options& options_;
-  const RE2 caches_{R"((?i)cache|[^a-z](kv|past)[^a-z])"};
   const RE2 weights_{R"((?i)weight|kernel|filter|[^a-z](params|w[a-z]?s?)[^a-z])"};
   const RE2 inputs_{
       R"((?i) (xs?|inputs?|images?|batch|hidden|q|k|v|quer(y|ies)|keys?|values?)[^a-z])"};
@@ -66,25 +68,14 @@ struct Uses {
     }
     has_others |= more.has_others;
     has_guess |= more.has_guess;
+    is_gathered |= more.is_gathered;
   }
 
   std::vector<const Instruction*> products;
   bool has_others = false;
   bool has_guess = false;
+  bool is_gathered = false;
 };
-
-// Two products with a softmax between them.
-bool IsAttention(const Computation& body) {
-  const std::vector<Instruction*> order = body.PostOrder();
-  const auto is_product = [](const Instruction* i) { return IsProduct(*i); };
-  const auto maximum =
-      std::find_if(std::ranges::find_if(order, is_product), order.end(), [](const Instruction* i) {
-        return i->opcode() == Opcode::kReduce && i->callee().root().opcode() == Opcode::kMaximum;
-      });
-  const auto exponential =
-      std::ranges::find(maximum, order.end(), Opcode::kExponential, &Instruction::opcode);
-  return std::any_of(exponential, order.end(), is_product);
-}
 
 // Of a dot of matrices: whether the right one is a few columns beside a much larger left one.
 bool HasColumnsOnTheRight(const Instruction& dot) {
@@ -117,7 +108,8 @@ class WeightFinder {
     for (int tensor = 0; tensor < std::ssize(sources_); ++tensor) {
       Uses& uses = uses_[tensor];
       if (sources_[tensor] == nullptr || uses.has_others || uses.products.empty()) continue;
-      weights.push_back({tensor, sources_[tensor], std::move(uses.products), uses.has_guess});
+      weights.push_back(
+          {tensor, sources_[tensor], std::move(uses.products), uses.has_guess, uses.is_gathered});
     }
     return weights;
   }
@@ -127,10 +119,8 @@ class WeightFinder {
   using Claims = std::array<Claim, 2>;  // That each factor of a product is its weight.
 
   void NoteSources() {
-    const int* next = program_.arguments.data();
-    for (const Instruction* parameter : program_.module->entry().parameters()) {
-      for (size_t n = parameter->shape().Leaves().size(); n > 0; --n) sources_[*next++] = parameter;
-    }
+    for (size_t i = 0; const Instruction* parameter : ParametersOfArguments(program_))
+      sources_[program_.arguments[i++]] = parameter;
     absl::flat_hash_map<std::string, const Instruction*> constants;
     for (const Computation* computation : ExecutedComputations(*program_.module)) {
       for (const Instruction* instruction : computation->PostOrder()) {
@@ -206,7 +196,8 @@ class WeightFinder {
     for (size_t i = 0; i < step.outputs.size(); ++i) {
       // A tensor that a loop carries has uses that are still to be seen.
       const Uses& later = uses_[step.outputs[i]];
-      uses[ResultOf(body, i).id()].Add(later.products.empty() ? Uses{{}, true} : later);
+      const bool is_known = !later.products.empty() || later.is_gathered;
+      uses[ResultOf(body, i).id()].Add(is_known ? later : Uses{{}, true});
     }
     const std::vector<Instruction*> order = body.PostOrder();
     for (const Instruction* user : std::views::reverse(order)) {
@@ -216,6 +207,8 @@ class WeightFinder {
           of_operand.Add(uses[user->id()]);
         } else if (IsProduct(*user) && claims_.at(user)[i] != Claim::kNone) {
           of_operand.Add({.products = {user}, .has_guess = claims_.at(user)[i] == Claim::kGuess});
+        } else if (user->opcode() == Opcode::kGather && i == 0) {
+          of_operand.is_gathered = true;
         } else if (!SlicingRoleOf(*user)) {
           of_operand.has_others = true;
         }
@@ -237,6 +230,30 @@ class WeightFinder {
 
 std::vector<Weight> FindWeights(const DeviceProgram& program) {
   return WeightFinder(program).Find();
+}
+
+std::vector<const Instruction*> ParametersOfArguments(const DeviceProgram& program) {
+  std::vector<const Instruction*> parameters;
+  for (const Instruction* parameter : program.module->entry().parameters())
+    parameters.insert(parameters.end(), parameter->shape().Leaves().size(), parameter);
+  return parameters;
+}
+
+bool IsNamedAsKvCache(const Instruction& source) {
+  static const LazyRE2 kWords = {R"((?i)cache|[^a-z](kv|past)[^a-z])"};
+  return RE2::PartialMatch(WordsOf(source), *kWords);
+}
+
+bool IsAttention(const Computation& body) {
+  const std::vector<Instruction*> order = body.PostOrder();
+  const auto is_product = [](const Instruction* i) { return IsProduct(*i); };
+  const auto maximum =
+      std::find_if(std::ranges::find_if(order, is_product), order.end(), [](const Instruction* i) {
+        return i->opcode() == Opcode::kReduce && i->callee().root().opcode() == Opcode::kMaximum;
+      });
+  const auto exponential =
+      std::ranges::find(maximum, order.end(), Opcode::kExponential, &Instruction::opcode);
+  return std::any_of(exponential, order.end(), is_product);
 }
 
 bool Forwards(const Instruction& instruction, int64_t position) {

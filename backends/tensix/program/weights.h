@@ -15,9 +15,19 @@ struct Weight {
   const Instruction* source = nullptr;       // Its parameter or constant.
   std::vector<const Instruction*> products;  // All that it feeds.
   bool is_guess = false;                     // It could as well be an input.
+  bool is_gathered = false;                  // It is a table too, as a tied embedding is.
 };
 
 std::vector<Weight> FindWeights(const DeviceProgram& program);
+
+// For each of the program's arguments.
+std::vector<const Instruction*> ParametersOfArguments(const DeviceProgram& program);
+
+// Whether its name or its op_name has a word such as "cache" or "past".
+bool IsNamedAsKvCache(const Instruction& source);
+
+// Whether a kernel has two products with a softmax between them.
+bool IsAttention(const Computation& body);
 
 // Whether the instruction hands on the elements of its operand number `position` as they are.
 bool Forwards(const Instruction& instruction, int64_t position);

@@ -116,9 +116,9 @@ void AddLiberty(absl::string_view place, absl::string_view what, double typical_
 void DescribeLiberties(const Tensor& tensor, Report& report) {
   const DataFormat format = tensor.placement.format;
   if (!IsBlockFloat(format)) return;
-  AddLiberty(tensor.name,
-             absl::StrCat(Name(format),
-                          tensor.kind == Tensor::Kind::kScratch ? " activations" : " weights"),
+  const bool is_scratch = tensor.kind == Tensor::Kind::kScratch;
+  const char* role = tensor.is_kv_cache ? " KV cache" : is_scratch ? " activations" : " weights";
+  AddLiberty(tensor.name, absl::StrCat(Name(format), role),
              format == DataFormat::kBfp8 ? 1e-2 : 0.15, report);
 }
 

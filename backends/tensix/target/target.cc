@@ -277,7 +277,9 @@ std::optional<Slicing> TensixTarget::SlicingFor(const Instruction& product) cons
 }
 
 bool TensixTarget::MayStoreBlockFloats(const Computation& body) const {
-  return precision_.OfResults(body) != Options::Format::kTyped;
+  // Which tensors are a KV cache is known only once the kernels are in order.
+  return precision_.OfResults(body) != Options::Format::kTyped ||
+         options_.tensix_kv_cache_format != Options().tensix_kv_cache_format;
 }
 
 absl::StatusOr<double> TensixTarget::EstimateCycles(const Computation& body) const {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -85,6 +86,26 @@ Bytes to_block_floats(const Tensor& tensor, const Bytes& plain) {
   return pages;
 }
 
+// The way back, for a KV cache that a program returns.
+Bytes from_block_floats(const Tensor& tensor, const Bytes& pages) {
+  constexpr int64_t kBlocks = kTileElements / kFaceSide;
+  const int width = word_bytes(tensor);
+  const int code_bits = tensor.format == Format::bfp8 ? 8 : 4;
+  const int sign = 1 << (code_bits - 1);
+  const int64_t count = tensor.distribution.pages_on_host() * kTileElements;
+  Bytes plain(count * width);
+  for (int64_t i = 0; i < count; ++i) {
+    const std::byte* const tile = &pages[i / kTileElements * tile_bytes(tensor.format)];
+    const int64_t bit = i % kTileElements * code_bits;
+    const int code = static_cast<int>(tile[kBlocks + bit / 8]) >> bit % 8;
+    const int exponent = static_cast<int>(tile[i % kTileElements / kFaceSide]) - 125 - code_bits;
+    const float size = std::ldexp(static_cast<float>(code & (sign - 1)), exponent);
+    const float value = (code & sign) != 0 ? -size : size;
+    std::memcpy(&plain[i * width], reinterpret_cast<const std::byte*>(&value) + 4 - width, width);
+  }
+  return plain;
+}
+
 std::string to_string(const Dims& sizes) {
   std::string text;
   for (const int64_t size : sizes) text += (text.empty() ? "" : ",") + std::to_string(size);
@@ -116,12 +137,12 @@ Bytes to_pages(const Tensor& tensor, const Array& array) {
 }
 
 Array from_pages(const Tensor& tensor, const Bytes& pages, const Dims& sizes) {
-  if (is_block_float(tensor.format))
-    throw std::runtime_error(std::string(tensor.name) +
-                             " is block floats, which only kernels read");
+  const bool is_encoded = is_block_float(tensor.format);
+  const Bytes decoded = is_encoded ? from_block_floats(tensor, pages) : Bytes();
+  const Bytes& plain = is_encoded ? decoded : pages;
   Array array{sizes, Bytes(product(sizes) * tensor.element_bytes)};
   for_each_word(tensor, sizes, [&](int64_t in_array, int64_t in_pages) {
-    std::memcpy(&array.bytes[in_array], &pages[in_pages], word_bytes(tensor));
+    std::memcpy(&array.bytes[in_array], &plain[in_pages], word_bytes(tensor));
   });
   return array;
 }
