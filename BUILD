@@ -20,7 +20,8 @@ package_group(
         packages = ["//%s/..." % layer],
     )
     for layer, above in [
-        ("jit", ":above_all_layers"),
+        ("tuning", ":above_all_layers"),
+        ("jit", ":tuning_and_above"),
         ("debugging", ":jit_and_above"),
         ("backends", ":debugging_and_above"),
         ("passes", ":backends_and_above"),

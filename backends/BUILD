@@ -55,6 +55,11 @@ cc_library(
 )
 
 proto_cc_library(
+    name = "precision_search_proto",
+    src = "precision_search.proto",
+)
+
+proto_cc_library(
     name = "report_proto",
     src = "report.proto",
 )

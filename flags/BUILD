@@ -43,6 +43,7 @@ cc_library(
         ":options",
         ":xla_flags",
         "//xla",
+        "//xla:decoding",
         "//xla:file",
         "//xla:printable",
         "//xla:status",

@@ -15,6 +15,7 @@
 #include "flags/version.h"
 #include "flags/xla_flags.h"
 #include "gflags/gflags.h"
+#include "xla/decoding.h"
 #include "xla/file.h"
 #include "xla/printable.h"
 #include "xla/status.h"
@@ -22,6 +23,9 @@
 
 DEFINE_string(debug_options_file, "",
               "A dump's debug_options file. XLA_FLAGS and the command line win over it.");
+DEFINE_string(options_file, "",
+              "A file of options, written as in XLA_FLAGS, such as hlo-tune makes. It wins over "
+              "XLA_FLAGS, and the command line wins over it.");
 
 namespace tilewright {
 namespace {
@@ -88,6 +92,11 @@ absl::Status ReadOptions(absl::Span<const std::string> flags, CommandLine& line)
     if (!status.ok()) return WithPlace(status, FLAGS_debug_options_file);
   }
   RETURN_IF_ERROR(ApplyEnvironment(line.options, line.warnings));
+  if (!FLAGS_options_file.empty()) {
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(FLAGS_options_file));
+    RETURN_IF_ERROR(
+        WithPlace(ApplyFlags(DecodeText(text), line.options, line.warnings), FLAGS_options_file));
+  }
   for (const std::string& flag : flags) {
     RETURN_IF_ERROR(ApplyFlag(flag, line.options, line.warnings));
   }

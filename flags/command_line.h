@@ -34,7 +34,7 @@ struct CommandLine {
 };
 
 // Sets the tool's own flags, in whose names `-` and `_` are alike. Options come from
-// --debug_options_file, then XLA_FLAGS, then `words`, and the last wins.
+// --debug_options_file, then XLA_FLAGS, then --options_file, then `words`, and the last wins.
 absl::StatusOr<CommandLine> ParseCommandLine(absl::Span<const std::string> words);
 
 // Whether the command line named this flag of the tool.

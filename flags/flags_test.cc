@@ -125,6 +125,16 @@ TEST_F(FlagsTest, CommandLineBeatsEnvironmentWhichBeatsTheFile) {
   EXPECT_EQ(line->options.tensix_pin_file, "file");
 }
 
+TEST_F(FlagsTest, AFileOfOptionsComesBetweenTheEnvironmentAndTheCommandLine) {
+  const std::string file = FileWith("--xla_dump_to=file\n--xla_tensix_device='a file'\n");
+  setenv("XLA_FLAGS", "--xla_tensix_device=shell --xla_tensix_pin_file=shell", 1);
+  const auto line = ParseCommandLine({"--xla_dump_to=line", "--options_file=" + file});
+  ASSERT_TRUE(line.ok()) << line.status();
+  EXPECT_EQ(line->options.dump_to, "line");
+  EXPECT_EQ(line->options.tensix_device, "a file");
+  EXPECT_EQ(line->options.tensix_pin_file, "shell");
+}
+
 TEST_F(FlagsTest, SetsTheToolsOwnFlags) {
   EXPECT_FALSE(FlagWasGiven("repeat_count"));
   const auto line = ParseCommandLine({"a", "--repeat-count", "3", "--verbose", "-", "--", "--b"});

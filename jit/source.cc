@@ -9,6 +9,7 @@
 #include "hlo/module_reader.h"
 #include "hlo/text/printer.h"
 #include "passes/dumper.h"
+#include "passes/option_patterns.h"
 #include "passes/pipeline.h"
 #include "passes/spmd/passes.h"
 #include "xla/status.h"
@@ -68,15 +69,7 @@ absl::Status NoSuch(absl::string_view kind, absl::string_view name,
 }
 
 void RecordWrittenNames(Module& module, const Options& options) {
-  if (options.InstructionPatterns().empty()) return;
-  for (const Computation* computation : module.PostOrder()) {
-    for (Instruction* instruction : computation->PostOrder()) {
-      Annotations annotations = instruction->annotations();
-      if (!annotations.metadata.scheduling_name.empty()) continue;
-      annotations.metadata.scheduling_name = instruction->name();
-      instruction->set_annotations(std::move(annotations));
-    }
-  }
+  if (!options.InstructionPatterns().empty()) RecordWrittenNames(module);
 }
 
 }  // namespace tilewright

@@ -7,6 +7,7 @@ TOOLS = [
     "//tools:hlo-report",
     "//tools:hlo-run",
     "//tools:hlo-serve",
+    "//tools:hlo-tune",
     "//tools:tensix-calibrate",
 ]
 

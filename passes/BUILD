@@ -68,11 +68,11 @@ cc_library(
     name = "pipeline",
     srcs = [
         "option_patterns.cc",
-        "option_patterns.h",
         "pipeline.cc",
         "registry.cc",
     ],
     hdrs = [
+        "option_patterns.h",
         "pipeline.h",
         "registry.h",
     ],

@@ -35,6 +35,17 @@ bool IsFound(const std::string& text, const Subjects& subjects, const Module& mo
 
 }  // namespace
 
+void RecordWrittenNames(Module& module) {
+  for (const Computation* computation : module.PostOrder()) {
+    for (Instruction* instruction : computation->PostOrder()) {
+      Annotations annotations = instruction->annotations();
+      if (!annotations.metadata.scheduling_name.empty()) continue;
+      annotations.metadata.scheduling_name = instruction->name();
+      instruction->set_annotations(std::move(annotations));
+    }
+  }
+}
+
 std::vector<std::string> UnmatchedPatterns(const Module& module, const Options& options) {
   std::vector<std::string> warnings;
   const auto check = [&](absl::string_view option, const std::string& pattern,
@@ -51,9 +62,10 @@ std::vector<std::string> UnmatchedPatterns(const Module& module, const Options& 
   check_each("math_fidelity", options.tensix_math_fidelity, products);
   check_each("f32_matmul", options.tensix_f32_matmul, products);
   check_each("activation_format", options.tensix_activation_format, {"instruction", {}});
-  check_each(
-      "weight_format", options.tensix_weight_format,
-      {"parameter, constant, dot or convolution", {kParameter, kConstant, kDot, kConvolution}});
+  const Subjects factors = {"parameter, constant, dot or convolution",
+                            {kParameter, kConstant, kDot, kConvolution}};
+  check_each("weight_format", options.tensix_weight_format, factors);
+  check_each("kv_cache_format", options.tensix_kv_cache_format, factors);
   if (!options.tensix_weights.empty())
     check("weights", options.tensix_weights, {"parameter or constant", {kParameter, kConstant}});
   return warnings;

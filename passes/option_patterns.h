@@ -9,6 +9,9 @@
 
 namespace tilewright {
 
+// Passes rename instructions but keep their metadata, so that is where patterns find the names.
+void RecordWrittenNames(Module& module);
+
 // A warning for each pattern of the precision options that matches none of the instructions to
 // which its option could apply.
 std::vector<std::string> UnmatchedPatterns(const Module& module, const Options& options);

@@ -52,6 +52,27 @@ cc_binary(
     ],
 )
 
+cc_binary(
+    name = "hlo-tune",
+    srcs = ["hlo_tune.cc"],
+    deps = [
+        ":arguments",
+        ":progress_line",
+        "//backends/views:precision",
+        "//flags:command_line",
+        "//hlo:module_reader",
+        "//hlo/evaluator/checking:seeded_inputs",
+        "//jit",
+        "//passes/spmd",
+        "//tuning/precision",
+        "//xla:file",
+        "//xla:npz",
+        "//xla:status",
+        "@system//:absl",
+        "@system//:gflags",
+    ],
+)
+
 cc_library(
     name = "progress_line",
     srcs = ["progress_line.cc"],

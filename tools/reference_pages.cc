@@ -22,9 +22,9 @@ constexpr char kGenerated[] =
 constexpr char kOptionsIntroduction[] = R"(# Options
 
 Every option works on the command line of `hlo-opt` and `hlo-run`, in `XLA_FLAGS`, and as a field of
-`Options` in the C++ API. The command line wins over `XLA_FLAGS`, which wins over
-`--debug_options_file`. The last value of an option counts, but lists add up; an empty value clears
-a list. A switch alone means true.
+`Options` in the C++ API. The command line wins over the file that `--options_file` names, which
+wins over `XLA_FLAGS`, which wins over `--debug_options_file`. The last value of an option counts,
+but lists add up; an empty value clears a list. A switch alone means true.
 
 `XLA_FLAGS` follows XLA's rules. If it does not start with `-`, it names a file that holds the
 flags. A value may be quoted right after its `=`, in `'...'` or, with backslash escapes, in `"..."`.

@@ -43,6 +43,7 @@ cc_library(
     )
     for page in [
         "comparison",
+        "precision",
         "report",
     ]
 ]
@@ -59,6 +60,21 @@ cc_library(
         ":pairing",
         "//backends:report",
         "//xla:printable",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
+    name = "precision",
+    srcs = [
+        "precision.cc",
+        "precision_page.inc",
+    ],
+    hdrs = ["precision.h"],
+    deps = [
+        ":summary",
+        "//backends:precision_search_proto",
         "//xla:status",
         "@system//:absl",
     ],

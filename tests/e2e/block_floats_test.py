@@ -38,7 +38,7 @@ GROWING = DECODING.replace("old = bf16[3,80", "old = bf16[3,79").replace(
 
 def convolutions(batch, last="convolution(kept, w2), window={size=3x3 pad=1_1x1_1}"):
     labels = ", dim_labels=b01f_01io->b01f"
-    return f"""greater {{ a = bf16[] parameter(0)  b = bf16[] parameter(1)  ROOT m = maximum(a, b) }}
+    return f"""greater {{ a = bf16[] parameter(0) b = bf16[] parameter(1) ROOT m = maximum(a, b) }}
     ENTRY main {{
       x = bf16[{batch},9,7,32] parameter(0)
       w1 = bf16[1,1,32,48] parameter(1)

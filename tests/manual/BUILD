@@ -15,5 +15,6 @@ sh_test(
         "//tools:hlo-reduce",
         "//tools:hlo-report",
         "//tools:hlo-run",
+        "//tools:hlo-tune",
     ],
 )

@@ -13,7 +13,8 @@ import numpy
 ROOT = Path.cwd()
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 COMMAND = re.compile(
-    r"^    (?:bazel-bin/tools/)?(hlo-(?:run|opt|report|reduce|fuzz) .*?)(?: +#.*)?$", re.MULTILINE)
+    r"^    (?:bazel-bin/tools/)?(hlo-(?:run|opt|report|reduce|fuzz|tune) .*?)(?: +#.*)?$",
+    re.MULTILINE)
 MODEL = """HloModule model
 ENTRY main {
   x = f32[40,50] parameter(0)

@@ -267,6 +267,28 @@ class ProcessTest(unittest.TestCase):
         self.assertTrue(entries)
         self.assertEqual(run(), (seconds, entries))
 
+    def test_a_file_of_options_narrows_a_cache_that_stays_on_the_chip(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "m.options").write_text(
+                r"--xla_tensix_kv_cache_format='bfp8:^jit\(step\)/bd\x2cbsd->bs/dot_general$'")
+            done = script("""
+                import numpy as np, tilewright
+                def step(cache, key, position):
+                    cache = cache.at[:, position].set(key)
+                    return cache, jnp.einsum("bd,bsd->bs", key, cache)
+                keys = np.random.default_rng(0).normal(size=(2, 64, 32)).astype(jnp.bfloat16)
+                cache, step = jnp.zeros_like(keys), jax.jit(step, donate_argnums=0)
+                with tilewright.profile() as profile:
+                    for position in range(64):
+                        cache, _ = step(cache, keys[:, position], position)
+                print({liberty["what"] for liberty in profile.report["liberties"]})
+                print(np.abs(np.float32(cache) - np.float32(keys)).max())
+                """, folder, XLA_FLAGS="m.options", JAX_PLATFORMS="tensix")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        liberties, error = done.stdout.splitlines()
+        self.assertEqual(liberties, "{'bfp8 KV cache'}")
+        self.assertTrue(0 < float(error) <= 2 ** -5, error)
+
     def test_the_manual(self):
         for page, end in (("README.md", "## Speed"), ("docs/jax.md", "## tilewright.jit")):
             blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text().partition(end)[0],

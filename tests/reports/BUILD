@@ -7,11 +7,13 @@
         data = [
             "flax_model.hlo",
             "flax_model.py",
+            "page_test.py",
             "report_v1.json",
             "workbench.py",
             "//tools:hlo-opt",
             "//tools:hlo-report",
             "//tools:hlo-run",
+            "//tools:hlo-tune",
         ],
         env = {
             "PYTHONDONTWRITEBYTECODE": "1",
