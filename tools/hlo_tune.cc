@@ -84,7 +84,7 @@ absl::StatusOr<Budget> ReadBudget() {
   for (const auto& [measure, flag, text] : flags) {
     if (text.empty()) continue;
     double figure = 0;
-    if (!absl::SimpleAtod(text, &figure) || !(figure > 0 && figure <= 1))
+    if (!absl::SimpleAtod(text, &figure) || std::isnan(figure) || figure <= 0 || figure > 1)
       return Refuse(flag, absl::StrCat("bad value '", text, "'"), "give a number above 0, up to 1");
     budgets.push_back({measure, figure});
   }

@@ -7,6 +7,9 @@ Each gets a folder with its module, sets of inputs that training did not see, an
 each set. The images and the waves are drawn here, and the text is Python's own help.
 """
 
+# JAX and Flax live in an environment of their own, so mypy cannot see their types.
+# mypy: allow-subclassing-any, allow-untyped-decorators
+
 import argparse
 from collections.abc import Callable
 from pathlib import Path

@@ -86,9 +86,9 @@ class Grouper {
   // By kernel.
   std::vector<int> LayerNumbers() const {
     std::map<int, int> numbers;
-    std::vector<int> layers;
+    std::vector<int> layers(count());
     for (int k = 0; k < count(); ++k)
-      layers.push_back(numbers.try_emplace(LeaderOf(k), numbers.size()).first->second);
+      layers[k] = numbers.try_emplace(LeaderOf(k), numbers.size()).first->second;
     return layers;
   }
 

@@ -311,7 +311,7 @@ absl::StatusOr<PrecisionSearch> SearchPrecision(const Module& module, const Opti
                  "give it one set or more");
   }
   Search search(module, options, request);
-  const absl::Status status = search.Run();
+  absl::Status status = search.Run();
   PrecisionSearch findings = search.Findings();
   const bool was_ended = absl::IsCancelled(status) || absl::IsDeadlineExceeded(status);
   if (!status.ok() && !(was_ended && findings.has_best())) return status;

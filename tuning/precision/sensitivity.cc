@@ -100,6 +100,7 @@ absl::StatusOr<std::vector<Sensitivity>> MeasureSensitivities(const Module& opti
                                                               const SensitivityRequest& request) {
   const std::vector<Subject> subjects = ChooseSubjects(layers, request.runs);
   std::vector<Probe> probes;
+  probes.reserve(subjects.size());
   for (const Subject& subject : subjects) probes.push_back(ProbeOf(subject, layers));
   const Portion& portion = request.portion;
   const int64_t sets =

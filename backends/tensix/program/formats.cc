@@ -166,7 +166,7 @@ std::vector<Reach> ReachesOf(const Lowered& lowered, const Resources& resources)
     const auto allows = [&](Format format) {
       // An edge may pass between the two bfp4 elements of a byte.
       return CanFillWith(access.fill.value_or(0), BlockFloat(format)) &&
-             !(is_cleared && format == Format::kBfp4);
+             (!is_cleared || format != Format::kBfp4);
     };
     const bool keeps_blocks =
         mode == Mode::kPages || mode == Mode::kFaceRows || (mode == Mode::kHalfPages && can_halve);
