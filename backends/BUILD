@@ -78,6 +78,17 @@ cc_library(
 )
 
 cc_library(
+    name = "failure",
+    srcs = ["failure.cc"],
+    hdrs = ["failure.h"],
+    deps = [
+        ":report",
+        "//xla:status",
+        "@system//:absl",
+    ],
+)
+
+cc_library(
     name = "compile_report",
     srcs = ["compile_report.cc"],
     hdrs = ["compile_report.h"],

@@ -60,6 +60,8 @@ absl::string_view FieldWithBadIndex(const Report& report) {
   for (const Report::Loss& loss : report.losses()) {
     if (loss.kernels().empty() || !AreIndices(loss.kernels(), report.kernels_size()))
       return "losses";
+    if (loss.has_experiment() && !IsIndex(loss.experiment(), report.experiments_size()))
+      return "losses";
   }
   for (const Report::Kernel& kernel : report.kernels()) {
     if (kernel.has_details() ? !LeadSomewhere(kernel.details(), report) : !report.loads().empty())

@@ -46,7 +46,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "page.html")
         for module in parser.parse_args().modules:
-            subprocess.run(["bazel-bin/tools/hlo-run", module, "--timing_only", f"--html={page}"],
+            subprocess.run(["bazel-bin/tools/hlo-run", module, "--timing_only", "--advise=false",
+                            f"--html={page}"],
                            check=True, stdout=subprocess.DEVNULL)
             seconds = statistics.median(seconds_to_open(page) for _ in range(OPENINGS))
             print(f"{module.stem:20}{page.stat().st_size / 1e6:6.2f} MB, opens in {seconds:.2f} s")

@@ -15,6 +15,7 @@ cc_library(
         "//hlo/text",
         "//xla:file",
         "//xla:npz",
+        "//xla:shell",
         "@system//:absl",
         "@system//:re2",
     ],

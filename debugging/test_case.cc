@@ -14,6 +14,7 @@
 #include "xla/file.h"
 #include "xla/interrupts.h"
 #include "xla/npz.h"
+#include "xla/shell.h"
 #include "xla/status.h"
 
 namespace tilewright {
@@ -95,11 +96,6 @@ absl::Status WriteGoldenTest(const TestCase& test, absl::string_view comment,
   absl::Status written = WriteFileAtomically(path, text);
   if (!written.ok()) std::remove(inputs_path.c_str());
   return written;
-}
-
-std::string ShellWord(const std::string& word) {
-  if (RE2::FullMatch(word, R"([\w.,/=-]+)")) return word;
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'");
 }
 
 std::unique_ptr<Module> Isolate(const Instruction& instruction) {

@@ -48,9 +48,6 @@ absl::Status WriteGoldenTest(const TestCase& test, absl::string_view comment,
                              const std::string& path, absl::string_view command = "hlo-run %s",
                              bool adds_flags = true);
 
-// Quoted, if a shell needs that.
-std::string ShellWord(const std::string& word);
-
 // A module of one instruction, whose operands are parameters.
 std::unique_ptr<Module> Isolate(const Instruction& instruction);
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/compile_report.h"
+#include "backends/failure.h"
 #include "backends/report.h"
 #include "debugging/test_case.h"
 #include "jit/stopwatch.h"
@@ -19,6 +20,7 @@
 #include "tools/hlo_run_flags.h"
 #include "tools/progress_line.h"
 #include "tools/warnings.h"
+#include "tuning/advice/advisor.h"
 #include "xla/file.h"
 #include "xla/npz.h"
 #include "xla/status.h"
@@ -56,8 +58,7 @@ class Job {
     findings_.stage = "compiling";
     const absl::StatusOr<Program> program =
         compiler_.Compile(module_.Clone(), request_.passes, request_.run.watch);
-    if (!program.ok() && request_.run.details) ReportPassesThatRan();
-    RETURN_IF_ERROR(program.status());
+    if (!program.ok()) return Investigate(program.status(), given.has_value());
     findings_.progress.Hide();
     PrintWarnings(program->warnings(), module_.name(), compiler_.options());
     InputOptions inputs = request_.inputs;
@@ -69,13 +70,45 @@ class Job {
         ASSIGN_OR_RETURN(arguments, MakeSeededInputs(module_, inputs));
       }
       // The files are left to describe the run that failed.
-      ASSIGN_OR_RETURN(const ExitStatus status, RunOnce(*program, arguments, inputs.seed));
+      ASSIGN_OR_RETURN(const ExitStatus status,
+                       RunOnce(*program, {arguments, given.has_value(), inputs}));
       if (status != ExitStatus::kDone) return status;
     }
     return ExitStatus::kDone;
   }
 
  private:
+  struct Round {
+    const Arguments& arguments;
+    bool are_given = false;
+    InputOptions inputs;
+  };
+
+  // Learns what it can of a compilation that has failed, and gives its error back.
+  absl::Status Investigate(const absl::Status& error, bool has_given_arguments) const {
+    if (request_.run.details) ReportPassesThatRan();
+    ReportFailure(findings_.stage, error, findings_.report);
+    if (request_.advice_seconds && !findings_.report.failure().memory().empty())
+      RETURN_IF_ERROR(Advise(AdviceFor({{}, has_given_arguments, {}}), findings_.report));
+    return error;
+  }
+
+  AdviceRequest AdviceFor(const Round& round) const {
+    const auto arguments_for = [this, &round](const Module& module) -> absl::StatusOr<Arguments> {
+      if (&module == &module_ || round.arguments.empty()) return round.arguments;
+      return MakeSeededInputs(module, round.inputs);
+    };
+    return {.compiler = compiler_,
+            .module = module_,
+            .passes = request_.passes,
+            .arguments_for = arguments_for,
+            .may_resize = !round.are_given,
+            .command = request_.command,
+            .resizings = request_.resizings,
+            .budget_seconds = request_.advice_seconds.value_or(0),
+            .watch = request_.run.watch};
+  }
+
   // They run again, and may end in the same error.
   void ReportPassesThatRan() const {
     if (request_.passes == Compiler::Passes::kSkip) return;
@@ -86,15 +119,16 @@ class Job {
     ReportPasses(statistics, findings_.report);
   }
 
-  absl::StatusOr<ExitStatus> RunOnce(const Program& program, const Arguments& arguments,
-                                     uint64_t seed) const {
+  absl::StatusOr<ExitStatus> RunOnce(const Program& program, const Round& round) const {
+    const Arguments& arguments = round.arguments;
     Report& report = findings_.report;
     Trace trace = request_.trace;
     RunOptions options = request_.run;
-    options.rng_seed = SeedOfRun(compiler_.options().rng_seed, seed);
+    options.rng_seed = SeedOfRun(compiler_.options().rng_seed, round.inputs.seed);
     if (!request_.trace_path.empty()) options.trace = &trace;
     const absl::StatusOr<Literal> result = program.Run(arguments, options, report);
     report.set_compile_seconds(read_seconds_ + report.compile_seconds());
+    if (!request_.resizings.empty()) report.add_flags(ResizeFlag(request_.resizings));
     const absl::Status explained =
         options.details ? program.Explain(report, options.watch) : absl::OkStatus();
     RETURN_IF_ERROR(result.status());
@@ -103,6 +137,9 @@ class Job {
     findings_.stage = "checking";
     ASSIGN_OR_RETURN(const ExitStatus status,
                      Compare(arguments, *result, options.ForEvaluator(), report));
+    const bool is_last = status != ExitStatus::kDone ||
+                         round.inputs.seed + 1 == request_.inputs.seed + request_.iterations;
+    if (request_.advice_seconds && is_last) RETURN_IF_ERROR(Advise(AdviceFor(round), report));
     findings_.stage = "writing";
     findings_.progress.Hide();
     RETURN_IF_ERROR(WriteFiles(request_, *result, report, trace));
@@ -168,13 +205,18 @@ absl::StatusOr<std::optional<Arguments>> GivenArguments(const RunRequest& reques
 
 absl::StatusOr<ExitStatus> ReadAndRun(const CommandLine& line, const RunRequest& request,
                                       Findings& findings) {
-  ASSIGN_OR_RETURN(const Compiler compiler, Compiler::Create(request.platform, line.options));
+  ASSIGN_OR_RETURN(Compiler compiler, Compiler::Create(request.platform, line.options));
+  // The page and the experiments compile the module again.
+  if (request.advice_seconds || request.run.details) compiler = compiler.WithSharedPlans();
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(request.module_path, line.options.limits));
   RETURN_IF_ERROR(Tell(request.run.watch, {"reading"}));
   const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(const LoadedModule loaded, ReadModule(bytes, PlaceOf(request.module_path),
-                                                         request.format, line.options.limits));
+  ASSIGN_OR_RETURN(LoadedModule loaded, ReadModule(bytes, PlaceOf(request.module_path),
+                                                   request.format, line.options.limits));
   RETURN_IF_ERROR(NormalizeShardings(*loaded.module));
+  for (const Resizing& resizing : request.resizings) {
+    ASSIGN_OR_RETURN(loaded.module, Resized(*loaded.module, resizing));
+  }
   const double read_seconds = stopwatch.seconds();
   findings.report.set_module(loaded.module->name());
   if (request.isolate_instructions)
@@ -191,8 +233,9 @@ absl::StatusOr<ExitStatus> Main(const CommandLine& line) {
   request.run.watch = findings.progress.watch();
   absl::StatusOr<ExitStatus> outcome = ReadAndRun(line, request, findings);
   findings.progress.Hide();
-  if (!outcome.ok())
-    WriteFailurePage(request, findings.stage, outcome.status(), std::move(findings.report));
+  if (outcome.ok()) return outcome;
+  ReportFailure(findings.stage, outcome.status(), findings.report);
+  WriteFailure(request, findings.report);
   return outcome;
 }
 

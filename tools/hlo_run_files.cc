@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/report.h"
+#include "backends/views/advice.h"
 #include "backends/views/page.h"
 #include "backends/views/summary.h"
 #include "hlo/text/literal_printer.h"
@@ -39,6 +40,14 @@ std::string WhatTheTraceLeavesOut(const Trace& trace) {
       " of them whole. For more, narrow --trace_kernels or raise --trace_slices.\n");
 }
 
+absl::Status Print(const RunRequest& request, const std::string& text) {
+  const bool is_taken =
+      std::ranges::any_of(std::array{&request.outputs_path, &request.report_path,
+                                     &request.html_path, &request.trace_path},
+                          [](const std::string* path) { return IsStandardOutput(*path); });
+  return WriteFileAtomically(is_taken ? "/dev/stderr" : "-", text);
+}
+
 }  // namespace
 
 absl::Status WriteFiles(const RunRequest& request, const Literal& result, const Report& report,
@@ -61,23 +70,16 @@ absl::Status PrintSummary(const RunRequest& request, absl::Span<const Literal> a
            ListLeaves("out", result);
   }
   absl::StrAppend(&text, Summarize(report), WhatTheTraceLeavesOut(trace));
-  const bool is_taken =
-      std::ranges::any_of(std::array{&request.outputs_path, &request.report_path,
-                                     &request.html_path, &request.trace_path},
-                          [](const std::string* path) { return IsStandardOutput(*path); });
-  return WriteFileAtomically(is_taken ? "/dev/stderr" : "-", text);
+  if (!report.has_advice() && !report.losses().empty() && !request.isolate_instructions)
+    text += "To find what would help, add --advise.\n";
+  return Print(request, text);
 }
 
-void WriteFailurePage(const RunRequest& request, absl::string_view stage, const absl::Status& error,
-                      Report report) {
-  if (request.html_path.empty()) return;
-  report.set_format_version(kReportFormatVersion);
-  Report::Failure& failure = *report.mutable_failure();
-  failure.set_stage(std::string(stage));
-  failure.set_message(std::string(error.message()));
-  failure.set_out_of_room(absl::IsResourceExhausted(error));
-  if (const absl::Status status = Write(request.html_path, ReportToHtml(report)); !status.ok())
-    std::cerr << "warning: " << status.message() << '\n';
+void WriteFailure(const RunRequest& request, const Report& report) {
+  absl::Status status;
+  if (!request.html_path.empty()) status = Write(request.html_path, ReportToHtml(report));
+  if (report.has_advice()) status.Update(Print(request, SummarizeAdvice(report)));
+  if (!status.ok()) std::cerr << "warning: " << status.message() << '\n';
 }
 
 }  // namespace tilewright

@@ -20,9 +20,8 @@ absl::Status WriteFiles(const RunRequest& request, const Literal& result, const 
 absl::Status PrintSummary(const RunRequest& request, absl::Span<const Literal> arguments,
                           const Literal& result, const Report& report, const Trace& trace);
 
-// The page of a run that ended in `error`. If that fails too, it only warns.
-void WriteFailurePage(const RunRequest& request, absl::string_view stage, const absl::Status& error,
-                      Report report);
+// The page and the advice of a run that has failed. If that fails too, it only warns.
+void WriteFailure(const RunRequest& request, const Report& report);
 
 }  // namespace tilewright
 

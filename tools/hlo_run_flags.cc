@@ -1,10 +1,12 @@
 #include "tools/hlo_run_flags.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "flags/option_table.h"
 #include "gflags/gflags.h"
 #include "tools/arguments.h"
 #include "xla/file.h"
@@ -17,6 +19,13 @@ DEFINE_string(inputs, "",
 DEFINE_string(outputs, "", "Writes the results to this .npz file, as out0, out1, ....");
 DEFINE_string(report, "", "Writes the report to this JSON file.");
 DEFINE_string(html, "", "Writes the report as a page that works offline, even if the run fails.");
+DEFINE_bool(advise, false,
+            "Tries options, pins, devices and sizes in time alone, and lists those that help. "
+            "--html does so too, unless this is false.");
+DEFINE_double(advice_seconds, 20, "The most host time to spend on those experiments.");
+DEFINE_string(resize, "",
+              "Changes a dimension of an argument, and all that follow from it: arg0:1=64 gives "
+              "dimension 1 of argument 0 the size 64. It takes a list.");
 DEFINE_string(trace, "", "Writes a trace of each core's threads to this JSON file, for Perfetto.");
 DEFINE_string(trace_kernels, "",
               "Traces the cores only in kernels whose name or op_name matches this RE2 pattern.");
@@ -95,6 +104,46 @@ absl::Status ReadTrace(bool is_interpreter, RunRequest& request) {
                   absl::StrCat("give ", kFewestSlices, " to ", kMostSlices));
   }
   request.trace = {.kernels = FLAGS_trace_kernels, .max_slices = FLAGS_trace_slices};
+  return absl::OkStatus();
+}
+
+// Of the options and of this file's flags, those that bear on the run itself.
+std::vector<std::string> CommandFor(const std::string& module_path, const Options& options) {
+  constexpr absl::string_view kAside[] = {"advice_seconds", "advise",       "html",
+                                          "input_module",   "outputs",      "report",
+                                          "trace_kernels",  "trace_slices", "trace"};
+  std::vector<std::string> words = {"hlo-run", module_path};
+  std::vector<gflags::CommandLineFlagInfo> flags;
+  gflags::GetAllFlags(&flags);
+  const std::string own_file = gflags::GetCommandLineFlagInfoOrDie("advise").filename;
+  for (const gflags::CommandLineFlagInfo& flag : flags) {
+    if (flag.filename != own_file || flag.is_default || std::ranges::count(kAside, flag.name) > 0)
+      continue;
+    const bool is_on = flag.type == "bool" && flag.current_value == "true";
+    words.push_back(absl::StrCat("--", flag.name, is_on ? "" : "=" + flag.current_value));
+  }
+  for (const OptionInfo* option : ChangedOptions(options)) {
+    if (option->group != OptionInfo::Group::kDumps)
+      words.push_back(absl::StrCat("--", option->name, "=", option->print(options)));
+  }
+  return words;
+}
+
+absl::Status ReadAdvice(const CommandLine& line, bool is_interpreter, RunRequest& request) {
+  if (FLAGS_advise && is_interpreter)
+    return Refuse("--advise", "the interpreter has no time to improve", "use --platform=tensix");
+  if (FLAGS_advise && FLAGS_isolate_instructions)
+    return Conflict("--advise", "--isolate_instructions", "runs many modules");
+  if (!std::isfinite(FLAGS_advice_seconds) || FLAGS_advice_seconds < 0) {
+    return Refuse("--advice_seconds", absl::StrCat(FLAGS_advice_seconds, " is no time"),
+                  "give a finite number, 0 or more");
+  }
+  if (FlagWasGiven("advise") ? FLAGS_advise : !FLAGS_html.empty() && !is_interpreter) {
+    request.advice_seconds = FLAGS_advice_seconds;
+    request.command = CommandFor(request.module_path, line.options);
+  } else if (FlagWasGiven("advice_seconds")) {
+    return Refuse("--advice_seconds", "there are to be no experiments", "add --advise");
+  }
   return absl::OkStatus();
 }
 
@@ -182,6 +231,7 @@ absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line) {
   RETURN_IF_ERROR(CheckCombinations());
   RETURN_IF_ERROR(ReadPaths(line, request));
   ASSIGN_OR_RETURN(request.format, ReadFormat());
+  ASSIGN_OR_RETURN(request.resizings, ParseResizings(FLAGS_resize));
 
   request.platform = FLAGS_platform;
   const bool is_interpreter = absl::EqualsIgnoreCase(FLAGS_platform, "interpreter");
@@ -200,6 +250,7 @@ absl::StatusOr<RunRequest> ReadRunRequest(const CommandLine& line) {
   request.isolate_instructions = FLAGS_isolate_instructions;
   request.run.details = !FLAGS_html.empty();
   RETURN_IF_ERROR(ReadTrace(is_interpreter, request));
+  RETURN_IF_ERROR(ReadAdvice(line, is_interpreter, request));
   RETURN_IF_ERROR(ReadComparison(is_interpreter, request));
   return request;
 }

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "backends/trace.h"
@@ -11,6 +12,7 @@
 #include "hlo/evaluator/checking/seeded_inputs.h"
 #include "hlo/module_reader.h"
 #include "jit/compiler.h"
+#include "tuning/advice/resize.h"
 
 namespace tilewright {
 
@@ -18,6 +20,7 @@ namespace tilewright {
 struct RunRequest {
   std::string module_path;
   ModuleFormat format = ModuleFormat::kAuto;
+  std::vector<Resizing> resizings;
   std::string inputs_path;
   std::string outputs_path;
   std::string report_path;
@@ -32,6 +35,9 @@ struct RunRequest {
   int iterations = 1;
   bool print_literals = false;
   bool isolate_instructions = false;
+
+  std::optional<double> advice_seconds;  // Set if there are to be experiments.
+  std::vector<std::string> command;      // The words that repeat the run, without its files.
 
   // Why the results are not compared with the reference, if they are not.
   std::optional<std::string> unchecked_because;

@@ -16,6 +16,7 @@
 #include "absl/strings/str_replace.h"
 #include "xla/file.h"
 #include "xla/interrupts.h"
+#include "xla/shell.h"
 #include "xla/status.h"
 
 namespace tilewright {

@@ -181,6 +181,13 @@ cc_library(
 )
 
 cc_library(
+    name = "shell",
+    srcs = ["shell.cc"],
+    hdrs = ["shell.h"],
+    deps = ["@system//:absl"],
+)
+
+cc_library(
     name = "decoding",
     srcs = ["decoding.cc"],
     hdrs = ["decoding.h"],

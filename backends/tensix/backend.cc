@@ -10,6 +10,7 @@
 #include "backends/tensix/device/costs.h"
 #include "backends/tensix/device/description_reader.h"
 #include "backends/tensix/listings/explanation.h"
+#include "backends/tensix/listings/faster_pins.h"
 #include "backends/tensix/listings/launch_config.h"
 #include "backends/tensix/listings/listings.h"
 #include "backends/tensix/metalium/export.h"
@@ -115,6 +116,13 @@ class TensixBackend final : public Backend {
     ASSIGN_OR_RETURN(const DeviceProgram program, ProgramFor(std::move(optimized), watch));
     tensix::ExplainKernels(program, report);
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> FindFasterPins(std::unique_ptr<Module> optimized,
+                                             absl::Span<const std::string> kernels,
+                                             const Watch& watch) const override {
+    ASSIGN_OR_RETURN(const DeviceProgram program, ProgramFor(std::move(optimized), watch));
+    return tensix::ListFasterPins(program, kernels, watch);
   }
 
  private:

@@ -4,12 +4,14 @@ package(default_visibility = ["//:backends_and_above"])
 cc_library(
     name = "summary",
     srcs = [
+        "advice.cc",
         "comparison.cc",
         "summary.cc",
         "wording.cc",
         "wording.h",
     ],
     hdrs = [
+        "advice.h",
         "comparison.h",
         "summary.h",
     ],
@@ -17,6 +19,7 @@ cc_library(
         ":pairing",
         "//backends:report",
         "//xla:host_memory",
+        "//xla:shell",
         "@system//:absl",
     ],
 )
@@ -25,9 +28,8 @@ cc_library(
     name = "pairing",
     srcs = ["pairing.cc"],
     hdrs = ["pairing.h"],
-    visibility = ["//visibility:private"],
     deps = [
-        "//backends:report_proto",
+        "//backends:report",
         "//xla:host_memory",
         "@system//:absl",
     ],

@@ -78,15 +78,6 @@ struct Change {
   double after_seconds = 0;
 };
 
-double SecondsOf(const Report& report, int kernel) {
-  if (kernel == KernelPair::kNone) return 0;
-  const double cycles = report.kernels(kernel).cycles();
-  const double seconds = report.total() == kUnknown
-                             ? cycles / report.chip().clock_hz()
-                             : cycles / report.cycles() * report.device_seconds();
-  return std::isfinite(seconds) ? seconds : 0;
-}
-
 std::vector<Change> LargestFirst(const Report& before, const Report& after) {
   std::map<std::tuple<std::string, std::string, bool>, Change> groups;
   for (const KernelPair& pair : PairKernels(before, after)) {
@@ -95,7 +86,7 @@ std::vector<Change> LargestFirst(const Report& before, const Report& after) {
     // Both are shares of a total, and so may differ by rounding alone.
     if (std::abs(now - old) <= 1e-9 * old) continue;
     const Report::Kernel& kernel =
-        pair.after == KernelPair::kNone ? before.kernels(pair.before) : after.kernels(pair.after);
+        pair.after.empty() ? before.kernels(pair.before[0]) : after.kernels(pair.after[0]);
     Change& change = groups[{kernel.operation().empty() ? kernel.name() : kernel.operation(),
                              pair.what, now > old}];
     if (change.kernels++ == 0) change.name = kernel.name();
@@ -138,6 +129,8 @@ std::string SummarizeChanges(const Report& before, const Report& after) {
   std::string text;
   AppendSide("Before:", old, now, text);
   AppendSide("After:", now, old, text);
+  // The figures of a run that ended early would pass for a change.
+  if (old.has_failure() || now.has_failure()) return text;
   AppendTotals(old, now, text);
   AppendChanges(LargestFirst(old, now), text);
   return text;

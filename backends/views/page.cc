@@ -44,8 +44,8 @@ absl::StatusOr<std::string> ComparisonToHtml(const Report& before, const Report&
   ASSIGN_OR_RETURN(const std::string now, JsonWithoutDetails(after));
   const std::string pairs =
       absl::StrJoin(PairKernels(before, after), ",", [](std::string* out, const KernelPair& pair) {
-        absl::StrAppend(out, R"({"before":)", pair.before, R"(,"after":)", pair.after,
-                        R"(,"what":)", JsonString(pair.what), "}");
+        absl::StrAppend(out, R"({"before":[)", absl::StrJoin(pair.before, ","), R"(],"after":[)",
+                        absl::StrJoin(pair.after, ","), R"(],"what":)", JsonString(pair.what), "}");
       });
   return Fill(kComparisonPage, absl::StrCat(R"({"before":)", old, R"(,"after":)", now,
                                             R"(,"pairs":[)", pairs, "]}"));

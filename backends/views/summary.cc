@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "backends/report.h"
+#include "backends/views/advice.h"
 #include "backends/views/wording.h"
 #include "xla/host_memory.h"
 
@@ -110,20 +111,17 @@ void AppendSlowestKernels(const Report& report, std::string& text) {
 
 void AppendLosses(const Report& report, std::string& text) {
   constexpr int kShownLosses = 3;
-  const Report::Loss* previous = nullptr;
+  absl::string_view heading = "Largest losses against the roofline:\n";
   for (const Report::Loss& loss : report.losses() | std::views::take(kShownLosses)) {
     if (!(loss.cycles() > 0)) break;
-    if (previous == nullptr) text += "Largest losses against the roofline:\n";
+    absl::StrAppend(&text, std::exchange(heading, ""));
     const Report::Kernel& kernel = report.kernels(loss.kernels(0));
     const int others = loss.kernels_size() - 1;
     absl::StrAppendFormat(&text, "  %4.1f%%  %s, in %s%s, at %s\n",
                           100 * loss.cycles() / TimedCycles(report), loss.cause(), kernel.name(),
                           others > 0 ? absl::StrCat(" and ", others, " like it") : "",
                           kernel.python_line().empty() ? kernel.source() : kernel.python_line());
-    const bool repeats = previous != nullptr && previous->advice() == loss.advice();
-    absl::StrAppend(&text, "         try: ", repeats ? "As above." : loss.advice(),
-                    repeats || loss.flag().empty() ? "" : " " + loss.flag(), "\n");
-    previous = &loss;
+    absl::StrAppend(&text, "         ", loss.explanation(), "\n");
   }
 }
 
@@ -283,6 +281,7 @@ std::string Summarize(const Report& raw_report) {
   AppendSlowestKernels(report, text);
   AppendLayoutChanges(report, text);
   AppendLosses(report, text);
+  text += SummarizeAdvice(raw_report);
   return text;
 }
 

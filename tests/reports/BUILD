@@ -3,13 +3,16 @@
     sh_test(
         name = test[:-len(".py")],
         size = "medium",
+        timeout = "long",
         srcs = [test],
         data = [
+            "attention.hlo",
             "flax_model.hlo",
             "flax_model.py",
             "page_test.py",
             "report_v1.json",
             "workbench.py",
+            "//examples:sharded_mlp.hlo",
             "//tools:hlo-opt",
             "//tools:hlo-report",
             "//tools:hlo-run",

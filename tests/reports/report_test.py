@@ -1,19 +1,11 @@
 #!/usr/bin/env python3
-"""Layers, losses and advice in a report, and saved reports in hlo-report."""
+"""Layers and losses in a report, and saved reports in hlo-report."""
 
 import json
 import re
 import unittest
 
-from workbench import FLAX_MODEL, HERE, HOSTILE, UNFUSED, Workbench
-
-
-def product(rows, depth, columns, element="bf16"):
-    return f"""ENTRY e {{
-        x = {element}[{rows},{depth}] parameter(0)
-        w = {element}[{depth},{columns}] parameter(1)
-        ROOT y = dot(x, w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}
-    }}"""
+from workbench import ATTENTION, FLAX_MODEL, HERE, HOSTILE, NO_ADVICE, UNFUSED, Workbench, product
 
 
 def python_line(text):
@@ -39,7 +31,7 @@ class ReportTest(Workbench):
 
     def test_losses_and_roofline_add_up_to_the_time(self):
         for module, limit in [(FLAX_MODEL, "DRAM"), (product(2048, 2048, 2048), "matrix unit")]:
-            report = self.report_of(module, "--html=/dev/null")
+            report = self.report_of(module, "--html=/dev/null", NO_ADVICE)
             self.assertEqual(report["roofline_limit"], limit)
             lost = [loss["cycles"] for loss in report["losses"]]
             self.assertEqual(lost, sorted(lost, reverse=True))
@@ -48,30 +40,26 @@ class ReportTest(Workbench):
                                    delta=len(report["kernels"]))
             self.assertEqual(self.report_of(module)["losses"], report["losses"][:3])
 
-    def test_the_advised_flag_makes_the_module_faster(self):
-        for module, flags, advised in [
-            (product(32, 4096, 4096), [], "weight_format=bfp8"),
-            (product(32, 4096, 4096), ["--xla_tensix_weight_format=bfp8"], "weight_format=bfp4"),
-            (product(1024, 1024, 1024, "f32"), [], "f32_matmul=tf32"),
-            (product(4096, 4096, 4096), [], "math_fidelity=hifi2"),
-        ]:
-            with self.subTest(advised):
-                before = self.report_of(module, *flags)
-                flag = before["losses"][0]["flag"]
-                self.assertEqual(flag, f"--xla_tensix_{advised}")
-                after = self.report_of(module, *flags, flag)
-                self.assertLess(after["cycles"], 0.9 * before["cycles"])
+    def test_a_kernel_is_labelled_by_its_main_work(self):
+        kernels = self.report_of(ATTENTION)["kernels"]
+        [attention] = [kernel for kernel in kernels if "softmax" in kernel["work"]]
+        self.assertRegex(attention["operation"], r"^attention bf16\[2048,64\] by bf16\[2048,64\]")
+        self.assertEqual(attention["layer"], "Model/attention")
 
-    def test_no_flag_is_advised_that_would_be_ignored(self):
-        insisting = product(1024, 1024, 1024, "f32").replace(
-            "ROOT y = dot(x, w)", "ROOT y = dot(x, w), operand_precision={highest,highest}")
-        returned_weights = product(32, 4096, 4096).replace("ROOT ", "").replace(
-            "\n    }", "\n ROOT both = tuple(y, w) }")
-        for module in [insisting, returned_weights]:
-            self.assertEqual({loss["flag"] for loss in self.report_of(module)["losses"]}, {""})
+        [kernel] = self.report_of("""ENTRY e {
+          x = bf16[256,128] parameter(0)
+          wide = bf16[128,512] parameter(1)
+          slim = bf16[512,32] parameter(2)
+          a = dot(x, wide), lhs_contracting_dims={1}, rhs_contracting_dims={0},
+            metadata={op_name="wide/dot"}
+          ROOT b = dot(a, slim), lhs_contracting_dims={1}, rhs_contracting_dims={0},
+            metadata={op_name="slim/dot"}
+        }""", "--xla_tensix_grid=2x2")["kernels"]
+        self.assertEqual((kernel["layer"], kernel["layers"]), ("wide", ["wide", "slim"]))
+        self.assertEqual(kernel["operation"], "dot bf16[256,128] by bf16[128,512] (+1)")
 
     def test_equal_layers_share_their_details(self):
-        report = self.report_of(FLAX_MODEL, "--html=/dev/null", UNFUSED)
+        report = self.report_of(FLAX_MODEL, "--html=/dev/null", NO_ADVICE, UNFUSED)
         codes = {kernel["details"]["code"] for kernel in report["kernels"]}
         self.assertLess(len(codes), len(report["kernels"]))
         self.assertEqual(len(report["texts"]), 2 * len(codes))

@@ -11,6 +11,8 @@ from typing import Any
 TOOLS = Path(os.environ.get("TOOLS", "bazel-bin/tools")).absolute()
 HERE = Path("tests/reports").absolute()
 FLAX_MODEL = (HERE / "flax_model.hlo").read_text()
+ATTENTION = (HERE / "attention.hlo").read_text()
+NO_ADVICE = "--advise=false"
 UNFUSED = "--xla_tensix_split_fusions=."
 
 MARKUP = "</script><img src=x>"
@@ -25,6 +27,18 @@ ENTRY e {
     metadata={op_name="<!--<script>/{{data}}\"\\\377/dot" source_line=1
               source_file="<b>\033[2J\"];\n.py"}
 }"""
+
+
+def product(rows: int, depth: int, columns: int, element: str = "bf16") -> str:
+    return f"""ENTRY e {{
+        x = {element}[{rows},{depth}] parameter(0)
+        w = {element}[{depth},{columns}] parameter(1)
+        ROOT y = dot(x, w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}
+    }}"""
+
+
+# Its weights take 16 GiB, and a Wormhole has 12.
+TOO_LARGE = product(32, 65536, 131072)
 
 
 def loop(trips: int) -> str:
@@ -57,12 +71,12 @@ class Workbench(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def tool(self, name: str, *words: str, status: int = 0) -> str:
-        """What the tool prints, or its error if it is to fail."""
+    def tool(self, name: str, *words: str, status: int = 0, stream: str = "") -> str:
+        """What the tool prints to `stream`: by default its output, or its error if it is to fail."""
         done = subprocess.run([str(TOOLS / name), *words], cwd=self.folder,
                               env={"XLA_FLAGS": ""}, capture_output=True, encoding="utf-8")
         self.assertEqual(done.returncode, status, done.stderr)
-        return done.stdout if status == 0 else done.stderr
+        return done.stdout if status == 0 or stream == "stdout" else done.stderr
 
     def run_module(self, module: str, *flags: str, status: int = 0) -> str:
         (self.folder / "m.hlo").write_text(module)

@@ -1,4 +1,4 @@
-# Why a kernel misses the roofline, and what to try.
+# Why a kernel misses the roofline.
 cc_library(
     name = "diagnosis",
     srcs = glob(["*.cc"]),

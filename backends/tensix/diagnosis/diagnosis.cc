@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "backends/tensix/diagnosis/advice.h"
 #include "xla/host_memory.h"
 
 namespace tilewright::tensix {
@@ -43,19 +42,18 @@ class Doctor {
                         evidence_.device.dram_peak_bytes_per_second / 1e9);
     if (passes >= kNotablyMore) {
       absl::StrAppendFormat(&explanation, " That is its tensors %.1f times over.", passes);
-    } else if (IsMuch(evidence_, evidence_.tensors.spilled)) {
+    } else if (evidence_.tensors.spilled > evidence_.tensors.all / 3) {
       explanation += " Much of it is values between kernels, which do not stay in L1.";
     }
-    return Found("DRAM", explanation, MoveFewerBytes(evidence_));
+    return {"DRAM", explanation};
   }
 
   Diagnosis Noc() const {
-    return Found("NoC",
-                 StrCat("The busiest link or port is ", Percent(profile_.limit_share),
-                        " busy. A launch sends ",
-                        FormatBytes(static_cast<double>(profile_.noc_bytes)), ", of which ",
-                        FormatBytes(static_cast<double>(profile_.dram_bytes)), " to or from DRAM."),
-                 MoveFewerBytes(evidence_));
+    return {"NoC",
+            StrCat("The busiest link or port is ", Percent(profile_.limit_share),
+                   " busy. A launch sends ", FormatBytes(static_cast<double>(profile_.noc_bytes)),
+                   ", of which ", FormatBytes(static_cast<double>(profile_.dram_bytes)),
+                   " to or from DRAM.")};
   }
 
   // The reader or the writer.
@@ -67,67 +65,33 @@ class Doctor {
     const double transfers = std::max(static_cast<double>(profile_.transfers), 1.0);
     if (evidence_.copies_elements &&
         Busy(unit) * cores_ > kMostScalarCyclesForATransfer * transfers) {
-      return Found("scalar code", busy + ", copying elements that no aligned transfer can move.",
-                   MoveWholeTiles(evidence_));
+      return {"scalar code", busy + ", copying elements that no aligned transfer can move."};
     }
     const double size = static_cast<double>(profile_.noc_bytes) / transfers;
-    const bool is_small = size < static_cast<double>(TileBytes(DataFormat::kBf16)) / 2;
-    return Found("transfers",
-                 absl::StrFormat("%s. Each core issues %.0f transfers, of %s on average.", busy,
-                                 transfers / cores_, FormatBytes(std::round(size))),
-                 is_small ? MoveWholeTiles(evidence_) : TryAnotherPlan());
+    return {"transfers", absl::StrFormat("%s. Each core issues %.0f transfers, of %s on average.",
+                                         busy, transfers / cores_, FormatBytes(std::round(size)))};
   }
 
   Diagnosis UnpackOrPack() const {
-    return Found("unpack and pack",
-                 StrCat("The ", Name(profile_.limit), "er is ", Percent(profile_.limit_share),
-                        " busy, moving tiles between L1 and the registers."),
-                 NarrowerTensors(evidence_).value_or(
-                     Advice{"Give it more arithmetic for each tile, as with wider matrices."}));
+    return {"unpack and pack",
+            StrCat("The ", Name(profile_.limit), "er is ", Percent(profile_.limit_share),
+                   " busy, moving tiles between L1 and the registers.")};
   }
 
   Diagnosis Launch() const {
-    return Found("launch",
-                 absl::StrFormat("It is so short that starting it takes %s of its %.0f cycles.",
-                                 Percent(MeanStart() / cycles_), cycles_),
-                 DoMoreAtOnce(evidence_));
+    return {"launch",
+            absl::StrFormat("It is so short that starting it takes %s of its %.0f cycles.",
+                            Percent(MeanStart() / cycles_), cycles_)};
   }
 
   Diagnosis VectorUnit() const {
     const std::string busy =
         StrCat("The vector unit is ", Percent(MeanVectorCycles(profile_) / cycles_), " busy");
-    const auto found = [&](absl::string_view with, std::string advice) {
-      return Found("vector unit",
-                   StrCat(busy, " with ", with,
-                          profile_.tile_products > 0 ? ", while the matrix unit waits." : "."),
-                   {std::move(advice)});
-    };
-    if (SplitsF32(evidence_) && profile_.tile_products == 0) {
-      return Found("vector unit", busy + ". It multiplies in f32, which the matrix unit cannot.",
-                   CheaperProducts(evidence_));
-    }
-    if (traits_.has_product && profile_.tile_products == 0) {
-      return found("products that do not form matrices, and so miss the matrix unit",
-                   traits_.has_convolution ? "Use dense convolutions, or groups of 32 channels."
-                                           : "Batch the vectors into the rows of a matrix.");
-    }
-    if (traits_.mixes_bits)
-      return found("random bits", "Draw fewer random numbers, or pass them in as arguments.");
-    if (!traits_.functions.empty() && traits_.has_long_function) {
-      return found(traits_.functions + " in f32",
-                   "Compute exponentials and activations in bf16, which has shorter routines.");
-    }
-    if (traits_.is_attention) {
-      return found(
-          "the softmax",
-          "Form fewer scores: use fewer and wider heads, or a sliding mask made from indices.");
-    }
-    if (!traits_.functions.empty()) {
-      return found(traits_.functions,
-                   "Apply " + traits_.functions +
-                       " to fewer values, or use a cheaper function such as ReLU.");
-    }
-    return found("elementwise steps and reductions", TakeFewerSteps(evidence_).text);
+    if (SplitsF32() && profile_.tile_products == 0)
+      return {"vector unit", busy + ". It multiplies in f32, which the matrix unit cannot."};
+    return {"vector unit",
+            StrCat(busy, " with ", VectorWork(),
+                   profile_.tile_products > 0 ? ", while the matrix unit waits." : ".")};
   }
 
   Diagnosis MatrixUnit() const {
@@ -138,40 +102,28 @@ class Doctor {
     const std::string busy =
         StrCat("The matrix unit is ", Percent(MatrixBusy() / cycles_), " busy");
     const std::string times = absl::StrFormat("%.1f times", excess);
+    const auto found = [&](absl::string_view why) {
+      return Diagnosis{"matrix unit", StrCat(busy, why)};
+    };
     if (traits_.share_of_real_terms < 1) {
-      return Found(
-          "matrix unit",
-          StrCat(busy, ". It multiplies the zeros that a transposed convolution inserts, and does ",
-                 times, " the work."),
-          AvoidInsertedZeros());
+      return found(
+          StrCat(". It multiplies the zeros that a transposed convolution inserts, and does ",
+                 times, " the work."));
     }
-    if (SplitsF32(evidence_) && excess >= kNotablyMore) {
-      return Found(
-          "matrix unit",
-          StrCat(busy, ". Exact f32 takes several passes, so it does ", times, " the work."),
-          CheaperProducts(evidence_));
-    }
-    if (MatrixBusy() * cores_ > 2 * issued) {
-      return Found(
-          "matrix unit",
-          busy + ", but less with products than with elementwise steps and with taking tiles in.",
-          TakeFewerSteps(evidence_));
-    }
+    if (SplitsF32() && excess >= kNotablyMore)
+      return found(StrCat(". Exact f32 takes several passes, so it does ", times, " the work."));
+    if (MatrixBusy() * cores_ > 2 * issued)
+      return found(
+          ", but less with products than with elementwise steps and with taking tiles in.");
     if (excess >= kNotablyMore) {
-      return Found("matrix unit",
-                   StrCat(busy, ". Its tiles of 32 by 32 are partly padding, so it does ", times,
-                          " the work."),
-                   {traits_.has_convolution
-                        ? "Make the channels, and the batch or the output's width, multiples of 32."
-                        : "Make the rows, columns and depth of its products multiples of 32."});
+      return found(
+          StrCat(". Its tiles of 32 by 32 are partly padding, so it does ", times, " the work."));
     }
-    return Found("matrix unit",
-                 StrCat(busy, evidence_.matrix_unit_sets_roofline
-                                  ? StrCat(", but at its peak the products would take ",
-                                           Percent(evidence_.matrix_cycles / cycles_),
-                                           ". The rest is elementwise steps and taking tiles in.")
-                                  : ", while the module's roofline counts only DRAM."),
-                 CheaperProducts(evidence_));
+    if (!evidence_.matrix_unit_sets_roofline)
+      return found(", while the module's roofline counts only DRAM.");
+    return found(StrCat(", but at its peak the products would take ",
+                        Percent(evidence_.matrix_cycles / cycles_),
+                        ". The rest is elementwise steps and taking tiles in."));
   }
 
   Diagnosis IdleCores() const {
@@ -181,22 +133,16 @@ class Doctor {
             : StrCat("Its work is dealt out unevenly: the average core is done after ",
                      Percent(MeanOverCores(profile_, &CoreProfile::finish) / cycles_),
                      " of its time.");
-    return Found("idle cores", explanation, FillTheGrid(evidence_));
+    return {"idle cores", explanation};
   }
 
   Diagnosis Waiting() const {
-    constexpr double kShortKernelCycles = 50'000;
     const auto& stalls = profile_.units[static_cast<int>(Unit::kReader)].stalled;
     const bool is_on_others =
         stalls[static_cast<int>(Stall::kSemaphore)] > stalls[static_cast<int>(Stall::kReads)];
-    return Found("waiting",
-                 StrCat("The math thread is ", Percent(Busy(Unit::kMath) / cycles_),
-                        " busy, and otherwise waits for tiles ",
-                        is_on_others ? "from other cores." : "from memory."),
-                 traits_.has_colliding_scatter ? AvoidCollisions()
-                 : cycles_ < kShortKernelCycles
-                     ? DoMoreAtOnce(evidence_)
-                     : NarrowerTensors(evidence_).value_or(TryAnotherPlan()));
+    return {"waiting", StrCat("The math thread is ", Percent(Busy(Unit::kMath) / cycles_),
+                              " busy, and otherwise waits for tiles ",
+                              is_on_others ? "from other cores." : "from memory.")};
   }
 
   // Where data does not limit it, the math threads of the whole grid tell where the time goes.
@@ -221,9 +167,21 @@ class Doctor {
  private:
   static constexpr double kNotablyMore = 1.3;
 
-  static Diagnosis Found(std::string cause, std::string explanation, Advice advice) {
-    return {std::move(cause), std::move(explanation), std::move(advice.text),
-            std::move(advice.flag)};
+  // Whether its f32 products take several passes of the matrix unit.
+  bool SplitsF32() const {
+    return traits_.has_f32_product &&
+           (traits_.has_fixed_precision ||
+            evidence_.options.tensix_f32_matmul.elsewhere == Options::F32Matmul::kExact);
+  }
+
+  std::string VectorWork() const {
+    if (traits_.has_product && profile_.tile_products == 0)
+      return "products that do not form matrices, and so miss the matrix unit";
+    if (traits_.mixes_bits) return "random bits";
+    if (!traits_.functions.empty() && traits_.has_long_function)
+      return traits_.functions + " in f32";
+    if (traits_.is_attention) return "the softmax";
+    return traits_.functions.empty() ? "elementwise steps and reductions" : traits_.functions;
   }
 
   double Busy(Unit unit) const { return profile_.units[static_cast<int>(unit)].busy; }

@@ -24,21 +24,17 @@ struct Evidence {
   TensorBytes tensors = {};
 
   const KernelProfile& profile;
-  int64_t launches = 0;
   double matrix_cycles = 0;  // As in the report.
   bool matrix_unit_sets_roofline = false;
 };
 
-// The fields are those of Report::Loss.
+// The fields are those of Report::Kernel.
 struct Diagnosis {
   std::string cause;
   std::string explanation;
-  std::string advice;
-  std::string flag;
 };
 
-// Names what costs the kernel the most beyond its part of the roofline. The advice names an option
-// only if that applies to this kernel.
+// Names what costs the kernel the most beyond its part of the roofline.
 Diagnosis Diagnose(const Evidence& evidence);
 
 // For which the vector units are busy, on average over the cores.

@@ -12,12 +12,7 @@ struct Tensor;
 struct TensorBytes {
   double all = 0;
   double in_dram = 0;
-  double in_f32 = 0;
   double spilled = 0;  // Between kernels, and in DRAM.
-  // What the format options could narrow.
-  double typed_weights = 0;
-  double bfp8_weights = 0;
-  double typed_activations = 0;
 };
 
 std::vector<TensorBytes> TensorBytesByStep(const DeviceProgram& program);

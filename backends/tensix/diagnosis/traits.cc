@@ -5,9 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "backends/tensix/kernel/tile.h"
+#include "backends/tensix/diagnosis/work.h"
 #include "backends/tensix/target/precision.h"
 #include "hlo/computation.h"
 #include "hlo/opcode_table.h"
@@ -17,58 +16,6 @@ namespace {
 
 using Instructions = std::vector<Instruction*>;
 using enum Opcode;
-
-bool IsCostlyFunction(Opcode opcode) {
-  return (opcode >= kExponential && opcode <= kAtanh) || opcode == kDivide ||
-         opcode == kRemainder || opcode == kPower || opcode == kAtan2;
-}
-
-int64_t ElementsIn(const Instruction& instruction) {
-  return instruction.shape().is_array() ? instruction.shape().element_count() : 0;
-}
-
-// Of the instruction's result and operands.
-int64_t MostElements(const Instruction& instruction) {
-  int64_t most = ElementsIn(instruction);
-  for (const Instruction* operand : instruction.operands())
-    most = std::max(most, ElementsIn(*operand));
-  return most;
-}
-
-// How much an instruction says about its kernel.
-int Interest(const Instruction& instruction) {
-  // clang-format off
-  switch (instruction.opcode()) {
-    case kConvolution: case kDot:
-      return 5;
-    case kReduceWindow: case kScatter: case kSelectAndScatter: case kSort:
-      return 4;
-    case kDynamicUpdateSlice: case kGather: case kReduce:
-      return 3;
-    case kBitcast: case kBroadcast: case kConstant: case kConvert: case kIota: case kReshape:
-      return 1;
-    case kGetTupleElement: case kParameter: case kTuple:
-      return 0;
-    default:
-      return 2;
-  }
-  // clang-format on
-}
-
-std::string DescribeOperation(const Instructions& body) {
-  const Instruction& main = **std::ranges::max_element(
-      std::views::reverse(body), {},
-      [](const Instruction* i) { return std::pair(Interest(*i), MostElements(*i)); });
-  const auto alike = std::ranges::count(body, main.opcode(), &Instruction::opcode);
-  const auto shape = [&](int64_t operand) { return main.operand(operand).shape().ToString(); };
-  const absl::string_view name = main.opcode() == kConvolution ? "conv" : Name(main.opcode());
-  if (IsProduct(main)) {
-    return absl::StrCat(name, " ", shape(0), " by ", shape(1),
-                        alike > 1 ? absl::StrCat(" (+", alike - 1, ")") : "");
-  }
-  const bool is_told_by_operand = main.opcode() == kReduce || main.opcode() == kReduceWindow;
-  return absl::StrCat(name, " ", is_told_by_operand ? shape(0) : main.shape().ToString());
-}
 
 // A function of a row's sum costs little beside one of each element.
 std::string CostlyFunctions(const Instructions& body) {
@@ -83,24 +30,6 @@ std::string CostlyFunctions(const Instructions& body) {
     if (std::ranges::count(names, Name(i->opcode())) == 0) names.push_back(Name(i->opcode()));
   }
   return absl::StrJoin(names, ", ");
-}
-
-// The terms of a product's sums, as they are written, and those that are no inserted zeros.
-std::pair<double, double> TermsOf(const Instruction& product) {
-  const Shape& right = product.operand(1).shape();
-  const auto results = static_cast<double>(product.shape().element_count());
-  if (const auto* dot = product.attributes_if<DotDimensions>()) {
-    const double terms =
-        results * static_cast<double>(Product(Pick(right.dims(), dot->rhs_contracting)));
-    return {terms, terms};
-  }
-  const auto& config = product.get<ConvolutionConfig>();
-  const Dims summed = OtherDims(right.rank(), {config.labels.kernel_output_feature});
-  const double written = results * static_cast<double>(Product(Pick(right.dims(), summed)));
-  double real = written;
-  for (const WindowDimension& window : config.window.dims)
-    real /= static_cast<double>(window.base_dilation);
-  return {written, real};
 }
 
 // What `user` needs of `value`, given what is needed of its own result.
@@ -147,37 +76,18 @@ KernelTraits TraitsOf(const Computation& body) {
   constexpr int kRoundsOfMixing = 8;
   const Instructions order = body.PostOrder();
   KernelTraits traits;
-  traits.operation = DescribeOperation(order);
+  traits.operation = DescribeOperation(body);
+  traits.work = DescribeWork(body);
   traits.functions = CostlyFunctions(order);
-  const auto count = [&](Opcode opcode) {
-    return std::ranges::count(order, opcode, &Instruction::opcode);
-  };
-  traits.is_attention = count(kDot) >= 2 && count(kExponential) > 0 && count(kReduce) > 0;
-  traits.mixes_bits = count(kXor) >= kRoundsOfMixing;
+  traits.is_attention = std::ranges::count(traits.work, kAttention) > 0;
+  traits.mixes_bits = std::ranges::count(order, kXor, &Instruction::opcode) >= kRoundsOfMixing;
   double written_terms = 0;
   double real_terms = 0;
   for (const Instruction* instruction : order) {
     const Opcode opcode = instruction->opcode();
-    if (opcode == kConvolution) {
-      const ConvolutionLabels& labels = instruction->get<ConvolutionConfig>().labels;
-      const auto is_ragged = [](const Shape& shape, int64_t d) {
-        return shape.dim(d) % kTileSide != 0;
-      };
-      const Shape& output = instruction->shape();
-      traits.has_convolution = true;
-      traits.has_ragged_channels |=
-          is_ragged(instruction->operand(0).shape(), labels.input_feature);
-      traits.has_ragged_images |=
-          is_ragged(output, labels.output_batch) &&
-          (labels.output_spatial.empty() || is_ragged(output, labels.output_spatial.back()));
-    }
     traits.has_long_function |=
         (opcode == kExponential || opcode == kLogistic || opcode == kErf || opcode == kTanh) &&
         instruction->type() == ElementType::kF32;
-    traits.has_gather |= opcode == kGather;
-    traits.transposes |= opcode == kTranspose || opcode == kCopy;
-    traits.has_colliding_scatter |=
-        opcode == kScatter && !instruction->get<ScatterDimensions>().unique_indices;
     if (!IsProduct(*instruction)) continue;
     const auto [written, real] = TermsOf(*instruction);
     written_terms += written;

@@ -10,24 +10,19 @@ class Computation;
 
 namespace tilewright::tensix {
 
-// What reports and advice need to know of a fusion. It holds none of the module's names.
+// What reports need to know of a fusion. It holds none of the module's names.
 struct KernelTraits {
-  std::string operation;           // As in the report.
+  std::string operation;  // As in the report, as is the next.
+  std::vector<std::string> work;
   std::string functions;           // The costly elementwise ones: "exponential, divide".
   bool has_long_function = false;  // One in f32 that has a shorter routine for bf16.
   bool has_product = false;
-  bool has_convolution = false;
-  bool has_ragged_channels = false;  // A convolution's input has no multiple of 32.
-  bool has_ragged_images = false;    // Nor has its batch, or its width.
   // Of the terms of its products, those that are not zeros which a transposed convolution inserts.
   double share_of_real_terms = 1;
   bool is_attention = false;
   bool has_f32_product = false;
   bool has_fixed_precision = false;  // A product that no option makes cheaper.
-  bool has_gather = false;
-  bool has_colliding_scatter = false;
-  bool mixes_bits = false;  // As a generator of random numbers does.
-  bool transposes = false;
+  bool mixes_bits = false;           // As a generator of random numbers does.
 };
 
 KernelTraits TraitsOf(const Computation& body);

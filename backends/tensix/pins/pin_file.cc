@@ -222,9 +222,13 @@ absl::StatusOr<Pins> ParsePins(absl::string_view text, absl::string_view file_na
     ASSIGN_OR_RETURN(
         KernelPin pin,
         KernelReader(file.kernel(i), *locations.GetTreeForNested(field, i), file_name).Read());
-    if (!names.insert(pin.name).second)
-      return Refusal(pin.place, absl::StrCat(pin.name, " is pinned twice"), "merge the two");
-    pins.push_back(std::move(pin));
+    std::vector<std::string> pinned = {pin.name};
+    pinned.insert(pinned.end(), file.kernel(i).also().begin(), file.kernel(i).also().end());
+    for (const std::string& name : pinned) {
+      if (!names.insert(name).second)
+        return Refusal(pin.place, absl::StrCat(name, " is pinned twice"), "merge the two");
+      pins.emplace_back(pin).name = name;
+    }
   }
   return pins;
 }

@@ -8,6 +8,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = ["//:backends_and_above"],
     deps = [
+        "//backends:failure",
         "//backends/tensix/emit",
         "//backends/tensix/pins",
         "//backends/tensix/sim",

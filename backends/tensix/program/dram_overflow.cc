@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
+#include "backends/failure.h"
 #include "backends/tensix/program/phases.h"
 #include "hlo/annotations.h"
 #include "xla/status.h"
@@ -46,7 +46,7 @@ int64_t SavedByDonation(const DeviceProgram& program) {
   return saved;
 }
 
-std::string Remedies(const DeviceProgram& program, int64_t needed) {
+std::vector<std::string> Remedies(const DeviceProgram& program, int64_t needed) {
   const int64_t excess = needed - Capacity(program.target->device());
   std::vector<std::string> remedies;
   if (SavedByDonation(program) >= excess)
@@ -66,7 +66,7 @@ std::string Remedies(const DeviceProgram& program, int64_t needed) {
                                   " chips"));
   remedies.push_back(absl::StrCat("make its buffers ", Gibibytes(excess),
                                   " smaller, as with a smaller batch or a shorter cache"));
-  return absl::StrJoin(remedies, ", or ");
+  return remedies;
 }
 
 }  // namespace
@@ -91,8 +91,8 @@ absl::Status TooLargeForDram(const DeviceProgram& program) {
     absl::StrAppend(&cause, "\n    %", tensor->name, " ", tensor->shape.ToString(), ", ",
                     Gibibytes(tensor->bytes()));
   }
-  return Error(absl::StatusCode::kResourceExhausted, program.module->file_name(), cause,
-               Remedies(program, needed));
+  return ShortageError(program.module->file_name(), cause,
+                       {"DRAM", needed, Capacity(device), Remedies(program, needed)});
 }
 
 }  // namespace tilewright::tensix

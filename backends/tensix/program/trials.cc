@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "backends/tensix/sim/simulator.h"
+#include "backends/tensix/target/plan_memory.h"
 #include "xla/parallel.h"
+#include "xla/status.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -86,18 +88,17 @@ absl::StatusOr<int64_t> Time(const DeviceProgram& program, const Step& step,
 
 class Tournament {
  public:
-  Tournament(const DeviceProgram& program, const Step& step)
-      : program_(program), step_(step), kernel_(*step.kernel) {
+  Tournament(const DeviceProgram& program, const Step& step, Watch watch = {})
+      : program_(program), step_(step), kernel_(*step.kernel), watch_(std::move(watch)) {
     kernel_.plans.clear();
   }
 
   std::shared_ptr<const PlannedKernel> Run(int trials) && {
-    const Nests& nests = kernel_.lowered->nests;
     Enter(step_.kernel->plans, 1);
     // The baseline's finalists always take part, so the default cannot lose to it.
-    Enter(SearchPlans(nests, kernel_.resources, {.greedy_promotion = true}), trials / 4 + 1);
+    Enter(Search({.greedy_promotion = true}), trials / 4 + 1);
     if (program_.target->options().tensix_promotion != Options::Promotion::kGreedy) {
-      Enter(SearchPlans(nests, kernel_.resources, {.breadth = 2 * kMostTrials}), trials);
+      Enter(Search({.breadth = 2 * kMostTrials}), trials);
       if (!kernel_.plans.empty()) Enter(NearTheLeader(), trials);
     }
     if (kernel_.plans.empty()) return step_.kernel;
@@ -106,6 +107,10 @@ class Tournament {
   }
 
  private:
+  std::vector<RankedPlan> Search(const SearchOptions& options) const {
+    return program_.target->memory().Search(kernel_.lowered, kernel_.resources, options);
+  }
+
   std::vector<RankedPlan> NearTheLeader() const {
     const PlacedNest placed(kernel_.nest(), kernel_.resources);
     const Estimator estimator(placed);
@@ -122,7 +127,7 @@ class Tournament {
     for (RankedPlan& entrant : entrants) {
       if (!entrant.fits || std::ranges::count(kernel_.plans, entrant.plan, &RankedPlan::plan) > 0)
         continue;
-      if (most-- == 0) return;
+      if (most-- == 0 || !Tell(watch_, {"timing plans"}).ok()) return;
       EmittedKernel emitted = Emit(kernel_, entrant.plan);
       const absl::StatusOr<int64_t> cycles = Time(program_, step_, emitted);
       if (!cycles.ok()) continue;
@@ -137,6 +142,7 @@ class Tournament {
   const DeviceProgram& program_;
   const Step& step_;
   PlannedKernel kernel_;
+  Watch watch_;
 };
 
 // A broader search finds better plans, but also those that the estimate flatters the most. So its
@@ -203,6 +209,18 @@ void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> i
     if (it != contest_of.end() && contests[it->second].winner != nullptr)
       step.kernel = contests[it->second].winner;
   }
+}
+
+absl::StatusOr<std::optional<Plan>> FindFasterPlan(const DeviceProgram& program, const Step& step,
+                                                   const Watch& watch) {
+  constexpr int kTrials = 12;
+  constexpr double kClearlyQuicker = 0.98;
+  ASSIGN_OR_RETURN(const int64_t own, Time(program, step, step.kernel->emitted));
+  const std::shared_ptr<const PlannedKernel> winner = Tournament(program, step, watch).Run(kTrials);
+  RETURN_IF_ERROR(Tell(watch, {"timing plans"}));
+  const auto cycles = static_cast<double>(winner->plans[0].trial_cycles.value_or(own));
+  if (cycles > kClearlyQuicker * static_cast<double>(own)) return std::nullopt;
+  return winner->plan();
 }
 
 }  // namespace tilewright::tensix

@@ -50,6 +50,35 @@ void DescribeTensor(const Tensor& tensor, const Resources& resources, const std:
   entry.set_end(kernels_before(lasts ? INT64_MAX : tensor.lifetime.last / 2 + 1));
 }
 
+// Tensors take L1 from its top down, and DRAM from its bottom up. In either, the room between the
+// ones that are alive is of no use to a kernel. The report's tensors must be there already.
+void DescribeGaps(const Image& image, const Resources& resources, Report& report) {
+  struct Use {
+    double reach = 0;
+    double bytes = 0;
+  };
+  const auto banks = static_cast<double>(resources.device->dram_banks);
+  const int64_t top_of_l1 = FirstFreeL1Address(*resources.device) + resources.l1_bytes;
+  std::vector<Use> l1(report.kernels_size());
+  std::vector<Use> dram(report.kernels_size());
+  for (int t = 0; t < std::ssize(image.tensors); ++t) {
+    const Tensor& tensor = image.tensors[t];
+    const Report::Tensor& entry = report.tensors(t);
+    const double reach = entry.in_l1()
+                             ? static_cast<double>(top_of_l1 - tensor.address)
+                             : static_cast<double>(tensor.address) * banks + entry.bytes();
+    for (int k = entry.begin(); k < entry.end() && entry.bytes() > 0; ++k) {
+      Use& use = entry.in_l1() ? l1[k] : dram[k];
+      use = {std::max(use.reach, reach), use.bytes + entry.bytes()};
+    }
+  }
+  for (int k = 0; k < report.kernels_size(); ++k) {
+    Report::KernelDetails& details = *report.mutable_kernels(k)->mutable_details();
+    details.set_l1_gap_bytes(std::max(l1[k].reach - l1[k].bytes, 0.0));
+    details.set_dram_gap_bytes(std::max(dram[k].reach - dram[k].bytes, 0.0));
+  }
+}
+
 }  // namespace
 
 void DescribeDetails(const Runnable& runnable, const Execution& execution, Report& report) {
@@ -57,6 +86,7 @@ void DescribeDetails(const Runnable& runnable, const Execution& execution, Repor
   const std::vector<int> steps = LaunchingSteps(execution);
   for (const Tensor& tensor : runnable.image.tensors)
     DescribeTensor(tensor, resources, steps, *report.add_tensors());
+  DescribeGaps(runnable.image, resources, report);
 
   absl::flat_hash_map<const KernelProfile*, int> loads;
   for (int k = 0; k < std::ssize(steps); ++k) {

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "backends/tensix/diagnosis/work.h"
 #include "backends/tensix/program/pinning.h"
 #include "backends/tensix/runtime/overlap.h"
 #include "hlo/annotations.h"
@@ -199,6 +200,11 @@ Image MakeImage(const DeviceProgram& program) {
     }
     made.kernel = known->second;
     made.reaches = ReachesOf(instruction.callee());
+    // A copy that the planner has added is none of the module's work.
+    if (!step.is_copy) {
+      for (const Instruction* working : WorkingInstructions(instruction.callee()))
+        made.work.push_back(Site::Of(*working));
+    }
     made.layout_changes = LayoutChangesIn(instruction.callee(), program.target->options());
   }
   image.warnings = program.target->device().warnings;
@@ -219,6 +225,7 @@ void PutLabels(const Labels& labels, Image& image) {
   for (Tensor& tensor : image.tensors) labels.PutOnName(tensor.name);
   for (ImageStep& step : image.steps) {
     labels.PutOn(step.site);
+    for (Site& site : step.work) labels.PutOn(site);
     for (ImageStep::LayoutChange& change : step.layout_changes) {
       labels.PutOn(change.site);
       labels.PutOnName(change.transpose);

@@ -77,6 +77,7 @@ struct ImageStep {
   std::vector<LayoutChange> layout_changes;
   TensorBytes tensor_bytes;
   std::vector<InputReach> reaches;  // Of a kernel, for each input.
+  std::vector<Site> work;           // Of a kernel's WorkingInstructions().
 };
 
 // Its tensors and steps are numbered as the DeviceProgram's.

@@ -28,7 +28,7 @@ void DescribeLosses(const Runnable& runnable, const Execution& execution, Report
                            [&](int k) { return LostCycles(report.kernels(k)); });
 
   // Kernels are alike if they do the same, at the same line, with the same trouble.
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, Report::Loss*> losses;
+  std::map<std::tuple<std::string, std::string, std::string>, Report::Loss*> losses;
   for (const int k : order) {
     Report::Kernel& kernel = *report.mutable_kernels(k);
     const ImageStep& step = runnable.image.steps[steps[k]];
@@ -43,18 +43,15 @@ void DescribeLosses(const Runnable& runnable, const Execution& execution, Report
                                           .copies_elements = kernel.scalar_code(),
                                           .tensors = step.tensor_bytes,
                                           .profile = *record.longest,
-                                          .launches = record.launches,
                                           .matrix_cycles = kernel.matrix_cycles() * longest_share,
                                           .matrix_unit_sets_roofline = is_matrix});
     kernel.set_cause(diagnosis.cause);
-    Report::Loss*& loss =
-        losses[{kernel.operation(), kernel.python_line(), diagnosis.cause, diagnosis.advice}];
+    kernel.set_explanation(diagnosis.explanation);
+    Report::Loss*& loss = losses[{kernel.operation(), kernel.python_line(), diagnosis.cause}];
     if (loss == nullptr) {
       loss = report.add_losses();
       loss->set_cause(diagnosis.cause);
       loss->set_explanation(diagnosis.explanation);
-      loss->set_advice(diagnosis.advice);
-      loss->set_flag(diagnosis.flag);
     }
     loss->set_cycles(loss->cycles() + LostCycles(kernel));
     loss->add_kernels(k);

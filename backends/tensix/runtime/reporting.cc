@@ -55,13 +55,32 @@ void DescribeChip(const Resources& resources, Report::Chip& chip) {
   }
 }
 
-void DescribeKernel(const Site& site, const ImageKernel& kernel, const StepRecord& record,
-                    Report::Kernel& entry) {
-  entry.set_source(site.source);
-  entry.set_op_name(site.op_name);
-  entry.set_layer(LayerOf(site.op_name));
-  entry.set_python_line(site.python_line);
+// Where a kernel's work comes from in the user's program.
+void DescribeOrigins(const ImageStep& step, Report::Kernel& entry) {
+  const bool knows_main = !step.work.empty() && step.work[0].line != 0;
+  const Site& main = knows_main ? step.work[0] : step.site;
+  entry.set_source(main.source);
+  entry.set_op_name(main.op_name);
+  entry.set_layer(LayerOf(main.op_name));
+  entry.set_python_line(main.python_line);
+  const auto is_new = [](const auto& known, const auto& value) {
+    return std::ranges::find(known, value) == known.end();
+  };
+  const auto add = [&](const Site& site) {
+    if (site.line != 0 && is_new(entry.lines(), site.line)) entry.add_lines(site.line);
+    if (site.op_name.empty() || !is_new(entry.op_names(), site.op_name)) return;
+    entry.add_op_names(site.op_name);
+    if (const std::string layer = LayerOf(site.op_name);
+        !layer.empty() && is_new(entry.layers(), layer))
+      entry.add_layers(layer);
+  };
+  add(main);
+  for (const Site& site : step.work) add(site);
+}
+
+void DescribeKernel(const ImageKernel& kernel, const StepRecord& record, Report::Kernel& entry) {
   entry.set_operation(kernel.traits.operation);
+  entry.mutable_work()->Add(kernel.traits.work.begin(), kernel.traits.work.end());
   entry.set_cores(static_cast<int32_t>(kernel.kernel.workers.size()));
   entry.set_launches(static_cast<double>(record.launches));
   entry.set_cycles(static_cast<double>(record.cycles));
@@ -197,7 +216,8 @@ void Describe(const Runnable& runnable, const Execution& execution, const RunOpt
     Report::Kernel& kernel = *report.add_kernels();
     const ImageKernel& launched = image.kernels[step.kernel];
     kernel.set_name(names[s]);
-    DescribeKernel(step.site, launched, record, kernel);
+    DescribeOrigins(step, kernel);
+    DescribeKernel(launched, record, kernel);
     kernel.set_matrix_cycles(record.matrix_flops /
                              FlopsPerCycle(resources, launched.kernel.fidelity));
     DescribeLayoutChanges(step, kernel, report);

@@ -1,3 +1,5 @@
+load("//third_party:rules.bzl", "unit_test")
+
 # What the passes are told of the chip.
 cc_library(
     name = "target",
@@ -13,5 +15,14 @@ cc_library(
         "//hlo/text",
         "//passes:target",
         "@system//:re2",
+    ],
+)
+
+unit_test(
+    name = "plan_memory_test",
+    srcs = ["plan_memory_test.cc"],
+    deps = [
+        ":target",
+        "//hlo:module_reader",
     ],
 )

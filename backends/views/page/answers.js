@@ -10,20 +10,43 @@ function gauge(label, used, capacity) {
   return html('div.gauge',
     html('span', label),
     html('span.note', formatBytes(used), capacity > 0 && ` of ${formatBytes(capacity)}`),
-    capacity > 0 && meter(used / capacity));
+    capacity > 0 && meter(used / capacity, used > capacity ? 'var(--bad)' : undefined));
 }
 
 const remark = (lead, names) =>
   names.length > 0 && html('p.note', html('b', lead), ' ', formatList(names));
 
-function fitAnswer({device, chip, failure, peak_l1_bytes, peak_dram_bytes, host_instructions}) {
+const doesNotFit = (failure) => failure?.stage === 'compiling' && failure.out_of_room;
+
+// A sentence in which each flag can be copied whole.
+const withFlags = (text) =>
+  text.split(/(--[\w=]+)/).map((part, i) => (i % 2 === 0 ? part : html('code.flag', part)));
+
+// By how much, and what to do.
+function shortageView({failure, experiments}) {
+  const {memory, needed_bytes: needed, available_bytes: available, message, remedies} = failure;
+  return [
+    memory ? [
+      html('p', `It needs ${formatBytes(needed - available)} more ${memory} than a chip has.`),
+      gauge(memory, needed, available),
+    ] : html('p', message.split('\n')[0]),
+    html('ul.remedies', remedies.map((remedy) => html('li', withFlags(capitalized(remedy))))),
+    experiments.length > 0 && linkButton(
+      `${counted(experiments.length, 'tested way')} to make it fit`, () => goTo('advice')),
+  ];
+}
+
+// `showPeak` has a function for each memory whose peak the page can show.
+function fitAnswer(report, showPeak) {
+  const {device, chip, failure, peak_l1_bytes, peak_dram_bytes, host_instructions} = report;
   const question = 'Does it fit?';
-  if (failure?.stage === 'compiling' && failure.out_of_room) return answer(question, 'bad', 'No');
+  const label = (text, show) => (show ? linkButton(text, show) : text);
+  if (doesNotFit(failure)) return answer(question, 'bad', 'No', shortageView(report));
   if (!device) return answer(question, 'neutral', failure ? 'Not known' : 'No device');
   const isWhole = host_instructions.length === 0;
   return answer(question, isWhole ? 'good' : 'doubtful', isWhole ? 'Yes' : 'With the host’s help',
-    gauge('L1 of one core', peak_l1_bytes, chip?.l1_bytes),
-    gauge('DRAM', peak_dram_bytes, chip?.dram_bytes),
+    gauge(label('L1 of one core', showPeak.l1), peak_l1_bytes, chip?.l1_bytes),
+    gauge(label('DRAM', showPeak.dram), peak_dram_bytes, chip?.dram_bytes),
     remark('On the host, and not timed:', host_instructions));
 }
 
@@ -88,11 +111,15 @@ function failureNotice(failure) {
 const warningNotice = (warnings) => warnings.length > 0 &&
   html('div.card', html('h2', 'Warnings'), warnings.map((warning) => html('p', warning)));
 
-function answersView(run) {
+// A module that does not fit has its answer on the first card, so the error comes after that.
+function answersView(run, showPeak) {
+  const {failure, warnings} = run.report;
   return [
-    failureNotice(run.report.failure),
-    warningNotice(run.report.warnings),
+    !doesNotFit(failure) && failureNotice(failure),
+    warningNotice(warnings),
     html('div.thirds', {id: 'answers'},
-      fitAnswer(run.report), rightAnswer(run.report), speedAnswer(run)),
+      fitAnswer(run.report, showPeak), rightAnswer(run.report), speedAnswer(run)),
+    doesNotFit(failure) && html('details.card.failure',
+      html('summary', 'The whole error'), html('pre', failure.message)),
   ];
 }

@@ -71,29 +71,32 @@ function causesCard(before, after) {
 
 function pairsTable(before, after, pairs) {
   const items = pairs.map((pair) => {
-    const [old, now] = [before.kernels[pair.before], after.kernels[pair.after]];
-    const {name, layer, operation, op_name, place} = now ?? old;
-    return {name, layer, operation, op_name, place, old, now, what: pair.what};
+    const old = pair.before.map((k) => before.kernels[k]);
+    const now = pair.after.map((k) => after.kernels[k]);
+    // Where kernels were merged or split, the whole one names the row.
+    const [{name, operation, layer}] =
+      now.length === 0 || (old.length === 1 && now.length > 1) ? old : now;
+    return {name, operation, layer, old, now, what: pair.what};
   });
-  const seconds = (side) => (rows) => sum(rows, (row) => row[side]?.seconds ?? 0);
+  const seconds = (side) => (rows) => sum(rows.flatMap((row) => row[side]), (k) => k.seconds);
   const change = (rows) => seconds('now')(rows) - seconds('old')(rows);
   const time = (title, side) => ({
-    title, width: '80px', numeric: true, value: seconds(side),
+    title, width: '72px', numeric: true, value: seconds(side),
     show: (value) => (value > 0 ? formatSeconds(value) : '–'),
   });
   const columns = [
-    textColumn('Operation', 'auto', (item) => item.operation),
+    {...textColumn('Operation', 'auto', (item) => item.operation), needs: 'wide'},
     time('Before', 'old'),
     time('After', 'now'),
     {
-      title: 'Change', hint: 'Sorts by size, whichever the direction', width: '150px',
+      title: 'Change', hint: 'Sorts by size, whichever the direction', width: 'var(--share-width)',
       numeric: true, value: (rows) => Math.abs(change(rows)),
-      show: (size, rows, most) => html('span.share', secondsChange(change(rows)),
+      show: (size, rows, most) => html('span.share.change', secondsChange(change(rows)),
         meter(ratio(size, most), change(rows) < 0 ? 'var(--green)' : 'var(--red)')),
     },
     {
       title: 'What changed', width: '28%', value: (rows) => common(rows, (row) => row.what),
-      show: (what) => html('span', {title: what}, what),
+      show: (what) => html('span', {title: what}, what), needs: 'medium',
     },
   ];
   return new TreeTable({
@@ -101,7 +104,7 @@ function pairsTable(before, after, pairs) {
     items,
     columns,
     sortBy: 'Change',
-    textOf: (k) => [k.name, k.op_name, k.layer, k.operation, k.place, k.what].join('\n'),
+    textOf: ({old, now, what}) => [...[...old, ...now].map(searchTextOf), what].join('\n'),
     chosen: new Observable(null),
   }).element;
 }
@@ -110,6 +113,8 @@ function showComparison(data) {
   const [before, after] = [new Run(data.before), new Run(data.after)];
   const [tone, headline] = speedChange(before, after);
   const shared = data.before.flags.filter((flag) => data.after.flags.includes(flag));
+  // The figures of a run that ended early would pass for a change.
+  const areWhole = !data.before.failure && !data.after.failure;
   showPage({
     title: [...new Set([data.before.module, data.after.module])].join(' and '),
     subtitle: ['two runs compared', shared.length > 0 && [', both with', flagList(shared)]],
@@ -119,10 +124,10 @@ function showComparison(data) {
         sideCard('Before', before, after), sideCard('After', after, before),
         html('div.card.answer', html('h2', 'Change'), html(`p.headline.${tone}`, headline),
           html('p.note', 'Device times are simulated.'))),
-      section('totals', 'What changed', '',
+      areWhole && section('totals', 'What changed', '',
         html('div.halves', totalsCard(before, after), causesCard(before, after))),
-      data.pairs.length > 0 && section('kernels', 'Kernels',
-        'Paired by where they come from in the source.',
+      areWhole && data.pairs.length > 0 && section('kernels', 'Kernels',
+        'Paired by where they come from in the source. Those that were merged share a row.',
         card('', pairsTable(before, after, data.pairs))),
     ],
   });

@@ -48,13 +48,17 @@ function plainTable(columns, rows) {
       html('tr', row.map((content, i) => cell('td', columns[i], content)))))));
 }
 
+const linkButton = (label, click) => html('button.link', {type: 'button', click}, label);
+
+// A pointer that rests on what is drawn anew never leaves it, so a redrawing must call this.
+const hideTooltip = () => document.querySelector('.tooltip')?.remove();
+
 // Attributes that show `describe(event)` beside the pointer.
 function withTooltip(describe) {
-  const hide = () => document.querySelector('.tooltip')?.remove();
   return {
-    pointerleave: hide,
+    pointerleave: hideTooltip,
     pointermove(event) {
-      hide();
+      hideTooltip();
       const tip = document.body.appendChild(html('div.tooltip', describe(event)));
       const room = document.documentElement.clientWidth - tip.offsetWidth - 8;
       tip.style.left = `${Math.min(event.clientX + 14, room)}px`;

@@ -53,6 +53,13 @@ function responsive(selector, draw) {
   return box;
 }
 
+// Makes a change that may alter the height of what lies above `node`, which stays where it is.
+function holdStill(node, change) {
+  const top = node.getBoundingClientRect().top;
+  change();
+  scrollBy(0, node.getBoundingClientRect().top - top);
+}
+
 // A value that views follow.
 class Observable {
   constructor(value) {
@@ -66,8 +73,13 @@ class Observable {
     for (const follower of this.followers) follower(value);
   }
 
-  follow(follower) {
+  followChanges(follower) {
     this.followers.push(follower);
+  }
+
+  // Also calls it now.
+  follow(follower) {
+    this.followChanges(follower);
     follower(this.value);
   }
 }

@@ -14,12 +14,16 @@ const LINK_KINDS = [
 
 const centerOf = (position) => (position + 0.5) * PITCH;
 const inPercent = (thousandths) => Math.round(thousandths / 10);
+const STEPS_OF_ARROWS =
+  {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
+
+// Routers are numbered row by row.
+const placeOf = (chip, router) => [router % chip.noc_x, Math.floor(router / chip.noc_x)];
 
 function linkMarks(chip, load) {
   return load.links.map((busy, i) => {
     const {noc, dx, dy, way} = LINK_KINDS[i % LINK_KINDS.length];
-    const router = Math.floor(i / LINK_KINDS.length);
-    const [x, y] = [router % chip.noc_x, Math.floor(router / chip.noc_x)];
+    const [x, y] = placeOf(chip, Math.floor(i / LINK_KINDS.length));
     const aside = noc === 0 ? -4 : 4;
     const share = Math.min(busy / 1000, 1);
     return busy >= 5 && svg('path.link', {
@@ -66,15 +70,67 @@ function bankMarks(chip, load) {
     () => banks.map((b) => html('div', `DRAM bank ${b}: ${inPercent(load.banks[b])}% busy`))));
 }
 
+// All that the plan shows at one router, in words.
+function describeRouter(chip, kernel, load, router) {
+  const [x, y] = placeOf(chip, router);
+  const core = load.cores.find((c) => chip.columns[c.x] === x && chip.rows[c.y] === y);
+  const banks = [...load.banks.keys()].filter((b) => chip.bank_x[b] === x && chip.bank_y[b] === y);
+  const shares = (names, busy) =>
+    names.map((name, i) => `${name} ${inPercent(busy[i])}%`).join(', ');
+  return [
+    html('b', `Router (${x},${y}).`), ' Links: ',
+    shares(LINK_KINDS.map(({way}) => way), load.links.slice(router * LINK_KINDS.length)), '.',
+    core && ` Core (${core.x},${core.y}): ${shares(kernel.units.map((u) => u.name), core.busy)}.`,
+    banks.map((bank) => ` DRAM bank ${bank}: ${inPercent(load.banks[bank])}%.`),
+  ];
+}
+
+// Attributes with which the arrows and the pointer move `router` about the plan.
+function withRouterCursor(chip, router) {
+  const moveTo = (x, y) =>
+    router.set(clamp(y, 0, chip.noc_y - 1) * chip.noc_x + clamp(x, 0, chip.noc_x - 1));
+  return {
+    tabindex: 0,
+    keydown(event) {
+      const step = STEPS_OF_ARROWS[event.key];
+      if (!step) return;
+      event.preventDefault();
+      moveTo(...placeOf(chip, router.value).map((position, i) => position + step[i]));
+    },
+    click({currentTarget, clientX, clientY}) {
+      const {x, y} =
+        new DOMPoint(clientX, clientY).matrixTransform(currentTarget.getScreenCTM().inverse());
+      moveTo(Math.floor(x / PITCH), Math.floor(y / PITCH));
+    },
+  };
+}
+
 function floorPlanView(run, chosen) {
   const {chip, loads} = run.report;
   if (!chip || loads.length === 0) return null;
   const units = chosen.value.units.map((unit) => unit.name);
   const unit = new Observable('math');
-  const plan = svg('svg.floor-plan',
-    {viewBox: `0 0 ${chip.noc_x * PITCH} ${chip.noc_y * PITCH}`, role: 'img'});
+  const router = new Observable(0);
+  const plan = svg('svg.floor-plan', withRouterCursor(chip, router),
+    {viewBox: `0 0 ${chip.noc_x * PITCH} ${chip.noc_y * PITCH}`, role: 'application'});
+  const cursor = svg('rect.cursor', {width: PITCH - 4, height: PITCH - 4, rx: 6});
+  const reading = html('p.note.router', {role: 'status'});
   const key = html('div');
+  const showRouter = () => {
+    const [x, y] = placeOf(chip, router.value);
+    populate(cursor, [], [{x: x * PITCH + 2, y: y * PITCH + 2}]);
+    const kernel = chosen.value;
+    refill(reading, describeRouter(chip, kernel, loads[kernel.details.load], router.value));
+  };
+  // It starts at the busiest link.
+  chosen.follow((kernel) => {
+    const {links} = loads[kernel.details.load];
+    router.set(Math.floor(Math.max(links.indexOf(largest(links, Number)), 0) / LINK_KINDS.length));
+    showRouter();
+  });
+  router.followChanges(showRouter);
   const draw = () => {
+    hideTooltip();
     const kernel = chosen.value;
     const load = loads[kernel.details.load];
     const entries = [
@@ -84,13 +140,13 @@ function floorPlanView(run, chosen) {
     ].map(([label, color, busy]) =>
       ({label, color: `var(--${color})`, value: `${inPercent(largest(busy, Number))}%`}));
     refill(plan,
-      {'aria-label': `The busiest ${entries.map((e) => `${e.label} ${e.value}`).join(', ')}`},
+      {'aria-label': 'Floor plan. The arrows go from router to router.'},
       // A link that wraps around the torus is cut off at the edge.
       svg('svg', {width: chip.noc_x * PITCH, height: chip.noc_y * PITCH}, linkMarks(chip, load)),
-      coreMarks(chip, kernel, load, units.indexOf(unit.value)), bankMarks(chip, load));
+      coreMarks(chip, kernel, load, units.indexOf(unit.value)), bankMarks(chip, load), cursor);
     refill(key, html('p.note', 'Percent of the time busy. The busiest:'), legend(entries));
   };
   chosen.follow(draw);
   unit.follow(draw);
-  return card(['Floor plan', segmented('Thread', units, unit)], plan, key);
+  return card(['Floor plan', segmented('Thread', units, unit)], plan, key, reading);
 }

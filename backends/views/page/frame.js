@@ -23,13 +23,17 @@ function themeButton() {
   const root = document.documentElement;
   const system = matchMedia('(prefers-color-scheme: dark)');
   const button = html('button.quiet', {type: 'button', id: 'theme'});
-  const apply = (isDark) => {
+  const apply = (theme) => {
+    const isDark = theme === 'dark' || (theme !== 'light' && system.matches);
     root.dataset.theme = isDark ? 'dark' : 'light';
     button.textContent = isDark ? 'Light' : 'Dark';
   };
-  button.addEventListener('click', () => apply(root.dataset.theme !== 'dark'));
-  system.addEventListener('change', () => apply(system.matches));
-  apply(system.matches);
+  button.addEventListener('click', () => {
+    apply(root.dataset.theme === 'dark' ? 'light' : 'dark');
+    keepInAddress('theme', root.dataset.theme);
+  });
+  system.addEventListener('change', () => apply(addressSettings().get('theme')));
+  followAddress('theme', apply);
   return button;
 }
 

@@ -46,6 +46,8 @@ function kernelFacts(run, kernel) {
     `${formatBytes(bytes)}, at ${formatRate(ratio(bytes, kernel.seconds), 'B/s')}` : 'none');
   const lines = (texts) => texts.length > 0 && texts.map((text) => html('div.code', text));
   return facts([
+    ['Work', kernel.work.join(', ')],
+    ['Layers', kernel.layers.length > 1 && lines(kernel.layers)],
     ['Time', `${formatSeconds(kernel.seconds)}, ${formatCount(kernel.cycles)} cycles` +
       (kernel.launches > 1 ? ` in ${formatCount(kernel.launches)} launches` : '') +
       (kernel.assumed_data ? ', on assumed data' : '')],
@@ -67,16 +69,21 @@ function kernelFacts(run, kernel) {
 }
 
 function kernelHeading(run, kernel) {
-  const loss = kernel.details ? run.report.losses[kernel.details.loss] :
-    run.report.losses.find((each) => each.kernels.includes(kernel.index));
+  const loss = run.report.losses.find((each) => each.kernels.includes(kernel.index));
+  // A report of an earlier release explains only the first kernel of each loss.
+  const explanation = kernel.explanation || (loss?.kernels[0] === kernel.index && loss.explanation);
+  const others = (loss?.kernels.length ?? 1) - 1;
   return [
     html('div.where',
       html('h2', kernel.name),
       html('p.code', kernel.operation),
       html('p.code.note', kernel.op_name),
       html('p.code.note', kernel.source)),
-    loss && kernel.lostSeconds > 0 && html('div.diagnosis',
-      html('p', causeLabel(loss.cause), ': ', loss.explanation), adviceView(loss)),
+    kernel.cause && kernel.lostSeconds > 0 && html('div.diagnosis',
+      html('p', causeLabel(kernel.cause), explanation && `: ${explanation}`),
+      html('p.note', `It loses ${formatSeconds(kernel.lostSeconds)}`,
+        others > 0 && `, and with ${formatCount(others)} like it ` +
+          formatSeconds(loss.cycles * run.secondsPerCycle), '.')),
   ];
 }
 

@@ -1,10 +1,6 @@
 // Where the time goes, and the three largest losses.
 'use strict';
 
-function adviceView(loss) {
-  return html('p.advice', html('b', 'Try: '), loss.advice, loss.flag && flagList([loss.flag]));
-}
-
 function lossCard(run, loss, chosen) {
   const kernel = run.kernels[loss.kernels[0]];
   const seconds = loss.cycles * run.secondsPerCycle;
@@ -18,13 +14,13 @@ function lossCard(run, loss, chosen) {
       html('span.amount', `${formatSeconds(seconds)} lost`,
         html('span.note', ` · ${formatPercent(ratio(seconds, run.seconds))}`))),
     html('div.where',
-      html('p', html('button.link', {type: 'button', click: show}, kernel.name),
+      html('p', linkButton(kernel.name, show),
         others > 0 && ` and ${formatCount(others)} like it`, ' at ',
         html('span.code', {title: kernel.place}, withoutFolders(kernel.place))),
       kernel.layer && html('p.code.note', kernel.layer),
       html('p.code.note', kernel.operation)),
     html('p', loss.explanation),
-    adviceView(loss));
+    lossAdviceView(run.report, loss));
 }
 
 function lossesView(run, chosen) {

@@ -8,7 +8,7 @@ function countChips(counts, describe) {
   const box = html('div.chips', {tabindex: -1}, chips.slice(0, SHOWN));
   const showAll = () => refill(box, chips).focus();
   return populate(box, [], [chips.length > SHOWN &&
-    html('button.link', {type: 'button', click: showAll}, `${chips.length - SHOWN} more`)]);
+    linkButton(`${chips.length - SHOWN} more`, showAll)]);
 }
 
 function passesView({passes, instructions_read: before}) {
@@ -16,12 +16,12 @@ function passesView({passes, instructions_read: before}) {
   const growth = (pass) => sum(pass.opcodes, ({count}) => count);
   const idle = passes.filter((pass) => pass.changing_runs === 0);
   const columns = [
-    {title: 'Pass'}, {title: 'Runs that changed', numeric: true},
-    {title: 'Host time', numeric: true}, {title: 'Instructions', numeric: true},
+    {title: 'Pass'}, {title: 'Host time', numeric: true},
+    {title: 'Runs that changed', numeric: true}, {title: 'Instructions', numeric: true},
     {title: 'Added and removed'}, {title: 'Rewrites'}];
   const rows = passes.filter((pass) => pass.changing_runs > 0).map((pass) => [
-    html('b.whole', pass.name), `${pass.changing_runs} of ${pass.runs}`,
-    formatSeconds(pass.seconds), signed(growth(pass), formatCount),
+    html('b.whole', pass.name), formatSeconds(pass.seconds),
+    `${pass.changing_runs} of ${pass.runs}`, signed(growth(pass), formatCount),
     countChips(pass.opcodes, ({name, count}) =>
       html('span.chip',
         html(count > 0 ? 'b.added' : 'b.removed', signed(count, formatCount)), name)),

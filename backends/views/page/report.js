@@ -1,29 +1,46 @@
 // The page of one report.
 'use strict';
 
-function kernelSections(run) {
+// The kernel that the address names, or else the one that loses the most.
+function chosenKernel(run) {
+  const chosen = new Observable(run.kernels[run.report.losses[0]?.kernels[0] ?? 0]);
+  followAddress('kernel', (name) =>
+    chosen.set(run.kernels.find((kernel) => kernel.name === name) ?? chosen.value));
+  chosen.followChanges((kernel) => {
+    hideTooltip();
+    keepInAddress('kernel', kernel.name);
+  });
+  return chosen;
+}
+
+function kernelSections(run, chosen, memories) {
   if (run.kernels.length === 0) return null;
-  const {losses} = run.report;
-  const chosen = new Observable(run.kernels[losses[0]?.kernels[0] ?? 0]);
   return [
-    lossesView(run, chosen),
     section('kernels', 'Kernels', 'Choose one, by a click or the arrow keys, to see it below.',
       card('', timelineView(run, chosen), kernelTable(run, chosen))),
     kernelView(run, chosen),
-    memoryView(run, chosen),
+    memoryView(run, chosen, memories),
   ];
 }
 
 function showReport(report) {
   const run = new Run(report);
+  const chosen = chosenKernel(run);
+  const memories = memoriesOf(run);
+  const showPeak = Object.fromEntries(memories.map(({id, fullest}) => [id, () => {
+    chosen.set(fullest);
+    goTo(id);
+  }]));
   showPage({
     title: report.module || 'Unread module',
     subtitle: [run.platform && `on ${run.platform}`, flagList(report.flags)],
-    links: [['losses', 'Losses'], ['kernels', 'Kernels'], ['kernel', 'Chosen kernel'],
-      ['memory', 'Memory'], ['mesh', 'Chips'], ['passes', 'Passes']],
+    links: [['losses', 'Losses'], ['advice', 'Advice'], ['kernels', 'Kernels'],
+      ['kernel', 'Chosen kernel'], ['memory', 'Memory'], ['mesh', 'Chips'], ['passes', 'Passes']],
     content: [
-      answersView(run),
-      kernelSections(run),
+      answersView(run, showPeak),
+      lossesView(run, chosen),
+      adviceView(report),
+      kernelSections(run, chosen, memories),
       meshView(run),
       passesView(report),
       report.simulate_seconds > 0 && html('footer.note',
@@ -32,6 +49,7 @@ function showReport(report) {
         `${formatSeconds(report.simulate_seconds)} to run it.`),
     ],
   });
+  if (chosen.value && addressSettings().get('kernel') === chosen.value.name) goTo('kernel');
 }
 
 showReport(pageData());

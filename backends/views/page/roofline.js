@@ -15,11 +15,9 @@ function rooflinePoints(run) {
 
 // The grid's peak at each fidelity that is used, highest first.
 function matrixPeaks(run) {
-  const base = run.report.chip.matrix_flops_per_second;
-  const phases = run.kernels.filter((kernel) => kernel.matrix_cycles > 0).map((kernel) =>
-    Math.round(4 * base * kernel.matrix_cycles * run.secondsPerCycle / kernel.matrix_flops));
-  return [...new Set(phases)].sort().map((count) =>
-    ({name: count === 1 ? 'LoFi' : `HiFi${count}`, speed: 4 * base / count}));
+  const speeds = run.kernels.filter((kernel) => kernel.matrix_cycles > 0).map((kernel) =>
+    Number((kernel.matrix_flops / kernel.matrix_cycles / run.secondsPerCycle).toPrecision(4)));
+  return [...new Set(speeds)].sort((a, b) => b - a);
 }
 
 // Covers `values` and a margin, from position `from` to `to`.
@@ -43,13 +41,13 @@ function drawRoofline(run, points, chosen, width) {
   const intensities = points.map((point) => point.intensity).filter(Number.isFinite);
   const hasL1Column = intensities.length < points.length;
   const right = width - (hasL1Column ? L1_COLUMN : 0);
-  const ridge = peaks[0].speed / bandwidth;
+  const ridge = peaks[0] / bandwidth;
   const x = logScale([...intensities, ridge / 5, ridge * 5], LEFT, right);
   const y = logScale(
-    [...points.map((point) => point.speed), peaks[0].speed, peaks[0].speed / 10], BOTTOM, TOP);
+    [...points.map((point) => point.speed), peaks[0], peaks[0] / 10], BOTTOM, TOP);
   const foot = Math.max(x.least, y.least / bandwidth);
   const [footX, footY] = [x(foot), y(foot * bandwidth)];
-  const [ridgeX, ridgeY] = [x(ridge), y(peaks[0].speed)];
+  const [ridgeX, ridgeY] = [x(ridge), y(peaks[0])];
   const slope = Math.atan2(ridgeY - footY, ridgeX - footX) * 180 / Math.PI;
   const plain = (value) =>
     value.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 3});
@@ -60,7 +58,7 @@ function drawRoofline(run, points, chosen, width) {
       cy: y(point.speed),
       r: 3 + 7 * Math.sqrt(point.seconds / points[0].seconds),
       fill: causeColor(kernel.cause),
-      click: () => chosen.set(kernel),
+      click: () => holdStill(point.mark.ownerSVGElement, () => chosen.set(kernel)),
     }, withTooltip(() => [kernelTip(kernel), html('div', formatRate(point.speed, 'FLOP/s'),
       point.kernels.length > 1 && `, in each of ${point.kernels.length} kernels`)]));
   }
@@ -84,10 +82,10 @@ function drawRoofline(run, points, chosen, width) {
       transform: `translate(${ridgeX} ${ridgeY}) rotate(${slope})`,
       x: -12, y: -8, 'text-anchor': 'end',
     }, `DRAM, ${formatRate(bandwidth, 'B/s')}`),
-    peaks.map(({name, speed}) => [
+    peaks.map((speed) => [
       svg('path.roof', {d: `M${x(speed / bandwidth)} ${y(speed)}H${width}`}),
       svg('text.roof-label', {x: width, y: y(speed) - 6, 'text-anchor': 'end'},
-        `${name}, ${formatRate(speed, 'FLOP/s')}`),
+        `matrix unit, ${formatRate(speed, 'FLOP/s')}`),
     ]),
     points.map((point) => point.mark));
 }

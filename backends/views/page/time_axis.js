@@ -10,10 +10,12 @@ function linearTicks(most, count) {
 }
 
 // `draw(x, width)` gives the marks, where x(seconds) is a position. `left` is the room for labels.
-function timeChart({run, chosen, label, height, left = 0, draw}) {
+// `tip(kernel)` says what the pointer is on.
+function timeChart({run, chosen, label, height, left = 0, draw, tip = kernelTip}) {
   const AXIS_HEIGHT = 20;
   let showChosen = () => {};
   chosen.follow(() => showChosen());
+  const choose = (kernel) => holdStill(box, () => chosen.set(kernel));
   const box = responsive('div.chart', (width) => {
     const x = (seconds) => left + (width - left) * ratio(seconds, run.seconds);
     const kernelUnder = (event) => run.kernelAt(
@@ -27,8 +29,8 @@ function timeChart({run, chosen, label, height, left = 0, draw}) {
     showChosen();
     const ticks = linearTicks(run.seconds, width / 110).filter((time) => x(time) < width - 24);
     return svg('svg', {width, height: height + AXIS_HEIGHT},
-      {click: (event) => chosen.set(kernelUnder(event))},
-      withTooltip((event) => kernelTip(kernelUnder(event))),
+      {click: (event) => choose(kernelUnder(event))},
+      withTooltip((event) => tip(kernelUnder(event))),
       draw(x, width), marker,
       ticks.map((time) => [
         svg('path.axis', {d: `M${x(time)} ${height}v4`}),
@@ -45,7 +47,7 @@ function timeChart({run, chosen, label, height, left = 0, draw}) {
       const step = {ArrowLeft: -1, ArrowRight: 1}[event.key];
       if (!step) return;
       event.preventDefault();
-      chosen.set(run.kernels[chosen.value.index + step] ?? chosen.value);
+      choose(run.kernels[chosen.value.index + step] ?? chosen.value);
     },
   }]);
 }

@@ -5,15 +5,20 @@ const ROW_HEIGHT = 28;
 const ROWS_IN_VIEW = 13;
 const SPARE_ROWS = 8;
 
+// A cell of `column`, which a table that is too narrow for it leaves out.
+const cellOf = (tag, {numeric, needs}, ...content) =>
+  html([tag, numeric && 'number', needs && `needs-${needs}`].filter(Boolean).join('.'), content);
+
 class TreeTable {
   // Items have a `name`, and may have a `layer` and an `operation`. A column is {title, hint,
-  // width, numeric, ascending, value(items), show(value, items, most)}, where `most` is a scale for
-  // bars; the names' column is added. `textOf` gives what is searched. `chosen` holds an item.
+  // width, numeric, ascending, needs, value(items), show(value, items, most)}, where `needs` may be
+  // a 'medium' or a 'wide' table, and `most` is a scale for bars; the names' column is added.
+  // `textOf` gives what is searched. `chosen` holds an item.
   constructor({noun, items, columns, sortBy, textOf, chosen}) {
     Object.assign(this, {noun, items, chosen});
     this.texts = items.map((item) => textOf(item).toLowerCase());
     this.groupings = groupingsOf(items);
-    const width = this.groupings.has('Layer') ? 'auto' : '230px';
+    const width = this.groupings.has('Layer') ? 'auto' : 'var(--name-width)';
     this.columns = [{title: capitalized(noun), width}, ...columns];
     this.grouping = new Observable([...this.groupings.keys()][0]);
     this.sort = {column: columns.find((column) => column.title === sortBy), ascending: false};
@@ -26,7 +31,7 @@ class TreeTable {
   makeToolbar() {
     this.search = html('input', {
       type: 'search',
-      placeholder: 'Search names, layers, shapes, lines  ( / )',
+      placeholder: 'Search layers, functions, shapes, lines  ( / )',
       'aria-label': `Search the ${this.noun}s`,
       input: () => this.regroup(),
       keydown: (event) => {
@@ -48,7 +53,7 @@ class TreeTable {
 
   makeScroller() {
     this.headers = this.columns.map((column) =>
-      html(column.numeric ? 'th.number' : 'th', {style: {width: column.width}},
+      cellOf('th', column, {style: {width: column.width}},
         html('button', {type: 'button', title: column.hint, click: () => this.sortBy(column)},
           column.title)));
     this.body = html('tbody');
@@ -188,8 +193,7 @@ class TreeTable {
       html('tr.gap', {'aria-hidden': true, style: {height: `${rows * ROW_HEIGHT}px`}});
     refill(this.body, gap(first), shown.map((row, i) => this.drawRow(row, first + i)),
       gap(this.rows.length - first - shown.length),
-      this.rows.length === 0 &&
-        html('tr', html('td.note', {colspan: this.columns.length}, 'Nothing matches.')));
+      this.rows.length === 0 && html('tr', html('td.note', 'Nothing matches.')));
     this.table.setAttribute('aria-activedescendant', shown.includes(this.cursor) ? 'cursor' : '');
   }
 
@@ -208,12 +212,12 @@ class TreeTable {
       },
     },
     html('td.name', {title: scope + row.label, style: {'--depth': row.depth}},
-      scope && html('span.scope', scope), row.label,
-      row.children && html('span.badge', `×${formatCount(row.items.length)}`)),
+      html('div', scope && html('span.scope', html('bdi', scope)),
+        html('span.label', html('bdi', row.label)),
+        row.children && html('span.badge', `×${formatCount(row.items.length)}`))),
     this.columns.slice(1).map((column) => {
       const value = column.value(row.items);
-      return html(column.numeric ? 'td.number' : 'td',
-        column.show(value, row.items, this.most.get(column)));
+      return cellOf('td', column, column.show(value, row.items, this.most.get(column)));
     }));
   }
 }
