@@ -99,6 +99,31 @@ class AdviceTest(Workbench):
         self.assertIn("tf32", report["advice"]["fruitless"])
         self.assertNotIn("tf32", [flag for each in report["experiments"] for flag in each["flags"]])
 
+    def test_the_batch_is_named_after_the_input(self):
+        report = self.advise("""ENTRY e {
+          bias = bf16[1,256] parameter(0)
+          w = bf16[256,256] parameter(1)
+          x = bf16[1,256] parameter(2)
+          y = dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+          ROOT z = add(y, bias)
+        }""", "--timing_only")
+        self.assertIn("Use a batch of 2, not 1, in dimension 0 of %x.",
+                      [each["change"] for each in report["experiments"]])
+
+    def test_no_batch_is_advised_whose_products_would_not_grow(self):
+        report = self.advise("""ENTRY e {
+          tokens = bf16[64,512] parameter(0)
+          w = bf16[512,512] parameter(1)
+          chosen = s32[32,1] parameter(2)
+          once = negate(tokens)
+          twice = tanh(once)
+          thrice = abs(twice)
+          rows = bf16[32,512] gather(thrice, chosen), offset_dims={1}, collapsed_slice_dims={0},
+            start_index_map={0}, index_vector_dim=1, slice_sizes={1,512}
+          ROOT y = dot(rows, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+        }""", "--timing_only")
+        self.assertIn("a batch of 128", report["advice"]["fruitless"])
+
     def test_says_what_sets_the_limit_where_nothing_helps(self):
         stream = "ENTRY e { x = s32[4194304] parameter(0)\n ROOT y = not(x) }"
         report = self.advise(stream, "--timing_only")

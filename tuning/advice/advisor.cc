@@ -65,6 +65,12 @@ std::optional<Proposal> Combination(const std::vector<Outcome>& outcomes) {
   return all;
 }
 
+double MatrixFlops(const Report& report) {
+  double flops = 0;
+  for (const Report::Kernel& kernel : report.kernels()) flops += kernel.matrix_flops();
+  return flops;
+}
+
 class Advisor {
  public:
   Advisor(const AdviceRequest& request, Compiler compiler, Report& report)
@@ -189,6 +195,17 @@ class Advisor {
     return Time(compiler, std::move(module), arguments);
   }
 
+  // Work that is left out would pass for a gain. It may have moved to the host, or have stayed the
+  // same under a larger batch, as where an expert's capacity was worked out in Python.
+  bool IsComparable(const Proposal& proposal, const Report& tried) const {
+    constexpr double kNearlyAll = 0.98;
+    if (tried.total() == kUnknown) return false;
+    if (baseline_.has_failure()) return true;
+    return tried.host_instructions_size() <= baseline_.host_instructions_size() &&
+           (proposal.work <= 1 ||
+            MatrixFlops(tried) >= kNearlyAll * proposal.work * MatrixFlops(baseline_));
+  }
+
   absl::StatusOr<Outcome> Conduct(const Proposal& proposal) {
     RETURN_IF_ERROR(CheckTheClock());
     std::vector<std::string> flags = proposal.options;
@@ -199,11 +216,8 @@ class Advisor {
     ASSIGN_OR_RETURN(const Report tried, proposal.resizing
                                              ? TimeResized(compiler, *proposal.resizing)
                                              : Time(compiler, request_.module.Clone(), arguments_));
-    // Work that moves to the host is in no time, and so would pass for a gain.
-    if (tried.total() == kUnknown ||
-        (!report_.has_failure() &&
-         tried.host_instructions_size() > baseline_.host_instructions_size()))
-      return absl::FailedPreconditionError("its time leaves out more than the run's does");
+    if (!IsComparable(proposal, tried))
+      return absl::FailedPreconditionError("its time leaves out work that the run's has");
 
     if (proposal.resizing) {
       std::vector<Resizing> resizings = request_.resizings;

@@ -144,7 +144,7 @@ class Proposer {
     constexpr int kLosses = 3;
     Proposal pins = {.name = "other plans for the largest losses",
                      .change = "Pin plans that beat the planner's on the simulator.",
-                     .likely_saving = 0.05};
+                     .likely_saving = 0.01};  // Low, since the search takes long.
     for (int rank = 0; const Report::Loss& loss : report_.losses() | std::views::take(kLosses)) {
       std::set<std::string> fusions;
       for (const int k : loss.kernels()) {
@@ -208,7 +208,7 @@ class Proposer {
            .price = Price::kPrecision,
            .caveat = "This trades away precision: a rare sum comes out far too large.",
            .causes = {"vector unit", "matrix unit"},
-           .likely_saving = 0.05});
+           .likely_saving = 0.1});
     }
   }
 

@@ -56,6 +56,7 @@ class Resizer {
         changes.emplace_back(instruction, std::move(spec));
       }
     }
+    for (const auto& change : changes) RETURN_IF_ERROR(CheckUnderstood(*change.first));
     for (auto& [instruction, spec] : changes) RETURN_IF_ERROR(Apply(*instruction, std::move(spec)));
 
     ProgramShape& layout = module_.mutable_entry_layout();
@@ -84,6 +85,14 @@ class Resizer {
       }
     }
     return absl::OkStatus();
+  }
+
+  // The verifier takes any shapes for a custom call.
+  static absl::Status CheckUnderstood(const Instruction& changed) {
+    const auto* call = std::ranges::find(changed.users(), kCustomCall, &Instruction::opcode);
+    if (changed.opcode() != kCustomCall && call == changed.users().end()) return absl::OkStatus();
+    return changed.Error(absl::StatusCode::kInvalidArgument,
+                         "meets a custom call, whose sizes follow no known rule", kLowerAgain);
   }
 
   absl::Status Grow(Shape& shape, DimensionGraph::Node& next) const {

@@ -123,6 +123,16 @@ TEST(ResizeTest, RefusesWhereTheSizeMattersToMoreThanShapes) {
               HasSubstr("%c: has no values for the new elements"));
 }
 
+TEST(ResizeTest, RefusesToGuessAtACustomCall) {
+  EXPECT_THAT(Refusal(R"(
+    ENTRY e {
+      x = f32[4] parameter(0)
+      ROOT y = f32[4] custom-call(x), custom_call_target="mine"
+    })",
+                      1, {0, 0, 8}),
+              HasSubstr("%x: meets a custom call"));
+}
+
 TEST(ResizeTest, RefusesWhatNamesNoDimension) {
   EXPECT_THAT(Refusal(kHeads, 4, {2, 0, 8}), HasSubstr("has 2 arguments"));
   EXPECT_THAT(Refusal(kHeads, 4, {1, 2, 8}), HasSubstr("no such dimension"));

@@ -18,6 +18,7 @@ constexpr int64_t kTileSide = 32;
 // A dimension of an argument, which stands for all that grow with it.
 struct Axis {
   int64_t size() const { return parameter->shape().dim(dimension); }
+  bool is_ragged() const { return size() > 1 && size() % kTileSide != 0; }
   Resizing To(int64_t size) const {
     return {parameter->get<ParameterNumber>().number, dimension, size};
   }
@@ -27,23 +28,30 @@ struct Axis {
   int64_t dimension = 0;
   int64_t arrays_led = 0;  // Those of several dimensions, of which it is the first.
   double elements = 0;     // Of the arrays in which it is likely to run along the side of a tile.
-  // A reader knows it best from the largest argument that has it.
-  const Instruction* largest = parameter;
-  int64_t dimension_in_largest = dimension;
 };
 
-void Count(const Instruction& holder, int64_t d, Axis& axis) {
-  const Shape& shape = holder.shape();
-  axis.arrays_led += shape.rank() > 1 && d == 0 ? 1 : 0;
-  // A short one further out, such as a count of heads, is no part of a tile.
-  if (d == shape.rank() - 1 || shape.dim(d) > kTileSide)
-    axis.elements += static_cast<double>(shape.element_count());
-  if (holder.opcode() == Opcode::kParameter && &holder.parent() == &axis.parameter->parent() &&
-      shape.dim(d) == axis.size() &&
-      shape.element_count() > axis.largest->shape().element_count()) {
-    axis.largest = &holder;
-    axis.dimension_in_largest = d;
+// Those that are the most steps from a result go first. So an axis is named after the model's
+// input, and not after a weight that happens to share it.
+std::vector<Instruction*> InputsFirst(const Computation& entry) {
+  std::vector<int64_t> steps(entry.id_bound());
+  const std::vector<Instruction*> order = entry.PostOrder();
+  for (const Instruction* instruction : std::views::reverse(order)) {
+    for (const Instruction* user : instruction->users())
+      steps[instruction->id()] = std::max(steps[instruction->id()], steps[user->id()] + 1);
   }
+  std::vector<Instruction*> parameters = entry.parameters();
+  std::ranges::stable_sort(parameters, std::greater(), [&](const Instruction* parameter) {
+    return std::pair(steps[parameter->id()], parameter->shape().byte_size());
+  });
+  return parameters;
+}
+
+// Counts an array that has the axis as its dimension `d`.
+void Count(const Shape& array, int64_t d, Axis& axis) {
+  axis.arrays_led += array.rank() > 1 && d == 0 ? 1 : 0;
+  // A short one further out, such as a count of heads, is no part of a tile.
+  if (d == array.rank() - 1 || array.dim(d) > kTileSide)
+    axis.elements += static_cast<double>(array.element_count());
 }
 
 // Those that may be the batch, or that end in a part of a tile.
@@ -51,19 +59,18 @@ std::vector<Axis> AxesOf(const Module& module) {
   const DimensionGraph graph(module);
   DimensionGraph::Nodes seen;
   std::vector<Axis> axes;
-  for (const Instruction* parameter : module.entry().parameters()) {
+  for (const Instruction* parameter : InputsFirst(module.entry())) {
     const Shape& shape = parameter->shape();
     for (int64_t d = 0; d < shape.rank() && shape.element_count() > 0; ++d) {
+      Axis axis = {parameter, d};
       const DimensionGraph::Node start = graph.NodeOf(*parameter, d);
-      const bool is_ragged = shape.dim(d) > 1 && shape.dim(d) % kTileSide != 0;
-      if ((d > 0 && !is_ragged) || seen.contains(start)) continue;
-      Axis& axis = axes.emplace_back(Axis{parameter, d});
-      const DimensionGraph::Nodes growing = graph.GrowingWith(start);
-      seen.insert(growing.begin(), growing.end());
-      for (const DimensionGraph::Node node : growing) {
+      if ((d > 0 && !axis.is_ragged()) || seen.contains(start)) continue;
+      for (const DimensionGraph::Node node : graph.GrowingWith(start)) {
+        seen.insert(node);
         const Instruction& holder = graph.InstructionOf(node);
-        if (holder.shape().is_array()) Count(holder, node - graph.NodeOf(holder, 0), axis);
+        if (holder.shape().is_array()) Count(holder.shape(), node - graph.NodeOf(holder, 0), axis);
       }
+      axes.push_back(axis);
     }
   }
   return axes;
@@ -88,14 +95,14 @@ Proposal OtherBatch(const Axis& batch, int64_t size, int step) {
           .work = static_cast<double>(size) / static_cast<double>(batch.size()),
           .resizing = batch.To(size),
           .causes = {"idle cores", "launch", "waiting", "DRAM", "NoC"},
-          .likely_saving = 0.3 / (step + 1),
+          .likely_saving = 0.2 / (1 + 3 * step),
           .saves_memory = !is_larger,
           .family = "batch",
           .step = step};
 }
 
 Proposal Padded(const Axis& axis, int64_t size) {
-  return {.name = StrCat("padding ", axis.size(), " to ", size),
+  return {.name = StrCat("padding %", axis.parameter->name(), " to ", size),
           .change = StrCat("Pad ", axis.Place(), " from ", axis.size(), " to ", size,
                            ", with all that follows from it."),
           .price = Price::kEdit,
@@ -138,13 +145,12 @@ std::vector<Proposal> SizeProposals(const Situation& situation) {
   const Axis* batch = BatchAmong(axes);
   std::vector<const Axis*> ragged;
   for (const Axis& axis : axes) {
-    if (&axis != batch && axis.size() > 1 && axis.size() % kTileSide != 0 && axis.elements > 0)
-      ragged.push_back(&axis);
+    if (&axis != batch && axis.is_ragged() && axis.elements > 0) ragged.push_back(&axis);
   }
   std::ranges::stable_sort(ragged, std::greater(), &Axis::elements);
   for (const Axis* axis : ragged | std::views::take(kMostAxesTried)) {
     if (proposals.size() == kMostPadded) break;
-    add_if_allowed(Padded({axis->largest, axis->dimension_in_largest}, WholeTiles(axis->size())));
+    add_if_allowed(Padded(*axis, WholeTiles(axis->size())));
   }
   if (batch == nullptr) return proposals;
   for (int step = 0;
