@@ -89,8 +89,9 @@ class Resizer {
 
   // The verifier takes any shapes for a custom call.
   static absl::Status CheckUnderstood(const Instruction& changed) {
-    const auto* call = std::ranges::find(changed.users(), kCustomCall, &Instruction::opcode);
-    if (changed.opcode() != kCustomCall && call == changed.users().end()) return absl::OkStatus();
+    if (changed.opcode() != kCustomCall &&
+        std::ranges::count(changed.users(), kCustomCall, &Instruction::opcode) == 0)
+      return absl::OkStatus();
     return changed.Error(absl::StatusCode::kInvalidArgument,
                          "meets a custom call, whose sizes follow no known rule", kLowerAgain);
   }
