@@ -88,7 +88,8 @@ class Browsing(Workbench):
         return WebDriverWait(self.browser, 60).until(lambda _: self.find(selector))
 
     def top_of(self, element):
-        return self.browser.execute_script("return arguments[0].getBoundingClientRect().top", element)
+        return self.browser.execute_script(
+            "return arguments[0].getBoundingClientRect().top", element)
 
     def scroll_to(self, element):
         self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
@@ -245,7 +246,7 @@ class PageTest(Browsing):
     def test_the_peaks_are_marked_and_their_parts_add_up(self):
         self.show(ATTENTION, "--timing_only", UNFUSED, "--report=report.json")
         report = self.load("report.json")
-        self.assertGreater(max(kernel["details"]["l1_gap_bytes"] for kernel in report["kernels"]), 0)
+        self.assertGreater(max(each["details"]["l1_gap_bytes"] for each in report["kernels"]), 0)
         for memory, label in [("l1", "L1 of one core"), ("dram", "DRAM")]:
             peak = report[f"peak_{memory}_bytes"]
             self.assert_near(in_bytes(self.wait_for(f"#{memory} .peak").text), peak)

@@ -72,7 +72,7 @@ class Workbench(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def tool(self, name: str, *words: str, status: int = 0, stream: str = "") -> str:
-        """What the tool prints to `stream`: by default its output, or its error if it is to fail."""
+        """What the tool prints to `stream`: by default its output, or its error if it fails."""
         done = subprocess.run([str(TOOLS / name), *words], cwd=self.folder,
                               env={"XLA_FLAGS": ""}, capture_output=True, encoding="utf-8")
         self.assertEqual(done.returncode, status, done.stderr)

@@ -171,12 +171,14 @@ class Advisor {
     absl::StatusOr<Outcome> outcome = Conduct(proposal);
     if (outcome.ok()) {
       outcomes_.push_back(*std::move(outcome));
-    } else if (CheckTheClock().ok()) {
+      return true;
+    }
+    if (CheckTheClock().ok()) {
       advice_.add_fruitless(proposal.name);
     } else {
       advice_.add_untried(proposal.name);
     }
-    return outcome.ok();
+    return false;
   }
 
   absl::StatusOr<std::string> FindPins(const Proposal& proposal) const {
