@@ -153,8 +153,8 @@ std::shared_ptr<const PlannedKernel> Duel(const DeviceProgram& program, const St
   if (held.estimate.cycles < kShortestDuel || EventsOf(held) > kMostEventsInADuel ||
       program.target->options().tensix_promotion == Options::Promotion::kGreedy)
     return nullptr;
-  const RankedPlan challenger =
-      SearchPlans(holder.lowered->nests, holder.resources, {.breadth = kMostTrials})[0];
+  const RankedPlan challenger = program.target->memory().Search(holder.lowered, holder.resources,
+                                                                {.breadth = kMostTrials})[0];
   if (!challenger.fits || challenger.estimate.cycles > kChallengersShare * held.estimate.cycles)
     return nullptr;
   EmittedKernel emitted = Emit(holder, challenger.plan);
