@@ -8,12 +8,12 @@ cc_library(
         "comparison.cc",
         "summary.cc",
         "wording.cc",
-        "wording.h",
     ],
     hdrs = [
         "advice.h",
         "comparison.h",
         "summary.h",
+        "wording.h",
     ],
     deps = [
         ":pairing",
