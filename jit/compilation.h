@@ -38,7 +38,7 @@ struct Compilation {
   std::vector<Shape> argument_shapes = {};
   std::vector<Shape> result_shapes = {};
   MemoryUse memory_use = {};
-  int64_t lists = 1;
+  int64_t argument_lists = 1;
   // Counts the runs with values, so that each draws other random numbers.
   std::unique_ptr<std::atomic<uint64_t>> runs = std::make_unique<std::atomic<uint64_t>>(0);
 };

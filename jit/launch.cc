@@ -76,12 +76,13 @@ class Client::Run {
   absl::Status AcceptChips() const {
     const std::vector<int64_t>& chips = options_.chips;
     for (const int64_t chip : chips) RETURN_IF_ERROR(state_.CheckChip(chip));
-    if (std::cmp_equal(std::set(chips.begin(), chips.end()).size(), program_.lists()) &&
-        std::ssize(chips) == program_.lists())
+    if (std::cmp_equal(std::set(chips.begin(), chips.end()).size(), program_.argument_lists()) &&
+        std::ssize(chips) == program_.argument_lists())
       return absl::OkStatus();
-    return Error(kInvalid, program_.name(),
-                 absl::StrCat("it takes the arrays of ", program_.lists(), " different chips"),
-                 "name that many");
+    return Error(
+        kInvalid, program_.name(),
+        absl::StrCat("it takes the arrays of ", program_.argument_lists(), " different chips"),
+        "name that many");
   }
 
   absl::Status Accept() {

@@ -267,7 +267,7 @@ absl::StatusOr<std::string> Program::FindFasterPins(absl::Span<const std::string
 }
 
 const ShardedBoundary* Program::boundary() const { return compilation_->compiled->boundary(); }
-int64_t Program::lists() const { return compilation_->lists; }
+int64_t Program::argument_lists() const { return compilation_->argument_lists; }
 
 absl::StatusOr<Program> Program::ByShard() const {
   const ShardedBoundary* cut = boundary();
@@ -282,9 +282,9 @@ absl::StatusOr<Program> Program::ByShard() const {
                       compilation_->compiled->ByShard(),
                       origin(),
                       compilation_->seconds};
-  view.lists = cut->grid().count();
+  view.argument_lists = cut->grid().count();
   auto& [parameters, result] = view.interface.signature;
-  for (int64_t chip = 0; chip < view.lists; ++chip) {
+  for (int64_t chip = 0; chip < view.argument_lists; ++chip) {
     parameters.push_back(Shape::Tuple(cut->shards().parameters));
     result.elements().push_back(cut->shards().result);
     for (const std::optional<int64_t>& heir : donations()) {
@@ -296,7 +296,7 @@ absl::StatusOr<Program> Program::ByShard() const {
 }
 
 absl::StatusOr<std::string> Program::Save() const {
-  if (lists() > 1) {
+  if (argument_lists() > 1) {
     return Error(absl::StatusCode::kFailedPrecondition, name(), "it is a view by shard",
                  "save the program that ByShard() was called on");
   }

@@ -91,7 +91,7 @@ class Program {
   // shards, then all of the next one's.
   absl::StatusOr<Program> ByShard() const;
   // The number of chips whose arrays it takes: 1, unless it comes from ByShard().
-  int64_t lists() const;
+  int64_t argument_lists() const;
 
   // Whether the two are copies of one program.
   bool operator==(const Program& other) const { return compilation_ == other.compilation_; }

@@ -45,7 +45,8 @@ class TensixModule final : public CompiledModule {
                                                    const Literal& value) const override {
     if (boundary() != nullptr) return std::make_shared<HostArray>(Literal(value).Unshared());
     const std::vector<int>& arguments = image_.arguments;
-    if (argument >= std::ssize(arguments) * lists()) return InconsistentImage("its arguments");
+    if (argument >= std::ssize(arguments) * argument_lists())
+      return InconsistentImage("its arguments");
     const Tensor& tensor = image_.tensors[arguments[argument % std::ssize(arguments)]];
     if (!IsInstanceOf(value.shape(), tensor.shape)) return InconsistentImage("its arguments");
     return TiledArray::Holding(value, tensor);
@@ -66,8 +67,8 @@ class TensixModule final : public CompiledModule {
 
   MemoryUse memory_use() const override {
     MemoryUse use = MemoryUseOf(image_, parts_->target->device());
-    use.arguments = Repeated(use.arguments, lists());
-    use.results = Repeated(use.results, lists());
+    use.arguments = Repeated(use.arguments, argument_lists());
+    use.results = Repeated(use.results, argument_lists());
     return use;
   }
 
@@ -75,8 +76,8 @@ class TensixModule final : public CompiledModule {
   const std::vector<std::string>& warnings() const override { return image_.warnings; }
 
  private:
-  // Of arguments, and of results.
-  int64_t lists() const { return is_by_shard_ ? parts_->mesh->grid.count() : 1; }
+  // There are as many lists of results.
+  int64_t argument_lists() const { return is_by_shard_ ? parts_->mesh->grid.count() : 1; }
 
   template <typename Argument>
   absl::Status TakeAllSteps(const Runnable& runnable, absl::Span<const Argument> arguments,

@@ -73,10 +73,10 @@ absl::StatusOr<PJRT_LoadedExecutable*> Loaded(PJRT_Client& client, Program progr
                                               std::vector<int64_t> chips) {
   for (const std::string& warning : program.warnings()) client.core->Tell(warning);
   ASSIGN_OR_RETURN(Program by_shard, program.ByShard());
-  if (by_shard.lists() != std::ssize(chips)) {
+  if (by_shard.argument_lists() != std::ssize(chips)) {
     return Error(kInvalid, program.name(),
-                 absl::StrCat("it is written for ", by_shard.lists(), " devices, and is given ",
-                              chips.size()),
+                 absl::StrCat("it is written for ", by_shard.argument_lists(),
+                              " devices, and is given ", chips.size()),
                  "assign a device to each partition of each replica");
   }
   std::vector<PJRT_Device*> devices;
