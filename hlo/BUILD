@@ -36,6 +36,7 @@ cc_library(
         "loaded_module.h",
         "mesh.h",
         "module.h",
+        "products.h",
         "name_table.h",
         "opcode.h",
         "opcode_table.h",

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "hlo/builder.h"
+#include "hlo/products.h"
 #include "passes/control_flow/graph_copier.h"
 #include "passes/fusion/merging.h"
 #include "passes/fusion/value_graph.h"
@@ -18,7 +19,6 @@
 namespace tilewright {
 namespace {
 
-using fusion::IsProduct;
 using fusion::Members;
 using fusion::ValueGraph;
 
@@ -61,6 +61,15 @@ int ChainOf(const ValueGraph& graph, const Instruction& value, const std::vector
     group = group_of[reader.id()];
   });
   return joins ? group : -1;
+}
+
+// Whether `value` is the sum so far of a long one, to which the chain adds a product. If that sum
+// joined too, all its terms would have to wait in memory for one kernel.
+bool IsRunningSum(const Instruction& value, const Members& chain) {
+  const auto is_sum = [](const Instruction* x) { return x->opcode() == Opcode::kAdd; };
+  return is_sum(&value) && std::ranges::all_of(value.users(), is_sum) &&
+         std::ranges::any_of(value.operands(), is_sum) &&
+         std::ranges::any_of(chain, [](const Instruction* x) { return IsProduct(*x); });
 }
 
 // The chain that a product joins without asking: its only reader, if that has the product's shape
@@ -116,7 +125,7 @@ std::vector<Members> ProposeGroups(const ValueGraph& graph, bool chains, Rewrite
                                       : ChainOf(graph, *instruction, group_of);
     }
     if (group < 0 || groups[group].size() == kLongestChain ||
-        !rewriter.Permit("fusion", *instruction)) {
+        IsRunningSum(*instruction, groups[group]) || !rewriter.Permit("fusion", *instruction)) {
       group = static_cast<int>(groups.size());
       groups.emplace_back();
     }

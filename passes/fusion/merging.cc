@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "hlo/products.h"
 #include "passes/control_flow/loop.h"
 
 namespace tilewright::fusion {
@@ -386,10 +387,6 @@ class Merger {
 };
 
 }  // namespace
-
-bool IsProduct(const Instruction& instruction) {
-  return instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution;
-}
 
 std::vector<Members> MergeByBenefit(ValueGraph& graph, std::vector<Members> groups,
                                     Rewriter& rewriter) {

@@ -12,9 +12,6 @@ namespace tilewright::fusion {
 std::vector<Members> MergeByBenefit(ValueGraph& graph, std::vector<Members> groups,
                                     Rewriter& rewriter);
 
-// Whether `instruction` is a dot or a convolution.
-bool IsProduct(const Instruction& instruction);
-
 }  // namespace tilewright::fusion
 
 #endif  // TILEWRIGHT_PASSES_FUSION_MERGING_H_

@@ -17,6 +17,13 @@ Dims PrimeFactors(int64_t number) {
   return primes;
 }
 
+int64_t PositionIn(const Dims& mesh, const Dims& strides, int64_t device, const Axes& axes) {
+  int64_t position = 0;
+  for (const int64_t axis : axes)
+    position = position * mesh[axis] + device / strides[axis] % mesh[axis];
+  return position;
+}
+
 }  // namespace
 
 bool IsWhole(const Split& split) { return std::ranges::all_of(split, &Axes::empty); }
@@ -62,10 +69,7 @@ AxisMesh::AxisMesh(DeviceGrid grid, absl::Span<const ShardMap> maps) : grid_(gri
 }
 
 int64_t AxisMesh::Position(int64_t partition, const Axes& axes) const {
-  int64_t position = 0;
-  for (const int64_t axis : axes)
-    position = position * sizes_[axis] + partition / strides_[axis] % sizes_[axis];
-  return position;
+  return PositionIn(sizes_, strides_, partition, axes);
 }
 
 Shape AxisMesh::ShardShape(const Shape& whole, const Split& split) const {
@@ -90,10 +94,12 @@ std::optional<Split> AxisMesh::SplitOf(const ShardMap& map) const {
   return split;
 }
 
-std::vector<Dims> AxisMesh::GroupsAlong(const Axes& axes) const {
-  const Axes others = OtherDims(rank(), axes);
-  std::vector<Dims> groups(Count(others), Dims(Count(axes)));
-  for (int64_t p = 0; p < grid_.partitions; ++p) groups[Position(p, others)][Position(p, axes)] = p;
+std::vector<Dims> GroupsAlong(const Dims& mesh, const Axes& axes) {
+  const Dims strides = RowMajorStrides(mesh);
+  const Axes others = OtherDims(std::ssize(mesh), axes);
+  std::vector<Dims> groups(Product(Pick(mesh, others)), Dims(Product(Pick(mesh, axes))));
+  for (int64_t p = 0; p < Product(mesh); ++p)
+    groups[PositionIn(mesh, strides, p, others)][PositionIn(mesh, strides, p, axes)] = p;
   return groups;
 }
 

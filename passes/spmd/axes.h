@@ -21,6 +21,9 @@ bool IsPrefix(const Axes& shorter, const Axes& longer);
 // Along the axes of a mesh of those sizes, whose devices are in plain order.
 Sharding ShardingAlong(const Dims& mesh, const Split& split);
 
+// The devices of such a mesh that differ only along `axes`, by position.
+std::vector<Dims> GroupsAlong(const Dims& mesh, const Axes& axes);
+
 // A module's partitions as a mesh whose axes have prime sizes, so that no axis ever has to be cut.
 class AxisMesh {
  public:
@@ -38,8 +41,7 @@ class AxisMesh {
   // Nothing if the devices are in an order that no axes give.
   std::optional<Split> SplitOf(const ShardMap& map) const;
   Sharding ShardingOf(const Split& split) const { return ShardingAlong(sizes_, split); }
-  // The partitions that differ only along `axes`, by position.
-  std::vector<Dims> GroupsAlong(const Axes& axes) const;
+  std::vector<Dims> GroupsAlong(const Axes& axes) const { return spmd::GroupsAlong(sizes_, axes); }
 
  private:
   DeviceGrid grid_;

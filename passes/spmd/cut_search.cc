@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "passes/spmd/axes.h"
+
 namespace tilewright::spmd {
 namespace {
 
@@ -15,17 +17,6 @@ constexpr int64_t kWhole = -1;
 constexpr int64_t kPartial = -2;
 
 constexpr int kMostSweeps = 4;
-
-std::vector<Dims> GroupsAlong(const Dims& mesh, size_t axis) {
-  const int64_t stride = RowMajorStrides(mesh)[axis];
-  std::vector<Dims> groups;
-  for (int64_t first = 0; first < Product(mesh); ++first) {
-    if (first / stride % mesh[axis] != 0) continue;
-    Dims& group = groups.emplace_back();
-    for (int64_t i = 0; i < mesh[axis]; ++i) group.push_back(first + i * stride);
-  }
-  return groups;
-}
 
 // A factor for each task and axis, with the seconds that follow.
 class Cuts {
@@ -39,7 +30,7 @@ class Cuts {
         array_seconds_(work.arrays.size()),
         visits_(work.arrays.size()) {
     for (size_t axis = 0; axis < mesh.size(); ++axis)
-      exchanges_.push_back(costs.ExchangeAmong(GroupsAlong(mesh, axis)));
+      exchanges_.push_back(costs.ExchangeAmong(GroupsAlong(mesh, {static_cast<int64_t>(axis)})));
     for (int64_t t = 0; t < std::ssize(work.tasks); ++t) task_seconds_.push_back(TaskSeconds(t));
   }
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "flags/option_table.h"
+#include "hlo/products.h"
 #include "tuning/advice/proposal.h"
 
 namespace tilewright {
@@ -83,9 +84,8 @@ class Proposer {
 
   bool HasProduct(absl::FunctionRef<bool(const Instruction&)> holds) const {
     return std::ranges::any_of(module_.PostOrder(), [&](const Computation* computation) {
-      return std::ranges::any_of(computation->PostOrder(), [&](const Instruction* i) {
-        return (i->opcode() == Opcode::kDot || i->opcode() == Opcode::kConvolution) && holds(*i);
-      });
+      return std::ranges::any_of(computation->PostOrder(),
+                                 [&](const Instruction* i) { return IsProduct(*i) && holds(*i); });
     });
   }
 

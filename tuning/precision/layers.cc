@@ -15,12 +15,12 @@
 #include "backends/layer.h"
 #include "backends/tensix/target/precision.h"
 #include "hlo/annotations.h"
+#include "hlo/products.h"
 
 namespace tilewright::tuning {
 namespace {
 
 using Owners = absl::flat_hash_map<std::string, int>;
-using tensix::IsProduct;
 
 // The op_name comes first, since it is the same in every form of the module.
 std::vector<std::string> LabelsOf(const Instruction& instruction) {

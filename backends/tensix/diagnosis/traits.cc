@@ -10,6 +10,7 @@
 #include "backends/tensix/target/precision.h"
 #include "hlo/computation.h"
 #include "hlo/opcode_table.h"
+#include "hlo/products.h"
 
 namespace tilewright::tensix {
 namespace {

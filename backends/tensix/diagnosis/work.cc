@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/target/precision.h"
 #include "hlo/opcode_table.h"
+#include "hlo/products.h"
 
 namespace tilewright::tensix {
 namespace {

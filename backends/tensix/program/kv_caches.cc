@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/tensix/program/weights.h"
+#include "hlo/products.h"
 
 namespace tilewright::tensix {
 namespace {

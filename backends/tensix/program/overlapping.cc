@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backends/tensix/program/phases.h"
+#include "hlo/products.h"
 #include "hlo/spmd/devices.h"
 
 namespace tilewright::tensix {

@@ -5,6 +5,7 @@
 #include "backends/tensix/program/phases.h"
 #include "hlo/index/tiling.h"
 #include "hlo/leaves.h"
+#include "hlo/products.h"
 #include "hlo/spmd/devices.h"
 #include "passes/control_flow/counter.h"
 #include "xla/status.h"

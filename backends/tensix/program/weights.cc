@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/annotations.h"
+#include "hlo/products.h"
 #include "re2/re2.h"
 
 namespace tilewright::tensix {

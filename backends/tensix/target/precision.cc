@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "hlo/annotations.h"
+#include "hlo/products.h"
 #include "passes/slices.h"
 #include "re2/re2.h"
 #include "xla/status.h"
@@ -25,10 +26,6 @@ bool Matches(const RE2& pattern, const Instruction& instruction) {
 }
 
 }  // namespace
-
-bool IsProduct(const Instruction& instruction) {
-  return instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution;
-}
 
 bool InsistsOnPrecision(const Instruction& product) {
   const PrecisionConfig& config = product.opcode() == Opcode::kDot

@@ -17,9 +17,6 @@ class RE2;
 
 namespace tilewright::tensix {
 
-// Whether the instruction is a dot or a convolution.
-bool IsProduct(const Instruction& instruction);
-
 // Whether a product asks for the highest precision or for an algorithm, which no option overrides.
 bool InsistsOnPrecision(const Instruction& product);
 

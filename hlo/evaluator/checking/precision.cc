@@ -4,6 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "hlo/products.h"
 
 namespace tilewright {
 namespace {
@@ -121,7 +122,7 @@ bool MayRound(const Instruction& instruction) {
 }
 
 bool IsNarrowProduct(const Instruction& instruction) {
-  return (instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution) &&
+  return IsProduct(instruction) &&
          absl::c_all_of(instruction.operands(), [](const Instruction* factor) {
            return IsFloat(factor->type()) && factor->type() != kF32 && factor->type() != kF64;
          });
