@@ -6,6 +6,8 @@
 #include "absl/hash/hash.h"
 #include "hlo/builder.h"
 #include "hlo/index/index_map.h"
+#include "hlo/products.h"
+#include "passes/fusion/recomputation.h"
 #include "xla/parallel.h"
 
 namespace tilewright::fusion {
@@ -28,8 +30,8 @@ bool KeepsEachElementOnce(const Instruction& view) {
 }
 
 bool IsNarrowProduct(const Instruction& instruction) {
-  return (instruction.opcode() == Opcode::kDot || instruction.opcode() == Opcode::kConvolution) &&
-         instruction.operand(0).type() == ElementType::kBf16 && !SlicingRoleOf(instruction);
+  return IsProduct(instruction) && instruction.operand(0).type() == ElementType::kBf16 &&
+         !SlicingRoleOf(instruction);
 }
 
 bool OnlyAddsOrMultiplies(const Instruction& instruction) {
@@ -65,6 +67,7 @@ ValueGraph::ValueGraph(Computation& computation, const Target& target, const Rew
       positions_(computation.id_bound()),
       kinds_(computation.id_bound()),
       view_sizes_(computation.id_bound()),
+      is_recomputed_(FindValuesToRecompute(order_)),
       of_products_(computation.id_bound()) {
   for (int32_t position = 0; const Instruction* instruction : order_) {
     positions_[instruction->id()] = position++;
@@ -114,6 +117,7 @@ ValueGraph::Kind ValueGraph::Classify(const Instruction& instruction, const Opti
     size = 1;
     return Kind::kView;
   }
+  if (is_recomputed_[instruction.id()] && !is_dataless) return Kind::kView;
   const bool is_mask = is_dataless && instruction.type() == ElementType::kPred;
   if (size > (is_mask ? kLongestMask : kLongestView)) return Kind::kComputed;
   if (is_dataless && is_cheap) return Kind::kDatalessView;

@@ -20,8 +20,9 @@ using Members = std::vector<Instruction*>;
 // A computation, seen as the values that kernels compute and the ways in which they read them.
 //
 // Some instructions are views: index maps, widening converts, sums of slices, scalar constants, and
-// cheap formulas of iotas. A view costs nothing but addressing, so every kernel that reads through
-// it gets its own copy. It is computed into memory only where something needs it there.
+// cheap formulas of iotas or of an array that is kept anyway. A view costs little but addressing,
+// so every kernel that reads through it gets its own copy. It is computed into memory only where
+// something needs it there.
 class ValueGraph {
  public:
   ValueGraph(Computation& computation, const Target& target, const Rewriter& rewriter);
@@ -92,6 +93,7 @@ class ValueGraph {
   std::vector<int32_t> positions_;
   std::vector<Kind> kinds_;
   std::vector<int32_t> view_sizes_;
+  std::vector<bool> is_recomputed_;
   std::vector<bool> of_products_;  // As FollowsProduct() says of a parameter.
   absl::flat_hash_set<std::pair<int32_t, int64_t>> in_memory_;
   absl::node_hash_map<size_t, absl::StatusOr<double>> cycles_;
