@@ -1,12 +1,12 @@
 #include "backends/tensix/runtime/executor.h"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "backends/tensix/runtime/authorship.h"
+#include "backends/tensix/runtime/kernel_timing.h"
 #include "backends/tensix/runtime/mesh.h"
 #include "backends/tensix/runtime/navigator.h"
 #include "backends/tensix/runtime/run_tensors.h"
@@ -70,6 +70,10 @@ class Executor {
   absl::Status LoadAndStep(const Boundary& boundary) {
     RETURN_IF_ERROR(Start());
     RETURN_IF_ERROR(boundary.load(tensors_));
+    if (options_.timing_only && tracer_ == nullptr && profiles_.empty()) {
+      ASSIGN_OR_RETURN(profiles_, TimeAhead(image_, *resources_.device, tensors_, options_,
+                                            MostCyclesOfAKernel()));
+    }
     return TakeAllSteps(boundary);
   }
 
@@ -79,6 +83,9 @@ class Executor {
   static constexpr int64_t kStepsBeforeLookingAhead = 200 * kStepsPerLaunch;
 
   int banks() const { return resources_.device->dram_banks; }
+  double MostCyclesOfAKernel() const {
+    return kCyclesPerStep * static_cast<double>(options_.limits.steps);
+  }
 
   absl::Status Start() {
     if (options_.trace != nullptr) {
@@ -344,8 +351,7 @@ class Executor {
   // A kernel can do vast work on small tensors, as in a sum over an iota.
   absl::Status CheckLength(const ImageStep& step) const {
     const double cycles = image_.kernels[step.kernel].estimated_cycles;
-    if (cycles <= kCyclesPerStep * static_cast<double>(options_.limits.steps))
-      return absl::OkStatus();
+    if (cycles <= MostCyclesOfAKernel()) return absl::OkStatus();
     return step.site.Error(absl::StatusCode::kResourceExhausted,
                            absl::StrCat("would take about ", cycles, " cycles, more than ",
                                         NameLimit(options_.limits, &Limits::steps), " allows"),
@@ -419,7 +425,6 @@ class Executor {
     return absl::OkStatus();
   }
 
-  // Addresses do not change a kernel's time, so equal layers are timed once.
   absl::StatusOr<std::shared_ptr<const KernelProfile>> Simulate(const ImageStep& step) {
     const ImageKernel& kernel = image_.kernels[step.kernel];
     auto value_of = [&](const LaunchSymbol& symbol) { return tensors_.ValueOf(step, symbol); };
@@ -429,11 +434,7 @@ class Executor {
         profiles_[{step.kernel, std::move(circumstances)}];
     if (profile != nullptr && options_.timing_only) return profile;
 
-    const std::vector<int64_t> values = kernel.arguments.Evaluate(value_of);
-    std::vector<std::vector<int64_t>> arguments(kernel.kernel.workers.size());
-    const size_t each = values.size() / arguments.size();
-    for (size_t core = 0; core < arguments.size(); ++core)
-      arguments[core].assign(values.data() + core * each, values.data() + (core + 1) * each);
+    const std::vector<std::vector<int64_t>> arguments = ArgumentsOf(image_, step, tensors_);
     chip_.DiscardL1(FirstFreeL1Address(*resources_.device), kernel.l1_bytes);
     if (!step.updates_in_place) tensors_.Discard(step.outputs);
     const std::string& name = step.site.name;
@@ -459,8 +460,7 @@ class Executor {
   int64_t clock_ = 0;
   int64_t last_kernel_cycles_ = 0;
   uint64_t rng_position_ = 0;
-  // By kernel and the values of its circumstances.
-  std::map<std::pair<int, std::vector<int64_t>>, std::shared_ptr<const KernelProfile>> profiles_;
+  KnownProfiles profiles_;
   std::unique_ptr<Tracer> tracer_;  // Null unless the options ask.
   Execution& execution_;
 };
