@@ -123,7 +123,7 @@ class MeshTest(unittest.TestCase):
                              report["cycles"])
 
     def test_a_collective_runs_beside_its_product(self):
-        module = cut_in(2, 8192, 1024, 8192)
+        module = cut_in(2, 16384, 1024, 8192)
         beside = self.passing(module, "--timing_only").report
         alone = self.passing(module, "--timing_only",
                              "--xla_tensix_overlap_collectives=false").report

@@ -60,8 +60,7 @@ UnpackAndMath TilizeCycles(const Device& device, DataFormat format) {
   if (IsWide(format)) return {unpack, unpack};
   // Blackhole's vector unit then sorts the rows. For each quarter of the tile that takes 16 loads
   // and stores, two transpositions and four swaps of three cycles.
-  const int sorting =
-      device.architecture == Architecture::kBlackhole ? kFaces * (16 + 2 + 4 * 3) : 0;
+  const int sorting = TilizesOnVectorUnit(device) ? kFaces * (16 + 2 + 4 * 3) : 0;
   return {unpack, device.compute.elementwise_cycles + sorting};
 }
 

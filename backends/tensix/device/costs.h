@@ -12,7 +12,7 @@
 namespace tilewright::tensix {
 
 // Compute. Unpack, math and pack overlap, so a loop runs at the pace of the busiest of the three,
-// and its scalar code runs beside them. The vector unit's time counts as math.
+// and its scalar code runs beside them. A routine's time counts for the thread that runs it.
 
 struct UnpackAndMath {
   double unpack = 0;
@@ -23,6 +23,9 @@ double UnpackCycles(const Device& device, DataFormat format);  // A tile's bytes
 UnpackAndMath CopyTileCycles(const Device& device, DataFormat format, Broadcast broadcast,
                              bool transpose);
 UnpackAndMath TilizeCycles(const Device& device, DataFormat format);  // A copy from plain rows.
+inline bool TilizesOnVectorUnit(const Device& device) {
+  return device.architecture == Architecture::kBlackhole;
+}
 UnpackAndMath MatmulBlockCycles(const Device& device, DataFormat a, DataFormat b, Fidelity fidelity,
                                 int64_t rows, int64_t columns);
 // `op` is one of kAddTiles to kAccumulateProducts.

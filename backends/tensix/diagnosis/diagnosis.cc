@@ -152,12 +152,13 @@ class Doctor {
     // With no products, the matrix unit only carries tiles to the vector unit.
     const double matrix = profile_.tile_products > 0 ? MatrixBusy() : 0;
     const std::pair<double, Diagnosis (Doctor::*)() const> shares[] = {
-        {used * (Busy(Unit::kMath) - matrix), &Doctor::VectorUnit},
+        {used * (Busy(Unit::kMath) - matrix + BehindRoutinesOnPack()), &Doctor::VectorUnit},
         {used * matrix - (evidence_.matrix_unit_sets_roofline ? evidence_.matrix_cycles : 0),
          &Doctor::MatrixUnit},
         {cycles_ - used * finish, &Doctor::IdleCores},
         {used * MeanStart(), &Doctor::Launch},
-        {used * (finish - MeanStart() - Busy(Unit::kMath)), &Doctor::Waiting},
+        {used * (finish - MeanStart() - Busy(Unit::kMath) - BehindRoutinesOnPack()),
+         &Doctor::Waiting},
     };
     const auto diagnose =
         std::ranges::max_element(shares, {}, [](const auto& share) { return share.first; })->second;
@@ -185,7 +186,17 @@ class Doctor {
   }
 
   double Busy(Unit unit) const { return profile_.units[static_cast<int>(unit)].busy; }
-  double MatrixBusy() const { return Busy(Unit::kMath) - MeanVectorCycles(profile_); }
+  double RoutinesOnPack() const {
+    return MeanOverCores(profile_, &CoreProfile::vector_cycles_on_pack);
+  }
+  // What math loses to them.
+  double BehindRoutinesOnPack() const {
+    const UnitCycles& math = profile_.units[static_cast<int>(Unit::kMath)];
+    return std::min(math.stalled[static_cast<int>(Stall::kPack)], RoutinesOnPack());
+  }
+  double MatrixBusy() const {
+    return Busy(Unit::kMath) - (MeanVectorCycles(profile_) - RoutinesOnPack());
+  }
   double MeanStart() const { return MeanOverCores(profile_, &CoreProfile::start); }
 
   const Evidence& evidence_;

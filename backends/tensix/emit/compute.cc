@@ -49,18 +49,22 @@ class Compute final : public LoopEmitter {
   }
 
   void RunStage(int s) override {
+    if (ran_early_[s]) return;
     stage_ = s;
-    for (const int read : stage().reads) {
-      if (Whole(read) >= 0) BlockCall(Op::kWaitFront, Whole(read));
-    }
-    for (const int result : stage().results) BlockCall(Op::kReserveBack, Whole(result));
+    const auto on_whole = [&](Op op, const std::vector<int>& values) {
+      for (const int value : values) {
+        if (Whole(value) >= 0) BlockCall(op, Whole(value));
+      }
+    };
+    on_whole(Op::kWaitFront, stage().reads);
+    on_whole(Op::kReserveBack, stage().results);
     ForBlocks(s, [&](size_t depth, Deeper deeper) {
       const VarList inputs = InputsAt(s, depth);
       for (const int input : inputs) BlockCall(Op::kWaitFront, input);
       depth < stage().order.size() ? deeper() : RunBlock();
       for (const int input : inputs) BlockCall(Op::kPopFront, input);
     });
-    for (const int result : stage().results) BlockCall(Op::kPushBack, Whole(result));
+    if (!schedule().EpilogueInDst(s)) on_whole(Op::kPushBack, stage().results);
     if (schedule().Combines(stage()))
       code().For(schedule().all_reduce_rounds(), [&](Int) { CombineWithPartner(); });
   }
@@ -68,8 +72,11 @@ class Compute final : public LoopEmitter {
   const Stage& stage() const { return nest().stages[stage_]; }
   int Whole(int value) const { return schedule().Find(Role::kWhole, value); }
 
-  VarList Among(VarSet loops) const {
-    VarList order = stage().order;
+  bool IsEpilogueInDst() const { return product_ && schedule().EpilogueInDst(*product_) == stage_; }
+
+  VarList Among(VarSet loops) const { return Among(loops, stage()); }
+  static VarList Among(VarSet loops, const Stage& stage) {
+    VarList order = stage.order;
     order.erase(std::ranges::remove_if(order, [&](int v) { return !Has(loops, v); }).begin(),
                 order.end());
     return order;
@@ -85,13 +92,17 @@ class Compute final : public LoopEmitter {
   }
 
   // The position of the current tile in a buffer.
-  Int TileIn(int index) {
+  Int TileIn(int index) { return TileIn(index, stage_); }
+  // In a buffer of stage `s`, which may be the product whose epilogue this is.
+  Int TileIn(int index, int s) {
     const auto start_of_block = [&](int v) {
       if (buffer(index).role == Role::kShard) return StartInShare(v) + InPass(v).begin;
-      return buffer(index).stage < 0 ? InPass(v).begin : Int(0);
+      const bool holds_the_pass =
+          buffer(index).stage < 0 || (s != stage_ && Has(stage().loops(), v));
+      return holds_the_pass ? InPass(v).begin : Int(0);
     };
     Int position = 0;
-    for (const int v : stage().order) {
+    for (const int v : nest().stages[s].order) {
       if (const int64_t stride = schedule().Stride(buffer(index), v); stride > 0) {
         position = position + (tiles_[v] + start_of_block(v)) * stride;
       }
@@ -170,8 +181,8 @@ class Compute final : public LoopEmitter {
 
   Packing PackingOf(int value) const { return lanes::PackingFor(nest().values[value].format); }
 
-  void Run(const TileCode& tile_code, const Body& body) {
-    for (const Body::Operation& operation : body.operations) {
+  void Run(const TileCode& tile_code, absl::Span<const Body::Operation> operations) {
+    for (const Body::Operation& operation : operations) {
       if (operation.kind == Body::Operation::Kind::kRoutine) {
         RunRoutine(operation.routine, operation.scalars);
       } else if (operation.kind == Body::Operation::Kind::kOnMatrixUnit) {
@@ -239,8 +250,15 @@ class Compute final : public LoopEmitter {
     if (is_streamed) BlockCall(Op::kReserveBack, to);
     ForBodies(tile_code, loops, [&](const Body& body) {
       code().Emit(Op::kAcquireDst);
-      Run(tile_code, body);
+      absl::Span<const Body::Operation> operations = body.operations;
+      if (IsEpilogueInDst()) {
+        FinishSums(tile_code, operations.first(body.result_slots.size()));
+        operations.remove_prefix(body.result_slots.size());
+      }
+      const size_t on_pack = body.EndsOnPackThread(IsEpilogueInDst()) ? 1 : 0;
+      Run(tile_code, operations.first(operations.size() - on_pack));
       code().Emit(Op::kCommitDst);
+      Run(tile_code, operations.last(on_pack));
       const Packing packing = PackingOf(tile_code, body);
       const bool loses_nans =
           packing == Packing::kRelu ||
@@ -267,10 +285,10 @@ class Compute final : public LoopEmitter {
     ForTiles(Among(stage().parallel), [&] {
       code().If(IsFirstBlock(stage().reduced), [&] {
         code().Emit(Op::kAcquireDst);
-        Run(work.next_states, work.initial);
+        Run(work.next_states, work.initial.operations);
       });
       ForBodies(work.next_states, stage().reduced,
-                [&](const Body& body) { Run(work.next_states, body); });
+                [&](const Body& body) { Run(work.next_states, body.operations); });
       code().If(IsLastBlock(stage_, stage().reduced), [&] {
         const std::vector<int>& slots = work.next_states.interior.result_slots;
         for (const VectorRoutine& routine : work.finish) RunRoutine(routine);
@@ -301,6 +319,48 @@ class Compute final : public LoopEmitter {
     }
     for (const ContractionWork::Prologue& prologue : work.prologues)
       BlockCall(Op::kWaitFront, schedule().BufferOf(stage_, prologue.value));
+    const std::optional<int> epilogue = schedule().EpilogueInDst(stage_);
+    code().If(
+        epilogue ? IsLastBlock(stage_, stage().reduced) : Int(0), [&] { RunUpTo(*epilogue); },
+        [&] { MultiplyBlock(work); });
+    for (const ContractionWork::Prologue& prologue : work.prologues)
+      BlockCall(Op::kPopFront, schedule().BufferOf(stage_, prologue.value));
+  }
+
+  // In place of the product's last block, whose factors stay at hand meanwhile.
+  void RunUpTo(int epilogue) {
+    const Stage& product = stage();
+    if (schedule().CutsSum(stage_)) BlockCall(Op::kPushBack, Whole(product.results[0]));
+    product_ = stage_;
+    for (int s = stage_ + 1; s <= epilogue; ++s) {
+      const Stage& next = nest().stages[s];
+      if (s < epilogue &&
+          (next.phase != product.phase || schedule().LevelOf(next) != schedule().LevelOf(product)))
+        continue;
+      RunStage(s);
+      ran_early_[s] = true;
+    }
+    stage_ = *std::exchange(product_, std::nullopt);
+  }
+
+  // Leaves the product's sums in the slots to which `copies` would have brought them.
+  void FinishSums(const TileCode& tile_code, absl::Span<const Body::Operation> copies) {
+    const Stage& product = nest().stages[*product_];
+    if (schedule().CutsSum(*product_))
+      code().If(Not(IsFirstBlock(product.reduced)), [&] { Run(tile_code, copies); });
+    const std::pair<int64_t, int64_t> shape = copies.size() > 1
+                                                  ? schedule().SubBlockOfPair(*product_)
+                                                  : std::pair<int64_t, int64_t>(1, 1);
+    for (int tile = 0; tile < std::ssize(copies);
+         tile += static_cast<int>(shape.first * shape.second)) {
+      NoteExtent(product.row, product.column, tile);
+      AtTile(tile, [&] {
+        Multiply(*product_, product.contraction()->products, tile, shape.first, shape.second);
+      });
+    }
+  }
+
+  void MultiplyBlock(const ContractionWork& work) {
     const std::pair<int64_t, int64_t> most = schedule().SubBlock(stage_);
     ForTiles(Among(stage().parallel & ~Only(stage().row) & ~Only(stage().column)), [&] {
       ForPieces(stage().row, most.first, [&](Int rows) {
@@ -313,8 +373,27 @@ class Compute final : public LoopEmitter {
         });
       });
     });
-    for (const ContractionWork::Prologue& prologue : work.prologues)
-      BlockCall(Op::kPopFront, schedule().BufferOf(stage_, prologue.value));
+  }
+
+  // Adds the products over the block of stage `s` to the slots from `slot` on.
+  void Multiply(int s, absl::Span<const ContractionWork::Product> products, int slot, Int rows,
+                Int columns) {
+    const Stage& contraction = nest().stages[s];
+    ForTiles(Among(contraction.reduced, contraction), [&] {
+      for (const ContractionWork::Product& product : products) {
+        const int a = schedule().BufferOf(s, product.a);
+        const int b = schedule().BufferOf(s, product.b);
+        code().Emit(MatmulCall{.a_buffer = a,
+                               .b_buffer = b,
+                               .a_tile = TileIn(a, s),
+                               .b_tile = TileIn(b, s),
+                               .slot = slot,
+                               .rows = rows,
+                               .columns = columns,
+                               .a_row_stride = schedule().Stride(buffer(a), contraction.row),
+                               .transposes_b = product.transpose_b});
+      }
+    });
   }
 
   // Sums over the block in DST, and has the packer add that to the sums so far in L1.
@@ -322,20 +401,7 @@ class Compute final : public LoopEmitter {
                         Int accumulates) {
     code().Emit(Op::kAcquireDst);
     NoteExtent(stage().row, stage().column);
-    ForTiles(Among(stage().reduced), [&] {
-      for (const ContractionWork::Product& product : products) {
-        const int a = schedule().BufferOf(stage_, product.a);
-        const int b = schedule().BufferOf(stage_, product.b);
-        code().Emit(MatmulCall{.a_buffer = a,
-                               .b_buffer = b,
-                               .a_tile = TileIn(a),
-                               .b_tile = TileIn(b),
-                               .rows = rows,
-                               .columns = columns,
-                               .a_row_stride = schedule().Stride(buffer(a), stage().row),
-                               .transposes_b = product.transpose_b});
-      }
-    });
+    Multiply(stage_, products, /*slot=*/0, rows, columns);
     code().Emit(Op::kCommitDst);
     const int sums = Whole(stage().results[0]);
     const Int corner = TileIn(sums);
@@ -389,6 +455,8 @@ class Compute final : public LoopEmitter {
   std::vector<Int> tiles_;  // By variable: the step within the block, and 0 outside its loop.
   bool has_padding_ = HasPadding();
   int stage_ = 0;
+  std::optional<int> product_;  // The stage in whose last block this one runs.
+  std::vector<bool> ran_early_ = std::vector<bool>(nest().stages.size());
   int paired_along_ = kNoVariable;
 };
 

@@ -14,6 +14,34 @@ void Fetcher::StartFetching(bool is_writer) {
   for (const Multicast kind : {Multicast::kInGroup, Multicast::kAcrossGroups}) {
     if (schedule().Uses(kind) && schedule().IsForWriter(kind) == is_writer) OpenChannel(kind);
   }
+  if (!schedule().writer_helps()) return;
+  halved_fetches_ = code().Declare(0);
+  for (int i = 0; is_writer && i < std::ssize(schedule().buffers()); ++i) {
+    if (buffer(i).is_halved) starts_[i] = code().EmitWithResult(Op::kWritePointer, {i});
+  }
+}
+
+Int Fetcher::CountHalvedFetch() {
+  const Int count = code().Read(halved_fetches_) + 1;
+  code().Assign(halved_fetches_, count);
+  return count;
+}
+
+void Fetcher::FetchHalves(Level level) {
+  VarList halved;
+  std::ranges::copy_if(PromotedAt(level), std::back_inserter(halved),
+                       [&](int index) { return buffer(index).is_halved; });
+  if (halved.empty()) return;
+  const Int count = CountHalvedFetch();
+  code().Emit(Op::kSemaphoreWaitMin, {schedule().semaphores().halves, count});
+  for (const int index : halved) {
+    const Buffer& block = buffer(index);
+    const Int turn = level == Level::kUnit ? units_done() % block.depth : Int(0);
+    const Int local = starts_[index] + turn * (block.tiles * TileBytes(block.format));
+    MoveSlice(*this, scratch(), block, local, SliceOf(block, local, 1));
+  }
+  code().Emit(Op::kReadBarrier);
+  code().Emit(Op::kSemaphoreSet, {schedule().semaphores().halves + 1, count});
 }
 
 void Fetcher::FetchStreamed(int stage) {
@@ -81,10 +109,15 @@ void Fetcher::Fetch(VarList indices) {
     if (std::ranges::count(arrivals, &channel, &Arrival::channel) > 0) channels.push_back(&channel);
   }
   for (const Channel* channel : channels) SayReady(*channel);
+  const bool is_helped = std::ranges::any_of(indices, [&](int i) { return buffer(i).is_halved; });
+  const Int halved_fetches = is_helped ? CountHalvedFetch() : Int(0);
+  if (is_helped) code().Emit(Op::kSemaphoreSet, {schedule().semaphores().halves, halved_fetches});
   Read(arrivals);
   for (const Channel* channel : channels)
     channel->all_send ? SendSlices(*channel, arrivals) : SendBlocks(*channel, arrivals);
   for (const Channel* channel : channels) AwaitArrival(*channel);
+  if (is_helped)
+    code().Emit(Op::kSemaphoreWaitMin, {schedule().semaphores().halves + 1, halved_fetches});
   for (const int index : indices) BlockCall(Op::kPushBack, index);
   // The next block must not land on one that is still leaving.
   if (!channels.empty() &&
@@ -100,8 +133,8 @@ void Fetcher::Read(const std::vector<Arrival>& arrivals) {
   bool has_edges = false;
   for (const Arrival& arrival : arrivals) {
     has_edges |= schedule().placed().cleared[arrival.buffer.value] != 0;
-    if (schedule().AllSend(arrival.buffer.multicast)) {
-      MoveSlice(*this, scratch(), arrival.buffer, arrival.local, SliceOf(arrival));
+    if (arrival.buffer.is_halved || schedule().AllSend(arrival.buffer.multicast)) {
+      MoveSlice(*this, scratch(), arrival.buffer, arrival.local, OwnSlice(arrival));
     } else {
       code().If(reads_whole(arrival),
                 [&] { MoveBlock(*this, scratch(), arrival.buffer, arrival.local); });
@@ -116,12 +149,16 @@ void Fetcher::Read(const std::vector<Arrival>& arrivals) {
   code().Emit(Op::kReadBarrier);
 }
 
-Span Fetcher::SliceOf(const Arrival& arrival) const {
-  const int64_t tile_bytes = TileBytes(arrival.buffer.format);
-  const int64_t each = schedule().SliceOf(arrival.buffer).tiles * tile_bytes;
-  const Int offset = arrival.channel->number * each;
-  return {arrival.local + offset,
-          Max(Min(Int(arrival.buffer.tiles * tile_bytes) - offset, each), 0)};
+Span Fetcher::SliceOf(const Buffer& block, Int local, Int number) const {
+  const int64_t tile_bytes = TileBytes(block.format);
+  const int64_t each = schedule().SliceOf(block).tiles * tile_bytes;
+  const Int offset = number * each;
+  return {local + offset, Max(Min(Int(block.tiles * tile_bytes) - offset, each), 0)};
+}
+
+Span Fetcher::OwnSlice(const Arrival& arrival) const {
+  return SliceOf(arrival.buffer, arrival.local,
+                 arrival.buffer.is_halved ? Int(0) : arrival.channel->number);
 }
 
 void Fetcher::TellOthers(const Channel& channel, int semaphore) {
@@ -167,7 +204,7 @@ void Fetcher::SendSlices(const Channel& channel, const std::vector<Arrival>& arr
   code().Emit(Op::kSemaphoreWaitMin, {channel.ready_semaphore, code().Read(channel.signals)});
   for (const Arrival& arrival : arrivals) {
     if (arrival.channel != &channel) continue;
-    const Span slice = SliceOf(arrival);
+    const Span slice = OwnSlice(arrival);
     code().If(slice.count, [&] {
       code().Emit(Op::kWriteMulticast, {channel.x0, channel.y0, channel.x1, channel.y1, slice.begin,
                                         slice.begin, slice.count, 0});

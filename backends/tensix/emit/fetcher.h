@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_EMIT_FETCHER_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_EMIT_FETCHER_H_
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,8 @@ class Fetcher : public LoopEmitter {
   void StartFetching(bool is_writer);
   void FetchPromoted(Level level) { Fetch(PromotedAt(level)); }
   void FetchStreamed(int stage);
+  // The writer's halves of a level's promoted inputs.
+  void FetchHalves(Level level);
 
   Scratch& scratch() { return *scratch_; }
   bool multicasts() const { return !channels_.empty(); }
@@ -51,8 +54,10 @@ class Fetcher : public LoopEmitter {
   // Brings the current block of each buffer that is this program's, all behind one barrier.
   void Fetch(VarList indices);
   void Read(const std::vector<Arrival>& arrivals);
-  // The addresses that this core reads, where all send.
-  Span SliceOf(const Arrival& arrival) const;
+  // The addresses of one slice of a block.
+  Span SliceOf(const Buffer& block, Int local, Int number) const;
+  Span OwnSlice(const Arrival& arrival) const;
+  Int CountHalvedFetch();
   void TellOthers(const Channel& channel, int semaphore);
   void SayReady(const Channel& channel);
   void SendBlocks(const Channel& channel, const std::vector<Arrival>& arrivals);
@@ -62,6 +67,9 @@ class Fetcher : public LoopEmitter {
   bool is_writer_ = false;
   std::optional<Scratch> scratch_;
   std::vector<Channel> channels_;
+  ProgramBuilder::Variable halved_fetches_;
+  // Of the halved buffers, by index. The writer's own pointers do not follow the reader's pushes.
+  std::map<int, Int> starts_;
 };
 
 }  // namespace tilewright::tensix

@@ -147,32 +147,40 @@ void LoopEmitter::RunLevel(Level level) {
 
 void LoopEmitter::ForUnits() {
   const int64_t each = schedule_.units_per_group();
-  const int64_t groups = schedule_.groups();
-  const bool in_turn = schedule_.deals_in_turn();
   // Groups that share a multicast keep in step, so the last may have to run empty units.
-  const Int count = schedule_.plan().multicast_across_groups || in_turn
+  const Int count = schedule_.plan().multicast_across_groups || schedule_.deals_in_turn()
                         ? Int(each)
                         : Argument("units", [&](Seat seat) {
                             return std::min(each, schedule_.units() - seat.group * each);
                           });
-  const Int group = Argument("group", [](Seat seat) { return seat.group; });
   code_.For(count, [&](Int done) {
-    units_done_ = done;
-    // Dealing back and forth evens out work that grows from unit to unit.
-    Int unit = in_turn ? done * groups + code_.Select(done & 1, Int(groups - 1) - group, group)
-                       : group * each + done;
-    const Int exists =
-        in_turn && schedule_.units() % groups != 0 ? unit < schedule_.units() : Int(1);
-    int64_t remaining = schedule_.units();
-    for (const int v : std::views::reverse(schedule_.unit_loops())) {
-      const int64_t passes = schedule_.Passes(v);
-      if (passes == 1) continue;
-      remaining /= passes;
-      SetPass(v, remaining == 1 ? unit : unit % passes);
-      unit = unit / passes;
+    if (LooksAhead()) {
+      code_.For(code_.Select(done, done + 1, 0), Min(done + 2, count), 1,
+                [&](Int next) { InUnit(next, [&] { PrepareUnit(); }); });
     }
-    code_.If(exists, [&] { RunLevel(Level::kUnit); });
+    InUnit(done, [&] { RunLevel(Level::kUnit); });
   });
+}
+
+// Runs `body` in this core's unit that comes after `done` others, if there is one.
+void LoopEmitter::InUnit(Int done, absl::FunctionRef<void()> body) {
+  const int64_t groups = schedule_.groups();
+  const bool in_turn = schedule_.deals_in_turn();
+  const Int group = Argument("group", [](Seat seat) { return seat.group; });
+  units_done_ = done;
+  // Dealing back and forth evens out work that grows from unit to unit.
+  Int unit = in_turn ? done * groups + code_.Select(done & 1, Int(groups - 1) - group, group)
+                     : group * schedule_.units_per_group() + done;
+  const Int exists = in_turn && schedule_.units() % groups != 0 ? unit < schedule_.units() : Int(1);
+  int64_t remaining = schedule_.units();
+  for (const int v : std::views::reverse(schedule_.unit_loops())) {
+    const int64_t passes = schedule_.Passes(v);
+    if (passes == 1) continue;
+    remaining /= passes;
+    SetPass(v, remaining == 1 ? unit : unit % passes);
+    unit = unit / passes;
+  }
+  code_.If(exists, body);
 }
 
 // Shortens the carried block to the tiles that the mask leaves any weight in.

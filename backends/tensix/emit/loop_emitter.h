@@ -48,6 +48,9 @@ class LoopEmitter {
   virtual void End() {}
   virtual void EnterLevel(Level /*level*/) {}
   virtual void LeaveLevel(Level /*level*/) {}
+  // A program that looks ahead prepares each unit before it runs the one before.
+  virtual bool LooksAhead() const { return false; }
+  virtual void PrepareUnit() {}
   virtual void RunStage(int stage) = 0;
   // Called once a block's new states are all made.
   virtual void RetireStates() {}
@@ -72,7 +75,7 @@ class LoopEmitter {
   const Span& InPass(int v) const { return blocks_[v]; }
   // Where the pass starts, counted from the start of this core's share of the loop.
   Int StartInShare(int v) const;
-  // Units that this core has finished.
+  // Of this core's units, those before the current one.
   Int units_done() const { return units_done_; }
 
  private:
@@ -82,6 +85,7 @@ class LoopEmitter {
   void RunStages(Level level, Stage::Phase phase);
   void RunLevel(Level level);
   void ForUnits();
+  void InUnit(Int done, absl::FunctionRef<void()> body);
   Int TrimToMask();
 
   const Schedule& schedule_;

@@ -22,7 +22,13 @@ class Writer final : public Fetcher {
 
   void End() override { code().Emit(Op::kWriteBarrier); }
 
-  void EnterLevel(Level level) override { FetchPromoted(level); }
+  void EnterLevel(Level level) override {
+    FetchPromoted(level);
+    if (level == Level::kKernel) FetchHalves(level);
+  }
+
+  bool LooksAhead() const override { return schedule().writer_helps(); }
+  void PrepareUnit() override { FetchHalves(Level::kUnit); }
 
   void LeaveLevel(Level level) override {
     if (level != Level::kUnit || !schedule().placed().is_serial) return;

@@ -88,7 +88,10 @@ enum class Op : uint8_t {
   // takes all four phases whatever the kernel's fidelity, since unpacking takes longer anyway.
   kAccumulateSums,
   kAccumulateProducts,
-  kRunRoutine,  // routine, then up to kMaxRoutineScalars scalars
+  // routine, then up to kMaxRoutineScalars scalars. Once DST is committed the pack thread runs it,
+  // while math goes on in the other half. There is one vector unit, so math's own next routine
+  // waits until pack has released DST.
+  kRunRoutine,
   // rows, columns. How much of the next results is data, from their corner on. It is no code for
   // the chip: it keeps the simulator from reporting the hazards that only padding meets.
   kNoteExtent,

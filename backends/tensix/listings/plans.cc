@@ -32,6 +32,8 @@ std::string WhyItLost(const RankedPlan& loser, const RankedPlan& winner, const P
                         *winner.trial_cycles);
   }
   const double change = 100 * (loser.estimate.cycles / winner.estimate.cycles - 1);
+  if (change < 0 && winner.trial_cycles)
+    return absl::StrFormat("not timed, and %.1f%% faster by the estimate alone", -change);
   if (change < 0) return absl::StrFormat("%.1f%% faster, but the pin rules it out", -change);
   if (change < 0.05) return "no faster";
   return absl::StrFormat("%.1f%% slower: %s", change, WhatGrew(loser, winner));

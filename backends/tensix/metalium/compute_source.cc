@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -34,6 +36,35 @@ Broadcast Transposed(Broadcast broadcast) {
   return broadcast == Broadcast::kFirstColumn ? Broadcast::kFirstRow : broadcast;
 }
 
+// Follows a program's text, in which each commit of DST is followed by its release.
+class RoutineThread {
+ public:
+  void Note(Op op) { is_pack_ = op == Op::kCommitDst || (is_pack_ && op != Op::kReleaseDst); }
+  bool is_pack() const { return is_pack_; }
+  absl::string_view name() const { return is_pack_ ? "PACK" : "MATH"; }
+
+ private:
+  bool is_pack_ = false;
+};
+
+// Each routine goes only into the threads that run it, since they have little room for code.
+void PrintRoutines(const Kernel& kernel, const Program& program, SourceWriter& out) {
+  std::map<int64_t, std::set<std::string>> guards;
+  RoutineThread thread;
+  for (const Statement& statement : program.statements) {
+    thread.Note(statement.op);
+    if (statement.op == Op::kRunRoutine)
+      guards[statement.arguments[0].value].insert(
+          absl::StrCat("defined(TRISC_", thread.name(), ")"));
+  }
+  for (const auto& [number, threads] : guards) {
+    out.Line("#if " + absl::StrJoin(threads, " || "));
+    PrintRoutine(kernel.routines[number], kernel.wide_dst, RoutineName(number), out);
+    out.Line("#endif");
+    out.Line();
+  }
+}
+
 class ComputePrinter final : public ProgramPrinter {
  public:
   using ProgramPrinter::ProgramPrinter;
@@ -45,6 +76,7 @@ class ComputePrinter final : public ProgramPrinter {
   }
 
   void PrintOwn(const Statement& statement) override {
+    thread_.Note(statement.op);
     if (statement.op > Op::kReleaseDst && statement.op < Op::kNoteExtent &&
         statement.op != Op::kMatmulBlock) {
       matmul_init_.clear();
@@ -142,8 +174,9 @@ class ComputePrinter final : public ProgramPrinter {
     const int64_t number = Constant(statement, 0);
     std::vector<std::string> scalars(kernel().routines[number].ScalarCount());
     for (int i = 0; i < std::ssize(scalars); ++i) scalars[i] = Text(statement, i + 1);
-    out().Line(
-        absl::StrCat("MATH((", RoutineName(number), "(", absl::StrJoin(scalars, ", "), ")));"));
+    if (thread_.is_pack()) Call("tw::lend_vector_unit");
+    out().Line(absl::StrCat(thread_.name(), "((", RoutineName(number), "(",
+                            absl::StrJoin(scalars, ", "), ")));"));
   }
 
   std::string PackingOf(const Statement& statement) {
@@ -176,6 +209,7 @@ class ComputePrinter final : public ProgramPrinter {
 
   std::string matmul_init_;
   std::string pack_init_;
+  RoutineThread thread_;
 };
 
 // Without what only the simulator needs.
@@ -197,15 +231,7 @@ absl::Status PrintCompute(const Kernel& kernel, const Program& compute,
   out.Line();
   printer.PrintBuffers();
   out.Line();
-  if (!kernel.routines.empty()) {
-    out.Line("#ifdef TRISC_MATH");
-    for (int64_t number = 0; number < std::ssize(kernel.routines); ++number) {
-      if (number > 0) out.Line();
-      PrintRoutine(kernel.routines[number], kernel.wide_dst, RoutineName(number), out);
-    }
-    out.Line("#endif");
-    out.Line();
-  }
+  PrintRoutines(kernel, program, out);
   out.Open("void MAIN {");
   out.Line("tw::start();");
   RETURN_IF_ERROR(printer.PrintBody());

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <utility>
 
 namespace tilewright::tensix {
 namespace {
@@ -12,6 +12,7 @@ using Mode = TileAccess::Mode;
 // Scalar cycles in the loops that emit/ writes, besides the transfers' own.
 constexpr double kCyclesPerPageAddress = 18;  // A division by the number of places, and two sums.
 constexpr double kCyclesPerRowRun = 55;       // To find where the run ends, and whether it exists.
+constexpr double kCyclesPerWrittenRun = 32;   // A store has no borders to test.
 constexpr double kCyclesPerElementRun = 110;  // The same, and a place in the bounce area.
 constexpr double kCyclesPerLookup = 45;       // To find an index, load it and clamp it.
 // Where one loop over the rows serves all tiles across, it is taken to serve this many.
@@ -33,6 +34,10 @@ double LookupCycles(const Device& device, const TileAccess& how) {
   return how.lookups * kCyclesPerLookup + how.lookup_misses * DramLatencyCycles(device);
 }
 
+double CyclesPerRowRun(Direction direction) {
+  return direction == Direction::kRead ? kCyclesPerRowRun : kCyclesPerWrittenRun;
+}
+
 double CyclesPerStripRun(const Device& device, Direction direction) {
   return IssueCycles(device, direction, 1) + kCyclesPerPageAddress + kCyclesPerRowRun / 2;
 }
@@ -44,6 +49,46 @@ double BlockFloatRowCycles(const Device& device, const TileAccess& how, double e
   const auto exponents = static_cast<int64_t>(how.share_of_page * kTileElements / kFaceSide);
   return how.transfers * (each_transfer + 2 * kCyclesPerElementRun) +
          CopyElementsCycles(device, exponents, 1) + (direction == Direction::kRead ? latency : 0);
+}
+
+using Operation = Body::Operation;
+using FormatOfCopy = absl::FunctionRef<DataFormat(const Body::Copy&)>;
+
+UnpackAndMath CyclesOf(const Device& device, const Operation& operation, FormatOfCopy format_of) {
+  const Body::Copy& copy = operation.copy;
+  if (operation.kind == Operation::Kind::kOnMatrixUnit) {
+    return ElementwiseCycles(device, operation.op, format_of(copy), format_of(operation.second),
+                             Fidelity::kHiFi4);
+  }
+  return copy.tilizes ? TilizeCycles(device, format_of(copy))
+                      : CopyTileCycles(device, format_of(copy), copy.broadcast, copy.transpose);
+}
+
+// For one round of a loop over the operations, with the waiting for their tiles.
+double MathCycles(const Device& device, absl::Span<const Operation> operations,
+                  FormatOfCopy format_of) {
+  // The source registers have two banks, so that many tiles are unpacked during a routine.
+  constexpr int kTilesAhead = 2;
+  // These two start as the round before has left them.
+  const Operation* previous = nullptr;
+  int ahead = 0;
+  for (const Operation& operation : operations) {
+    if (!operation.is_routine()) previous = &operation;
+    ahead = operation.is_routine() ? kTilesAhead : ahead - 1;
+  }
+  double cycles = 0;
+  for (const Operation& operation : operations) {
+    if (operation.is_routine()) {
+      cycles += RoutineCycles(device, operation.routine);
+      ahead = kTilesAhead;
+      continue;
+    }
+    const UnpackAndMath own = CyclesOf(device, operation, format_of);
+    cycles += ahead-- > 0 ? own.math : std::max(own.unpack, own.math);
+    if (std::exchange(previous, &operation)->setting() != operation.setting())
+      cycles += ReconfigureCycles(device);
+  }
+  return cycles;
 }
 
 }  // namespace
@@ -64,7 +109,7 @@ double IssueCycles(const Device& device, const TileAccess& how, DataFormat forma
     case Mode::kFaceRows:
       if (IsBlockFloat(format))
         return transfers + BlockFloatRowCycles(device, how, each, direction, latency);
-      return transfers + how.row_runs * (kCyclesPerPageAddress + kCyclesPerRowRun);
+      return transfers + how.row_runs * (kCyclesPerPageAddress + CyclesPerRowRun(direction));
     case Mode::kElements:
       break;
   }
@@ -81,7 +126,7 @@ double SharedIssueCycles(const Device& device, const TileAccess& how, Direction 
                                      (how.row_pitch > 0 ? kCyclesPerRowRun : 0));
   }
   const bool shares_rows = how.mode == Mode::kFaceRows && !how.rows_vary_by_column;
-  return shares_rows ? lookups + how.row_runs * kCyclesPerRowRun : 0;
+  return shares_rows ? lookups + how.row_runs * CyclesPerRowRun(direction) : 0;
 }
 
 double CutStripCycles(const Device& device, const TileAccess& how, Direction direction) {
@@ -136,41 +181,30 @@ double ProductCycles(const Device& device, bool on_matrix_unit) {
 
 double FetchCycles(const Device& device) { return UnpackCycles(device, DataFormat::kF32); }
 
-double BodyCycles(const Device& device, const Body& body, const BodyUse& use,
-                  absl::FunctionRef<DataFormat(const Body::Copy&)> format_of) {
-  using Kind = Body::Operation::Kind;
-  UnpackAndMath total;
-  // The unit is set up anew whenever the operation or a format changes, round the loop too.
-  using Setting = std::tuple<Op, DataFormat, Broadcast, bool>;
-  absl::InlinedVector<Setting, 8> settings;
-  for (const Body::Operation& operation : body.operations) {
-    if (operation.kind == Kind::kRoutine) {
-      total.math += RoutineCycles(device, operation.routine);
-      continue;
-    }
-    const bool is_copy = operation.kind == Kind::kCopy;
-    const Body::Copy& last = is_copy ? operation.copy : operation.second;
-    const DataFormat format = format_of(last);
-    const UnpackAndMath own =
-        last.tilizes ? TilizeCycles(device, format)
-        : is_copy    ? CopyTileCycles(device, format, last.broadcast, last.transpose)
-                     : ElementwiseCycles(device, operation.op, format_of(operation.copy), format,
-                                         Fidelity::kHiFi4);
-    total = {total.unpack + own.unpack, total.math + own.math};
-    settings.emplace_back(is_copy ? Op::kCopyTile : operation.op, format, last.broadcast,
-                          last.transpose);
+BodyTime TimeOf(const Device& device, const Body& body, const BodyUse& use,
+                FormatOfCopy format_of) {
+  const bool ends_on_pack = body.EndsOnPackThread(use.after_product);
+  absl::Span<const Operation> on_math = body.operations;
+  on_math.remove_prefix(use.after_product ? use.tiles : 0);
+  on_math.remove_suffix(ends_on_pack ? 1 : 0);
+  double math = MathCycles(device, on_math, format_of);
+  if (use.after_product && !on_math.empty()) math += 2 * ReconfigureCycles(device);
+  if (!use.packed) return {math / use.tiles};
+  double pack = use.tiles * (use.untilizes ? UntilizeCycles(device, *use.packed)
+                                           : PackCycles(device, *use.packed, false));
+  if (ends_on_pack) pack += RoutineCycles(device, body.operations.back().routine);
+  if (use.full_sync) return {(math + pack + DstHandoverCycles(device)) / use.tiles};
+  if (ends_on_pack) {
+    // Math cannot use the vector unit until pack is done, and pack then waits for all the rest.
+    const auto* first = std::ranges::find_if(on_math, [&](const Operation& operation) {
+      return operation.is_routine() || (operation.copy.tilizes && TilizesOnVectorUnit(device));
+    });
+    if (first != on_math.end())
+      pack += MathCycles(device, on_math.subspan(first - on_math.begin()), format_of) +
+              DstHandoverCycles(device);
   }
-  for (size_t i = 0; i < settings.size(); ++i) {
-    const double change =
-        settings[i] != settings[(i + 1) % settings.size()] ? ReconfigureCycles(device) : 0;
-    total = {total.unpack + change, total.math + change};
-  }
-  const double busy = std::max(total.unpack, total.math);
-  if (!use.packed) return busy / use.tiles;
-  const double pack = use.tiles * (use.untilizes ? UntilizeCycles(device, *use.packed)
-                                                 : PackCycles(device, *use.packed, false));
-  return ((use.full_sync ? busy + pack : std::max(busy, pack)) + DstHandoverCycles(device)) /
-         use.tiles;
+  return {(math + DstHandoverCycles(device)) / use.tiles,
+          (pack + DstHandoverCycles(device)) / use.tiles};
 }
 
 }  // namespace tilewright::tensix

@@ -1,6 +1,7 @@
 #ifndef TILEWRIGHT_BACKENDS_TENSIX_NEST_COSTS_H_
 #define TILEWRIGHT_BACKENDS_TENSIX_NEST_COSTS_H_
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/functional/function_ref.h"
@@ -41,10 +42,21 @@ struct BodyUse {
   int tiles = 1;                          // That it makes at once.
   bool full_sync = false;
   bool untilizes = false;
+  bool after_product = false;  // Which takes the place of its first copies, and is not counted.
 };
+
+// The cycles of two threads, each in its own half of DST.
+struct BodyTime {
+  // With so many more for math.
+  double cycles(double more = 0) const { return std::max(math + more, pack); }
+
+  double math = 0;
+  double pack = 0;
+};
+
 // For each of a body's tiles. `format_of` says how an operand is really held.
-double BodyCycles(const Device& device, const Body& body, const BodyUse& use,
-                  absl::FunctionRef<DataFormat(const Body::Copy&)> format_of);
+BodyTime TimeOf(const Device& device, const Body& body, const BodyUse& use,
+                absl::FunctionRef<DataFormat(const Body::Copy&)> format_of);
 
 }  // namespace tilewright::tensix
 

@@ -23,6 +23,10 @@
 
 namespace tilewright::tensix {
 
+namespace lanes {
+class RoutineMemory;
+}  // namespace lanes
+
 // Elements of a tensor.
 struct Access {
   int tensor = 0;
@@ -97,7 +101,7 @@ struct GraphNode {
   Kind kind = Kind::kConstant;
   VectorOp op = VectorOp::kNone;
   VectorFunction function = VectorFunction::kExp;
-  Leeway leeway = Leeway::kNone;       // Of a kFunction, a sum or a difference.
+  Leeway leeway = Leeway::kNone;       // Of a kFunction, a sum, a difference or a negation.
   Factors factors = Factors::kNarrow;  // Of a kContract, as is the next.
   Rounding rounding = Rounding::kNone;
   uint32_t bits = 0;           // Of a kConstant.
@@ -131,6 +135,8 @@ struct Store {
 // What a graph is for.
 struct GraphOptions {
   const Device* device = nullptr;
+  lanes::RoutineMemory* routines =
+      nullptr;  // If there is one, it spares assembling a routine twice.
   // Each instruction rounds to its type, and no rewrite may join or reorder roundings.
   bool rounds_as_written = false;
   // The matrix unit truncates factors wider than bf16. Otherwise it gets an f16 in two parts, and

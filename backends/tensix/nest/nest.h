@@ -97,6 +97,8 @@ struct ContractionWork {
   // let the sums of the rest meet Wormhole's erratum.
   int lesser_products = 0;
   bool is_rounded = false;  // It is then summed in one block, on one core.
+  // The one stage that reads the sums, if that is a map whose bodies could find them in DST.
+  std::optional<int> epilogue = {};
 };
 
 struct Stage {

@@ -48,6 +48,8 @@ absl::string_view FieldName(Choice::Kind kind) {
                                           "all_send_in_group",
                                           "all_send_across_groups",
                                           "writer_multicast",
+                                          "writer_helps",
+                                          "epilogue_in_dst",
                                           "block",
                                           "stream_tiles",
                                           "input",
@@ -73,6 +75,8 @@ std::vector<Choice> ChoicesOf(const PlacedNest& placed) {
                                    {kAllSendInGroup},
                                    {kAllSendAcrossGroups},
                                    {kWriterMulticast}});
+  if (placed.piecemeal_inputs != 0) choices.push_back({kWriterHelps});
+  if (placed.has_epilogue) choices.push_back({kEpilogueInDst});
   for (const int v : Members(BlockedLoops(placed))) {
     if (nest.graph.variables[v].steps() > 1) choices.push_back({kBlock, v});
   }
@@ -104,6 +108,10 @@ int64_t ValueOf(const Plan& plan, Choice choice) {
       return plan.all_send_across_groups ? 1 : 0;
     case kWriterMulticast:
       return static_cast<int64_t>(plan.writer_multicast);
+    case kWriterHelps:
+      return plan.writer_helps ? 1 : 0;
+    case kEpilogueInDst:
+      return plan.epilogue_in_dst ? 1 : 0;
     case kBlock:
       return plan.blocks[choice.index];
     case kStreamTiles:
@@ -145,6 +153,12 @@ Plan With(const PlacedNest& placed, Plan plan, Choice choice, int64_t value) {
       break;
     case kWriterMulticast:
       plan.writer_multicast = static_cast<Multicast>(value);
+      break;
+    case kWriterHelps:
+      plan.writer_helps = value != 0;
+      break;
+    case kEpilogueInDst:
+      plan.epilogue_in_dst = value != 0;
       break;
     case kBlock:
       plan.blocks[choice.index] = value;
@@ -212,6 +226,8 @@ std::string ToString(const Nest& nest, Choice choice, int64_t value) {
     case kMulticastAcrossGroups:
     case kAllSendInGroup:
     case kAllSendAcrossGroups:
+    case kWriterHelps:
+    case kEpilogueInDst:
       return absl::StrCat(field, ": ", truth);
     case kWriterMulticast:
       return absl::StrCat(field, ": ", std::array{"NONE", "IN_GROUP", "ACROSS_GROUPS"}[value]);

@@ -26,6 +26,8 @@ struct Choice {
     kAllSendInGroup,
     kAllSendAcrossGroups,
     kWriterMulticast,
+    kWriterHelps,
+    kEpilogueInDst,
     kBlock,  // `index` is the loop.
     kStreamTiles,
     kPromoted,  // `index` is the value.

@@ -98,6 +98,8 @@ class KernelReader {
   }
 
   void ReadBuffers() {
+    if (message_.has_writer_helps()) Add(kWriterHelps, message_.writer_helps() ? 1 : 0);
+    if (message_.has_epilogue_in_dst()) Add(kEpilogueInDst, message_.epilogue_in_dst() ? 1 : 0);
     for (int i = 0; const PinFile::Block& block : message_.block()) {
       Add(kBlock, Count("block", block.steps(), INT32_MAX, i), block.loop(), i);
       ++i;

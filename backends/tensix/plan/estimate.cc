@@ -100,12 +100,16 @@ double UnmaskedShare(const Schedule& schedule) {
   return std::min(std::max(end - begin, 0.0) / steps + blocks_on_the_edge + uneven, 1.0);
 }
 
-// On average over a block, of which an odd one leaves a tile without a partner.
-double TileCycles(const TileCodeCost& cost, const Schedule& schedule, int stage) {
-  if (cost.paired_along < 0) return cost.single;
+// Of a block's tiles, those that an odd number leaves without a partner.
+double UnpairedShare(const TileCodeCost& cost, const Schedule& schedule, int stage) {
+  if (cost.paired_along < 0) return 1;
   const int64_t block = schedule.Block(stage, cost.paired_along);
-  return cost.paired +
-         (cost.single - cost.paired) * static_cast<double>(block % 2) / static_cast<double>(block);
+  return static_cast<double>(block % 2) / static_cast<double>(block);
+}
+
+double TileCycles(const TileCodeCost& cost, const Schedule& schedule, int stage) {
+  return std::lerp(cost.paired.cycles(), cost.single.cycles(),
+                   UnpairedShare(cost, schedule, stage));
 }
 
 // What imperfect overlap adds to a kernel with this load.
@@ -153,6 +157,13 @@ class Estimator::Batch {
       tiles = std::min(tiles, static_cast<double>(slice));
       senders = static_cast<double>(CeilDivide(buffer.tiles, slice));
     }
+    if (buffer.is_halved) {
+      const double own_share =
+          static_cast<double>(schedule_.SliceOf(buffer).tiles) / static_cast<double>(buffer.tiles);
+      writers_halves_ +=
+          (1 - own_share) * tiles * IssueCycles(tile, schedule_, buffer) + 2 * kCyclesPerBlock;
+      tiles *= own_share;
+    }
     Channel& channel = channels_[static_cast<size_t>(buffer.multicast)];
     channel.issue += tiles * IssueCycles(tile, schedule_, buffer) + kCyclesPerBlock;
     channel.bytes += tiles * tile.bytes;
@@ -176,6 +187,7 @@ class Estimator::Batch {
       load += {.writer = writer.reader, .dram = writer.dram, .write_noc = writer.noc};
       activity.first_for_writer = std::max(activity.first_for_writer, writer.reader);
     }
+    if (writers_halves_ > 0) load.writer += writers_halves_ + kUnhiddenLatencyShare * latency_;
     if (load.reader + load.writer > 0) activity.AddBlocks(load, times, schedule_.plan().depth > 1);
   }
 
@@ -243,6 +255,7 @@ class Estimator::Batch {
   const Estimator& estimator_;
   const Schedule& schedule_;
   std::array<Channel, 3> channels_;  // By Multicast.
+  double writers_halves_ = 0;        // The cycles in which the writer asks for them.
   double latency_ = 0;
 };
 
@@ -253,27 +266,54 @@ Estimator::Estimator(const PlacedNest& placed)
   for (const Stage& stage : placed.nest.stages) stages_.push_back(CostsOfStage(placed, stage));
 }
 
-double Estimator::ProductCycles(const Schedule& schedule, int s) const {
+double Estimator::StepCycles(const Stage& product, std::pair<int64_t, int64_t> shape) const {
+  double cycles = 0;
+  for (const auto& [a, b, transposes] : product.contraction()->products) {
+    const UnpackAndMath block = MatmulBlockCycles(
+        device_, placed_.FormatOf(placed_.nest.values[a]), placed_.FormatOf(placed_.nest.values[b]),
+        placed_.resources.fidelity, shape.first, shape.second);
+    cycles += std::max(block.unpack, block.math);
+  }
+  return cycles / static_cast<double>(shape.first * shape.second);
+}
+
+Estimator::ProductTime Estimator::TimeOfProduct(const Schedule& schedule, int s) const {
   const Nest& nest = placed_.nest;
   const Stage& stage = nest.stages[s];
-  const auto [rows, columns] = schedule.SubBlock(s);
-  const auto area = static_cast<double>(rows * columns);
-  double per_step = 0;
-  for (const ContractionWork::Product& product : stage.contraction()->products) {
-    const UnpackAndMath block = MatmulBlockCycles(device_, placed_.FormatOf(nest.values[product.a]),
-                                                  placed_.FormatOf(nest.values[product.b]),
-                                                  placed_.resources.fidelity, rows, columns);
-    per_step += std::max(block.unpack, block.math) / area;
-  }
+  const std::pair<int64_t, int64_t> shape = schedule.SubBlock(s);
   const double passes = Blocks(schedule, s, stage.order.size(), stage.reduced);
-  const double math = per_step * Tiles(schedule, stage.reduced) / passes;
+  const double steps = Tiles(schedule, stage.reduced) / passes;
+  const double math = StepCycles(stage, shape) * steps;
   const DataFormat format = nest.values[stage.results[0]].format;
   const double pack =
       PackCycles(device_, format, passes > 1) +
       (stage.contraction()->lesser_products > 0 ? PackCycles(device_, format, true) : 0);
   const double per_pass =
-      (nest.full_sync ? math + pack : std::max(math, pack)) + DstHandoverCycles(device_) / area;
-  double cycles = Tiles(schedule, stage.parallel) * passes * per_pass;
+      (nest.full_sync ? math + pack : std::max(math, pack)) +
+      DstHandoverCycles(device_) / static_cast<double>(shape.first * shape.second);
+  const double tiles = Tiles(schedule, stage.parallel);
+  const std::optional<int> epilogue = schedule.EpilogueInDst(s);
+  if (!epilogue) return {PrologueCycles(schedule, s) + tiles * passes * per_pass};
+
+  // The sums of the earlier blocks come back from L1.
+  const double reload = passes > 1 ? CopyTileCycles(device_, format, Broadcast::kNone, false).math +
+                                         ReconfigureCycles(device_)
+                                   : 0;
+  const double alone = StepCycles(stage, {1, 1}) * steps + reload;
+  const double in_pair = StepCycles(stage, schedule.SubBlockOfPair(s)) * steps + reload;
+  const TileCodeCost& cost = stages_[s].epilogue;
+  const double unpaired = UnpairedShare(cost, schedule, *epilogue);
+  const double beside = tiles * std::lerp(in_pair, alone, unpaired);
+  const double both =
+      tiles * std::lerp(cost.paired.cycles(in_pair), cost.single.cycles(alone), unpaired);
+  return {PrologueCycles(schedule, s) + tiles * (passes - 1) * per_pass + beside, beside,
+          both - beside};
+}
+
+double Estimator::PrologueCycles(const Schedule& schedule, int s) const {
+  const Nest& nest = placed_.nest;
+  const Stage& stage = nest.stages[s];
+  double cycles = 0;
   for (size_t i = 0; i < stage.contraction()->prologues.size(); ++i) {
     const VarSet loops = nest.values[stage.contraction()->prologues[i].value].loops;
     cycles += (TileCycles(stages_[s].prologues[i], schedule, s) * Tiles(schedule, loops) +
@@ -334,15 +374,10 @@ void Estimator::AddWrites(const Schedule& schedule, int s, Activity& activity) c
   activity.AddBlocks(load * (1 / blocks), blocks, schedule.plan().depth > 1);
 }
 
-Estimator::Activity Estimator::RunOf(const Schedule& schedule, int s) const {
+Estimator::Activity Estimator::RunOf(const Schedule& schedule, int s, double compute) const {
   const Stage& stage = placed_.nest.stages[s];
   Activity activity;
-  activity.load.compute =
-      kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) +
-      (stage.contraction() != nullptr
-           ? ProductCycles(schedule, s)
-           : Tiles(schedule, stage.loops()) * TileCycles(stages_[s].tile_code, schedule, s) +
-                 Tiles(schedule, stage.parallel) * stages_[s].finish);
+  activity.load.compute = kCyclesPerBlock * (2 + Blocks(schedule, s, stage.order.size())) + compute;
   if (schedule.Duplicates(stage)) activity.all_reduce_overhead = activity.load.compute;
   if (schedule.Combines(stage)) {
     const double exchange = ExchangeCycles(schedule, stage);
@@ -350,6 +385,10 @@ Estimator::Activity Estimator::RunOf(const Schedule& schedule, int s) const {
     activity.all_reduce_overhead += exchange + Tiles(schedule, stage.parallel) * stages_[s].finish;
   }
   AddReads(schedule, s, activity);
+  activity.first_reads = activity.exposed;
+  activity.last_blocks =
+      activity.load.compute *
+      std::min(schedule.plan().depth / Blocks(schedule, s, stage.order.size()), 1.0);
   const double last_block =
       kLastBlockShare * activity.load.compute / Blocks(schedule, s, stage.order.size());
   activity.overlapped += {.reader = last_block,
@@ -368,15 +407,21 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
   Load repeated;
   double late_fetches = 0;  // What the writer cannot fetch ahead, if it has results to write first.
   double repeated_writing = 0;
+  double head_start = 0;  // For which the reader has had nothing to do.
   auto add = [&](const Activity& activity, Level level) {
     const double times = static_cast<double>(schedule.Executions(level)) *
                          (level == Level::kCarriedBlock ? UnmaskedShare(schedule) : 1);
     const double alone =
-        activity.exposed + std::max(activity.load.compute, activity.overlapped.Longest());
+        activity.exposed +
+        std::max(activity.load.compute, activity.overlapped.Longest() - activity.cover);
     estimate.load += activity.load * times;
     estimate.all_reduce_overhead += activity.all_reduce_overhead * times;
     const double in_the_open = overlaps ? std::min(times, 1.0) : times;
-    estimate.cycles += alone * in_the_open;
+    const double hidden = overlaps ? std::min(head_start, activity.first_reads) : 0;
+    head_start = activity.load.reader == 0 ? head_start + activity.load.compute
+                 : activity.overlapped.reader > activity.load.compute ? 0
+                                                                      : activity.last_blocks;
+    estimate.cycles += (alone - hidden) * in_the_open;
     repeated += activity.load * (times - in_the_open);
     late_fetches += activity.first_for_writer * (times - in_the_open);
     if (activity.first_for_writer == 0)
@@ -395,8 +440,23 @@ Estimate Estimator::operator()(const Schedule& schedule) const {
     batch.AddTo(arrival, 1);
     add(arrival, level);
   }
-  for (int s = 0; s < std::ssize(stages_); ++s)
-    add(RunOf(schedule, s), schedule.LevelOf(placed_.nest.stages[s]));
+  ProductTime product;  // The latest, and the stage that finds its sums in DST.
+  std::optional<int> epilogue;
+  for (int s = 0; s < std::ssize(stages_); ++s) {
+    const Stage& stage = placed_.nest.stages[s];
+    double compute = product.epilogue;
+    if (stage.contraction() != nullptr) {
+      product = TimeOfProduct(schedule, s);
+      epilogue = schedule.EpilogueInDst(s);
+      compute = product.own;
+    } else if (s != epilogue) {
+      compute = Tiles(schedule, stage.loops()) * TileCycles(stages_[s].tile_code, schedule, s) +
+                Tiles(schedule, stage.parallel) * stages_[s].finish;
+    }
+    Activity run = RunOf(schedule, s, compute);
+    if (s == epilogue) run.cover = product.beside_epilogue;
+    add(run, schedule.LevelOf(stage));
+  }
   // A unit waits until the one before it is written. The last tensor is one of the results.
   if (placed_.is_serial) {
     estimate.cycles += static_cast<double>(schedule.units_per_group()) *

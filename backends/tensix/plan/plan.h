@@ -86,6 +86,12 @@ struct Plan {
   // The writer sees to this multicast, on its own NoC, while the reader reads the rest.
   Multicast writer_multicast = Multicast::kNone;
 
+  // The writer fetches half of each promoted input that comes in small pieces.
+  bool writer_helps = false;
+  // A product's last block is multiplied tile by tile as its epilogue needs the sums, which then
+  // stay in DST. The vector unit works on one pair of tiles while the matrix unit makes the next.
+  bool epilogue_in_dst = false;
+
   // By variable, in steps: for shared loops, and for the inner loops of products.
   absl::InlinedVector<int64_t, 12> blocks;
   // Tiles in a block of any other stage.

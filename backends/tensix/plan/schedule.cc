@@ -75,6 +75,8 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
     cleared[i] = ClearedLoops(graph, value, placement);
     input_maps[i] = MapIfNeeded(graph, access, accesses[i], placement);
     reader_bounces |= Bounces(accesses[i], placement);
+    if (accesses[i].mode > Mode::kHalfPages && value.row >= 0 && cleared[i] == 0)
+      piecemeal_inputs |= Only(static_cast<int>(i));
     if (access.fill) fills.emplace(*access.fill, placement.format);
     if (cleared[i] != 0) fills.emplace(0, placement.format);
     if (std::ranges::count(graph.stores, access.tensor,
@@ -84,7 +86,10 @@ PlacedNest::PlacedNest(const Nest& placed, const Resources& available)
   }
   for (const Stage& stage : nest.stages) {
     inner |= stage.loops();
-    if (stage.contraction() != nullptr) product_loops |= stage.loops();
+    if (const ContractionWork* contraction = stage.contraction()) {
+      product_loops |= stage.loops();
+      has_epilogue |= contraction->epilogue.has_value();
+    }
     PageMap& map = store_maps.emplace_back();
     if (const Output* output = stage.output()) {
       map = MapIfNeeded(graph, graph.stores[output->store].access, output->access,
@@ -139,6 +144,7 @@ Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed)
   }
   all_send_ = {false, plan.all_send_in_group && MayAllSend(Multicast::kInGroup),
                plan.all_send_across_groups && MayAllSend(Multicast::kAcrossGroups)};
+  if (plan.writer_helps) HalveInputs();
   const int64_t for_writer =
       placed.writer_scratch_bytes +
       (placed.reader_scratch_bytes > 0 && writer_fetches() ? placed.reader_scratch_bytes : 0);
@@ -146,6 +152,31 @@ Schedule::Schedule(const PlacedNest& placed, const Plan& plan) : placed_(placed)
                                     {Role::kWriterScratch, for_writer}}) {
     if (bytes > 0) buffers_.push_back({.role = role, .tiles = CeilDivide(bytes, kTileElements)});
   }
+}
+
+// The writer then fetches for the next unit before it writes this one's results. So those must all
+// find room, and no other core may be waiting for it meanwhile.
+void Schedule::HalveInputs() {
+  if (plan_.depth < 2 || Passes(plan_.split) > 1 || splits_reduction() || writer_multicasts() ||
+      placed_.is_serial || placed_.must_promote != 0)
+    return;
+  for (Buffer& buffer : buffers_) {
+    buffer.is_halved = buffer.role == Role::kWhole && buffer.multicast == Multicast::kNone &&
+                       Has(placed_.piecemeal_inputs, buffer.value) &&
+                       value_levels_[buffer.value] <= Level::kUnit;
+    buffer.is_halved = buffer.is_halved && SliceOf(buffer).tiles < buffer.tiles;
+    writer_helps_ |= buffer.is_halved;
+  }
+  for (Buffer& buffer : buffers_) {
+    if (writer_helps_ && units_per_group_ > 1 && buffer.role == Role::kOutput)
+      buffer.depth = std::max(buffer.depth, BlocksInAPass(buffer.stage));
+  }
+}
+
+int64_t Schedule::BlocksInAPass(int stage) const {
+  int64_t blocks = 1;
+  for (const int v : nest().stages[stage].order) blocks *= CeilDivide(Range(v), Block(stage, v));
+  return blocks;
 }
 
 void Schedule::DealUnits() {
@@ -275,7 +306,8 @@ Schedule::Slice Schedule::SliceOf(const Buffer& buffer) const {
     if (std::ranges::count(value.slides, v, &Slide::along) == 0) loop = v;
   }
   const int64_t step = loop < 0 ? buffer.tiles : Stride(buffer, loop);
-  return {loop, CeilDivide(buffer.tiles / step, Sharers(buffer.multicast)) * step};
+  return {loop,
+          CeilDivide(buffer.tiles / step, buffer.is_halved ? 2 : Sharers(buffer.multicast)) * step};
 }
 
 int64_t Schedule::StripTiles(const Buffer& buffer) const {
@@ -367,7 +399,7 @@ void Schedule::AddBuffers(int s) {
     }
   }
   for (const int result : stage.results) {
-    if (Has(whole_values_, result)) continue;
+    if (Has(whole_values_, result) || (EpilogueInDst(s) && !CutsSum(s))) continue;
     const Value& value = nest().values[result];
     value_levels_[result] = level;
     // These are replaced while the old value is still being read.
@@ -390,12 +422,9 @@ Buffer Schedule::OutputBuffer(int s, int64_t runs) const {
                 .stage = s,
                 .format = placed_.PlacementOf(stage).format,
                 .depth = runs > 1 || DepthOf(s, stage.loops()) > 0 ? plan_.depth : 1};
-  if (plan_.depth > 1 && placed_.product_loops != 0 && runs > 1) {
-    // Room for a whole pass lets the writer drain it behind the next product.
-    int64_t blocks = 1;
-    for (const int v : stage.order) blocks *= CeilDivide(Range(v), Block(s, v));
-    output.depth = std::max(output.depth, blocks);
-  }
+  // Room for a whole pass lets the writer drain it behind the next product.
+  if (plan_.depth > 1 && placed_.product_loops != 0 && runs > 1)
+    output.depth = std::max(output.depth, BlocksInAPass(s));
   return output;
 }
 
@@ -457,6 +486,7 @@ Semaphores Schedule::semaphores() const {
   const auto take = [&](int count) { return std::exchange(numbers.count, numbers.count + count); };
   numbers.in_group = take(Uses(Multicast::kInGroup) ? 2 : 0);
   numbers.across_groups = take(Uses(Multicast::kAcrossGroups) ? 2 : 0);
+  numbers.halves = take(writer_helps_ ? 2 : 0);
   numbers.units_written = take(placed_.is_serial ? 1 : 0);
   numbers.first_round = take(all_reduce_rounds());
   return numbers;
@@ -492,17 +522,37 @@ std::optional<Shortage> Schedule::FindShortage() const {
   return std::nullopt;
 }
 
+bool Schedule::CutsSum(int s) const { return DepthOf(s, nest().stages[s].reduced) > 0; }
+
+std::optional<int> Schedule::EpilogueInDst(int s) const {
+  const Stage& stage = nest().stages[s];
+  if (!plan_.epilogue_in_dst || stage.contraction() == nullptr || splits_reduction() ||
+      DepthOf(s, stage.parallel) > 0)
+    return std::nullopt;
+  return stage.contraction()->epilogue;
+}
+
+bool Schedule::ColumnsAdjoin(int s) const {
+  const Stage& stage = nest().stages[s];
+  return stage.column >= 0 &&
+         std::ranges::all_of(stage.contraction()->products,
+                             [&](const ContractionWork::Product& product) {
+                               return Stride(buffers_[BufferOf(s, product.b)], stage.column) == 1;
+                             });
+}
+
+std::pair<int64_t, int64_t> Schedule::SubBlockOfPair(int s) const {
+  const Stage& stage = nest().stages[s];
+  const int along = nest().stages[*stage.contraction()->epilogue].tile_code()->paired_along;
+  if (along < 0) return {1, 1};
+  return {along == stage.row ? 2 : 1, along == stage.column && ColumnsAdjoin(s) ? 2 : 1};
+}
+
 std::pair<int64_t, int64_t> Schedule::SubBlock(int s) const {
   const Stage& stage = nest().stages[s];
   const int64_t slots = nest().dst_slots() * (plan_.wide_dst ? 1 : 2);
   const int64_t height = stage.row < 0 ? 1 : Block(s, stage.row);
-  const bool columns_adjoin =
-      stage.column >= 0 &&
-      std::ranges::all_of(stage.contraction()->products,
-                          [&](const ContractionWork::Product& product) {
-                            return Stride(buffers_[BufferOf(s, product.b)], stage.column) == 1;
-                          });
-  const int64_t width = columns_adjoin ? Block(s, stage.column) : 1;
+  const int64_t width = ColumnsAdjoin(s) ? Block(s, stage.column) : 1;
   std::pair<int64_t, int64_t> best = {1, 1};
   int64_t fewest_unpacks = INT64_MAX;
   for (int64_t rows = 1; rows <= std::min(slots, height); ++rows) {

@@ -39,6 +39,7 @@ struct Buffer {
   int64_t tiles = 1;  // In one block.
   int64_t depth = 1;
   Multicast multicast = Multicast::kNone;
+  bool is_halved = false;  // Between the reader and the writer.
 };
 
 // Sizes in a data-movement program's scratch area.
@@ -53,6 +54,7 @@ inline constexpr int64_t kBounceBytes = kBounceRows * kTileSide * kBounceBytesPe
 struct Semaphores {
   int in_group = 0;
   int across_groups = 0;
+  int halves = 0;         // Counts the blocks that have room, and the next the writer's halves.
   int units_written = 0;  // Of a scatter.
   int first_round = 0;    // And one for each further round of an all-reduce.
   int count = 0;
@@ -100,6 +102,8 @@ struct PlacedNest {
   VarSet inner = 0;          // The loops that are neither shared nor carried.
   VarSet product_loops = 0;  // Of those, the ones that some product has.
   VarSet one_core = 0;
+  bool has_epilogue = false;
+  uint64_t piecemeal_inputs = 0;  // By value: those that the writer could help to fetch.
   bool is_serial = false;
   uint64_t must_promote = 0;  // What a scatter reads back, before it writes any of it.
   std::set<std::pair<uint32_t, DataFormat>> fills;  // The constants that the reader pads with.
@@ -180,10 +184,13 @@ class Schedule {
   bool IsForWriter(Multicast kind) const {
     return kind != Multicast::kNone && kind == plan_.writer_multicast && placed_.must_promote == 0;
   }
-  bool writer_fetches() const {
+  bool writer_multicasts() const {
     return IsForWriter(plan_.writer_multicast) && Uses(plan_.writer_multicast);
   }
-  // Where all send, each takes so many tiles of a block, which are whole steps of that loop.
+  bool writer_helps() const { return writer_helps_; }
+  bool writer_fetches() const { return writer_multicasts() || writer_helps_; }
+  // Where all send or the writer helps, each takes so many tiles of a block, which are whole steps
+  // of that loop.
   struct Slice {
     int loop = kNoVariable;
     int64_t tiles = 0;
@@ -206,13 +213,22 @@ class Schedule {
   Semaphores semaphores() const;
   std::optional<Shortage> FindShortage() const;
 
+  // Whether a product takes its sum in several blocks.
+  bool CutsSum(int stage) const;
+  // The stage that finds the product's sums in DST, if one does.
+  std::optional<int> EpilogueInDst(int stage) const;
+  // The rows and columns of tiles that a pair of that stage has multiplied at once.
+  std::pair<int64_t, int64_t> SubBlockOfPair(int stage) const;
   // The rows and columns of tiles that one pass of the matrix unit leaves in DST.
   std::pair<int64_t, int64_t> SubBlock(int stage) const;
 
  private:
+  bool ColumnsAdjoin(int stage) const;
   void DealUnits();
   void CutBlocks(int stage);
   void AddBuffers(int stage);
+  void HalveInputs();
+  int64_t BlocksInAPass(int stage) const;
   std::optional<Cuts> FindCuts() const;
   // Adds the buffer as its tensor's shard, if each core already holds what it reaches.
   bool AddAsShard(Buffer buffer);
@@ -239,6 +255,7 @@ class Schedule {
   uint64_t whole_values_ = 0;  // Those that already have their buffer.
   Buffers buffers_;
   std::array<bool, 3> all_send_ = {};  // By Multicast.
+  bool writer_helps_ = false;
 };
 
 }  // namespace tilewright::tensix

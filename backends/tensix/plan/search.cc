@@ -25,6 +25,8 @@ constexpr double kQuickHopefulFactor = 0.8;
 // Each carried block has a fixed cost, so it is cut only when this many times longer than others.
 constexpr int64_t kCarriedBlockLead = 8;
 
+// Into how many a pass is cut, in the one step that also promotes inputs.
+constexpr int64_t kShortPasses = 8;
 // A factor stays promoted only if L1 could hold this many steps of it.
 constexpr int64_t kFewestStepsBesideAFactor = 8;
 
@@ -66,6 +68,7 @@ class BlockSearch {
   RankedPlan Start(Plan plan) const {
     const Nest& nest = placed_.nest;
     plan.holding = holding_;
+    plan.epilogue_in_dst = placed_.has_epilogue;
     plan.blocks.resize(nest.graph.variables.size());
     const auto given = plan.blocks;
     std::ranges::replace(plan.blocks, 0, 1);
@@ -121,6 +124,14 @@ class BlockSearch {
       for (const int64_t block : Neighbours(best.plan, v))
         attempt([&](Plan& p) { p.blocks[v] = block; });
     }
+    // Many short passes overlap reading with writing, but only if what they all need stays.
+    for (const int v :
+         Members(placed_.product_loops != 0 ? free_loops_ & placed_.nest.shared : 0)) {
+      attempt([&](Plan& p) {
+        p.blocks[v] = Balanced(p, v, CeilDivide(p.blocks[v], kShortPasses));
+        p.promoted |= Reused(p);
+      });
+    }
     // The same tiles in another shape: neither half of such a move helps by itself.
     for (const int wider : Members(widenable_)) {
       for (const int narrower : Members(free_loops_ & ~Only(wider))) {
@@ -142,6 +153,12 @@ class BlockSearch {
     }
     for (const int64_t tiles : {2, 4, 8, 16}) attempt([&](Plan& p) { p.stream_tiles = tiles; });
     attempt([](Plan& p) { p.depth = p.depth == 1 ? 2 : 1; });
+    if (best.plan.writer_helps) {
+      attempt([](Plan& p) { p.writer_helps = false; });
+    } else if (placed_.piecemeal_inputs != 0) {
+      for (const int64_t rows : {1, 2}) attempt([&](Plan& p) { p = WithWritersHelp(p, rows); });
+    }
+    if (placed_.has_epilogue) attempt([](Plan& p) { p.epilogue_in_dst = !p.epilogue_in_dst; });
     for (const auto& [is_on, all_send, kind] :
          {std::tuple(best.plan.multicast_in_group, &Plan::all_send_in_group, Multicast::kInGroup),
           {best.plan.multicast_across_groups, &Plan::all_send_across_groups,
@@ -198,6 +215,19 @@ class BlockSearch {
                             : plan.multicast_in_group      ? Multicast::kInGroup
                             : plan.multicast_across_groups ? Multicast::kAcrossGroups
                                                            : Multicast::kNone;
+  }
+
+  // With all else that the help needs, and with at least so many rows of tiles to share out.
+  Plan WithWritersHelp(Plan plan, int64_t rows) const {
+    plan.writer_helps = true;
+    plan.writer_multicast = Multicast::kNone;
+    plan.promoted |= placed_.piecemeal_inputs;
+    if (Has(free_loops_, plan.split)) plan.blocks[plan.split] = OwnSteps(plan, plan.split);
+    for (const int i : Members(placed_.piecemeal_inputs)) {
+      if (const int row = placed_.accesses[i].row; Has(free_loops_, row))
+        plan.blocks[row] = std::max(plan.blocks[row], std::min(rows, OwnSteps(plan, row)));
+    }
+    return plan;
   }
 
   // The inputs that would be read more than once if they were streamed, or in strips of one tile.

@@ -17,18 +17,18 @@ using Mode = TileAccess::Mode;
 // The tiles that a mask of indices reaches, unless its blocks are skipped.
 constexpr double kMaskedShare = 0.55;
 
-double BodyCycles(const PlacedNest& placed, const Body& body, BodyUse use, int tiles = 1) {
+BodyTime TimeOf(const PlacedNest& placed, const Body& body, BodyUse use, int tiles = 1) {
   use.tiles = tiles;
   use.full_sync = placed.nest.full_sync;
-  return BodyCycles(*placed.resources.device, body, use, [&](const Body::Copy& copy) {
+  return TimeOf(*placed.resources.device, body, use, [&](const Body::Copy& copy) {
     return placed.FormatOf(placed.nest.values[copy.value]);
   });
 }
 
 TileCodeCost CostOfCode(const PlacedNest& placed, const TileCode& tile_code, VarSet loops,
                         BodyUse packed) {
-  const double single = BodyCycles(placed, tile_code.interior, packed);
-  const double paired = tile_code.pair ? BodyCycles(placed, *tile_code.pair, packed, 2) : single;
+  const BodyTime single = TimeOf(placed, tile_code.interior, packed);
+  const BodyTime paired = tile_code.pair ? TimeOf(placed, *tile_code.pair, packed, 2) : single;
   TileCodeCost cost{single, paired, tile_code.paired_along};
   if (!tile_code.at_edge) return cost;
   const Graph& graph = placed.nest.graph;
@@ -40,10 +40,25 @@ TileCodeCost CostOfCode(const PlacedNest& placed, const TileCode& tile_code, Var
   const double share_at_edge =
       std::max(1 / static_cast<double>(longest),
                is_masked && !graph.carried.skips_blocks() ? kMaskedShare : 0);
-  const double at_edge = BodyCycles(placed, *tile_code.at_edge, packed);
-  for (double* average : {&cost.single, &cost.paired})
-    *average += (at_edge - *average) * share_at_edge;
+  const BodyTime at_edge = TimeOf(placed, *tile_code.at_edge, packed);
+  for (BodyTime* average : {&cost.single, &cost.paired}) {
+    const double cycles = std::lerp(average->cycles(), at_edge.cycles(), share_at_edge);
+    *average = {std::lerp(average->math, at_edge.math, share_at_edge), cycles};
+  }
   return cost;
+}
+
+DataFormat ResultFormat(const PlacedNest& placed, const Stage& stage) {
+  return stage.output() != nullptr ? placed.PlacementOf(stage).format
+                                   : placed.nest.values[stage.results[0]].format;
+}
+
+TileCodeCost CostOfOwnCode(const PlacedNest& placed, const Stage& stage, bool after_product) {
+  return CostOfCode(
+      placed, *stage.tile_code(), stage.loops(),
+      {.packed = stage.map() != nullptr ? std::optional(ResultFormat(placed, stage)) : std::nullopt,
+       .untilizes = stage.output() != nullptr && stage.output()->access.mode == Mode::kStrips,
+       .after_product = after_product});
 }
 
 // Nothing is moved where a constraint fails, as in most of each operand of a concatenation.
@@ -108,15 +123,9 @@ TransferCost CostOfReading(const PlacedNest& placed, int value) {
 StageCosts CostsOfStage(const PlacedNest& placed, const Stage& stage) {
   const Device& device = *placed.resources.device;
   const Nest& nest = placed.nest;
-  const DataFormat format = stage.output() != nullptr ? placed.PlacementOf(stage).format
-                                                      : nest.values[stage.results[0]].format;
   StageCosts costs;
-  if (const TileCode* code = stage.tile_code()) {
-    costs.tile_code = CostOfCode(
-        placed, *code, stage.loops(),
-        {.packed = stage.map() != nullptr ? std::optional(format) : std::nullopt,
-         .untilizes = stage.output() != nullptr && stage.output()->access.mode == Mode::kStrips});
-  }
+  if (stage.tile_code() != nullptr)
+    costs.tile_code = CostOfOwnCode(placed, stage, /*after_product=*/false);
   if (stage.output() != nullptr) {
     costs.store = CostOfTransfer(placed, nest.graph.stores[stage.output()->store].access,
                                  stage.output()->access,
@@ -127,9 +136,11 @@ StageCosts CostsOfStage(const PlacedNest& placed, const Stage& stage) {
       const Value& value = nest.values[number];
       costs.prologues.push_back(CostOfCode(placed, code, value.loops, {value.format}));
     }
+    if (const std::optional<int> epilogue = contraction->epilogue)
+      costs.epilogue = CostOfOwnCode(placed, nest.stages[*epilogue], /*after_product=*/true);
   }
   if (const ReductionWork* reduction = stage.reduction()) {
-    costs.finish = BodyCycles(placed, reduction->initial, {format});
+    costs.finish = TimeOf(placed, reduction->initial, {ResultFormat(placed, stage)}).cycles();
     for (const VectorRoutine& routine : reduction->finish)
       costs.finish += RoutineCycles(device, routine);
   }

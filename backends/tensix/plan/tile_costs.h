@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backends/tensix/nest/costs.h"
 #include "backends/tensix/plan/schedule.h"
 
 // What one tile costs to move or to compute. No plan changes that, so a search works it out once.
@@ -21,14 +22,15 @@ struct TransferCost {
 
 // Cycles for a tile by itself, and for one of a pair.
 struct TileCodeCost {
-  double single = 0;
-  double paired = 0;
+  BodyTime single;
+  BodyTime paired;
   int paired_along = kNoVariable;
 };
 
 struct StageCosts {
   TileCodeCost tile_code;
-  double finish = 0;  // For each tile of a reduction's results.
+  TileCodeCost epilogue;  // Of a product: its epilogue's, if that finds the sums in DST.
+  double finish = 0;      // For each tile of a reduction's results.
   std::vector<TileCodeCost> prologues;
   TransferCost store;
 };

@@ -38,6 +38,25 @@ std::vector<double> RunsByStep(const DeviceProgram& program) {
   return runs;
 }
 
+// Of a kernel's tensor, at most. An update in place or a gather may touch very little of it.
+double ShareTouched(const Nest& nest, int position, int64_t pages) {
+  const Graph& graph = nest.graph;
+  double touched = 1;
+  const auto add = [&](const Access& access, const TileAccess& how, VarSet loops) {
+    if (access.tensor == position)
+      touched += static_cast<double>(graph.Steps(loops)) * how.share_of_page;
+  };
+  for (const Value& value : nest.values) {
+    if (value.source == Value::Source::kInput)
+      add(graph.access(value.node), value.access, value.loops);
+  }
+  for (const Stage& stage : nest.stages) {
+    if (const Output* output = stage.output())
+      add(graph.stores[output->store].access, output->access, stage.loops());
+  }
+  return graph.lookups.empty() ? 1 : std::min(touched / static_cast<double>(pages), 1.0);
+}
+
 struct Resident {
   int tensor = 0;
   const Distribution* distribution = nullptr;
@@ -80,12 +99,13 @@ class BeamSearch {
         is_settled_(program.tensors.size()) {
     const double rate = DramBytesPerCycle(*grid_.device, Direction::kRead, grid_.cores());
     for (size_t s = 0; s < program.steps.size(); ++s) {
-      for (const int number : program.steps[s].AllTensors()) {
+      for (int position = -1; const int number : program.steps[s].AllTensors()) {
         const Tensor& tensor = program.tensors[number];
+        ++position;
         if (!tensor.placement.in_l1() || menus[s] == nullptr) continue;
         if (trips_[number].future == 0) births_[s].push_back(number);
         trips_[number].cycles = static_cast<double>(tensor.bytes()) / rate;
-        trips_[number].future += runs_[s];
+        trips_[number].future += TripsAt(s, position, number);
       }
     }
   }
@@ -106,6 +126,11 @@ class BeamSearch {
     double past = 0;
     double future = 0;
   };
+
+  double TripsAt(size_t s, int position, int tensor) const {
+    const int64_t pages = std::max<int64_t>(program_.tensors[tensor].pages(), 1);
+    return runs_[s] * ShareTouched(menus_[s]->lowered()->nests.variants[0].second, position, pages);
+  }
 
   // What is written once and read in every trip of a loop should lie where its reader wants it.
   // The beam has forgotten the other ways in which it could have been written by then.
@@ -287,9 +312,10 @@ class BeamSearch {
     offers.reserve(beam_.size());
     for (const State& state : beam_)
       offers.push_back(&menus_[step_]->OffersFor(PlacementsIn(state), open));
-    for (const int tensor : touched_) {
-      trips_[tensor].past += runs_[step_];
-      trips_[tensor].future -= runs_[step_];
+    for (int position = 0; const int tensor : touched_) {
+      const double trips = TripsAt(step_, position++, tensor);
+      trips_[tensor].past += trips;
+      trips_[tensor].future -= trips;
     }
 
     std::vector<Candidate> candidates;

@@ -27,11 +27,16 @@ constexpr int kFewestTrials = 4;
 constexpr int kMostTrials = 32;
 // Below this, the launch is most of a kernel's time.
 constexpr double kShortestKernel = 10'000;
-// A kernel that cannot afford a tournament may still meet one challenger: if it is this long,
-constexpr double kShortestDuel = 30'000;
-// if a trial of it takes no more than this,
-constexpr double kMostEventsInADuel = 150'000;
-// and if the challenger's estimate is within this share of its own.
+// A kernel that cannot afford a tournament may still meet a few challengers, if it has this share
+// of the module's time,
+constexpr double kLeastChallengedShare = 0.015;
+// and if a trial of it takes no more than this, or than its share of the next.
+constexpr double kMostEventsOfAChallenge = 150'000;
+constexpr double kEventsForChallenges = 1'000'000;
+constexpr int kMostChallengers = 3;
+// A shorter kernel meets only its own runners-up.
+constexpr double kShortestForBroadSearch = 30'000;
+// A challenger's estimate is within this share of the best simulated time.
 constexpr double kChallengersShare = 0.95;
 
 struct Contest {
@@ -39,6 +44,8 @@ struct Contest {
   double cycles = 0;           // Estimated, of all that do.
   std::shared_ptr<const PlannedKernel> winner = {};
 };
+
+double EstimateOf(const RankedPlan& plan) { return plan.estimate.cycles; }
 
 double EventsOf(const RankedPlan& plan) {
   const Load& load = plan.estimate.load;
@@ -67,6 +74,8 @@ std::vector<Plan> Variations(const PlacedNest& placed, const Plan& plan) {
     vary([](Plan& p) { p.all_send_across_groups = !p.all_send_across_groups; });
   if (plan.writer_multicast != Multicast::kNone)
     vary([](Plan& p) { p.writer_multicast = Multicast::kNone; });
+  if (placed.piecemeal_inputs != 0) vary([](Plan& p) { p.writer_helps = !p.writer_helps; });
+  if (placed.has_epilogue) vary([](Plan& p) { p.epilogue_in_dst = !p.epilogue_in_dst; });
   for (const int64_t tiles : {4, 16}) vary([&](Plan& p) { p.stream_tiles = tiles; });
   return variations;
 }
@@ -101,12 +110,46 @@ class Tournament {
       Enter(Search({.breadth = 2 * kMostTrials}), trials);
       if (!kernel_.plans.empty()) Enter(NearTheLeader(), trials);
     }
+    return Winner();
+  }
+
+  // A broader search finds better plans, but also those that the estimate flatters the most. And
+  // the choice may meet a queue that the estimate knows nothing of. So it is timed, and then the
+  // plans that promise to beat that time.
+  std::shared_ptr<const PlannedKernel> Challenge() && {
+    std::vector<RankedPlan> others = step_.kernel->plans;
+    Enter(others, 1);
+    if (kernel_.plans.empty()) return step_.kernel;
+    if (EstimateOf(others[0]) >= kShortestForBroadSearch)
+      std::ranges::move(Search({.breadth = kMostTrials}), std::back_inserter(others));
+    std::ranges::stable_sort(others, {}, EstimateOf);
+    int challengers = 0;
+    for (const RankedPlan& other : others) {
+      // Plans with one estimate differ in a choice that changes nothing.
+      if (!other.fits || std::ranges::count(kernel_.plans, EstimateOf(other), EstimateOf) > 0)
+        continue;
+      const auto to_beat = static_cast<double>(*kernel_.plans[0].trial_cycles);
+      if (EstimateOf(other) > kChallengersShare * to_beat || challengers++ == kMostChallengers)
+        break;
+      Enter({other}, 1);
+    }
+    for (const RankedPlan& untried : step_.kernel->plans) {
+      if (!HasMet(untried)) kernel_.plans.push_back(untried);
+    }
+    return Winner();
+  }
+
+ private:
+  bool HasMet(const RankedPlan& entrant) const {
+    return std::ranges::count(kernel_.plans, entrant.plan, &RankedPlan::plan) > 0;
+  }
+
+  std::shared_ptr<const PlannedKernel> Winner() {
     if (kernel_.plans.empty()) return step_.kernel;
     kernel_.plans.resize(std::min<size_t>(kernel_.plans.size(), SearchOptions().breadth));
     return std::make_shared<PlannedKernel>(std::move(kernel_));
   }
 
- private:
   std::vector<RankedPlan> Search(const SearchOptions& options) const {
     return program_.target->memory().Search(kernel_.lowered, kernel_.resources, options);
   }
@@ -117,16 +160,14 @@ class Tournament {
     std::vector<RankedPlan> near;
     for (Plan& plan : Variations(placed, kernel_.plan()))
       near.push_back(Rank(placed, estimator, std::move(plan)));
-    std::ranges::stable_sort(near, {},
-                             [](const RankedPlan& ranked) { return ranked.estimate.cycles; });
+    std::ranges::stable_sort(near, {}, EstimateOf);
     return near;
   }
 
   // Times up to `most` new plans, and keeps all in the order of their times.
   void Enter(std::vector<RankedPlan> entrants, int most) {
     for (RankedPlan& entrant : entrants) {
-      if (!entrant.fits || std::ranges::count(kernel_.plans, entrant.plan, &RankedPlan::plan) > 0)
-        continue;
+      if (!entrant.fits || HasMet(entrant)) continue;
       if (most-- == 0 || !Tell(watch_, {"timing plans"}).ok()) return;
       EmittedKernel emitted = Emit(kernel_, entrant.plan);
       const absl::StatusOr<int64_t> cycles = Time(program_, step_, emitted);
@@ -144,29 +185,6 @@ class Tournament {
   PlannedKernel kernel_;
   Watch watch_;
 };
-
-// A broader search finds better plans, but also those that the estimate flatters the most. So its
-// best has to win in the simulator. Null if it does not.
-std::shared_ptr<const PlannedKernel> Duel(const DeviceProgram& program, const Step& step) {
-  const PlannedKernel& holder = *step.kernel;
-  const RankedPlan& held = holder.plans[0];
-  if (held.estimate.cycles < kShortestDuel || EventsOf(held) > kMostEventsInADuel ||
-      program.target->options().tensix_promotion == Options::Promotion::kGreedy)
-    return nullptr;
-  const RankedPlan challenger = program.target->memory().Search(holder.lowered, holder.resources,
-                                                                {.breadth = kMostTrials})[0];
-  if (!challenger.fits || challenger.estimate.cycles > kChallengersShare * held.estimate.cycles)
-    return nullptr;
-  EmittedKernel emitted = Emit(holder, challenger.plan);
-  const absl::StatusOr<int64_t> to_beat = Time(program, step, holder.emitted);
-  const absl::StatusOr<int64_t> cycles = Time(program, step, emitted);
-  if (!to_beat.ok() || !cycles.ok() || *cycles >= *to_beat) return nullptr;
-  auto winner = std::make_shared<PlannedKernel>(holder);
-  winner->plans[0].trial_cycles = *to_beat;
-  winner->plans.insert(winner->plans.begin(), challenger)->trial_cycles = *cycles;
-  winner->emitted = std::move(emitted);
-  return winner;
-}
 
 }  // namespace
 
@@ -198,11 +216,16 @@ void TryFinalists(DeviceProgram& program, absl::FunctionRef<bool(size_t step)> i
   const double budget = kEventsPerModule + kMoreEventsForOneKernel / (kernels * kernels);
   ParallelFor(std::ssize(contests), 0, [&](int64_t i) {
     Contest& contest = contests[i];
-    const double affordable =
-        budget * contest.cycles / total / EventsOf(contest.step->kernel->plans[0]);
-    const auto trials = static_cast<int>(std::min<double>(affordable, kMostTrials));
-    contest.winner = trials >= kFewestTrials ? Tournament(program, *contest.step).Run(trials)
-                                             : Duel(program, *contest.step);
+    const double share = contest.cycles / total;
+    const double events = EventsOf(contest.step->kernel->plans[0]);
+    const auto trials = static_cast<int>(std::min<double>(budget * share / events, kMostTrials));
+    if (trials >= kFewestTrials) {
+      contest.winner = Tournament(program, *contest.step).Run(trials);
+    } else if (share >= kLeastChallengedShare &&
+               events <= std::max(kMostEventsOfAChallenge, kEventsForChallenges * share) &&
+               program.target->options().tensix_promotion != Options::Promotion::kGreedy) {
+      contest.winner = Tournament(program, *contest.step).Challenge();
+    }
   });
   for (Step& step : program.steps) {
     const auto it = contest_of.find(step.kernel.get());

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "backends/tensix/device/costs.h"
 #include "backends/tensix/sim/timeline.h"
@@ -71,10 +72,24 @@ class ComputePipeline {
     unpack_.Idle(math_.free_at - std::max(first_unpack, cycles.math / steps), Stall::kMath);
   }
 
-  void RunVectorUnit(double scalar, double cycles) {
+  // Has math wait until pack is done with the vector unit.
+  void ReclaimVectorUnit(double scalar) {
     math_.Reach(scalar);
+    if (!std::exchange(pack_has_vector_unit_, false)) return;
+    math_.Work(handover_);
+    math_.WaitUntil(std::ranges::max(released_at_), Stall::kPack);
+  }
+  void RunRoutineOnMath(double scalar, double cycles) {
+    ReclaimVectorUnit(scalar);
     math_.Work(cycles);
     vector_cycles_ += cycles;
+  }
+  void RunRoutineOnPack(double scalar, double cycles) {
+    pack_has_vector_unit_ = true;
+    pack_.Reach(scalar);
+    pack_.Work(cycles);
+    vector_cycles_ += cycles;
+    vector_cycles_on_pack_ += cycles;
   }
 
   void Pack(double scalar, int32_t setting, double cycles) {
@@ -89,6 +104,7 @@ class ComputePipeline {
     math_.timeline.Finish(Unit::kMath, math_.Reach(scalar), profile);
     pack_.timeline.Finish(Unit::kPack, pack_.Reach(scalar), profile);
     profile.cores.back().vector_cycles = vector_cycles_;
+    profile.cores.back().vector_cycles_on_pack = vector_cycles_on_pack_;
   }
 
  private:
@@ -130,7 +146,9 @@ class ComputePipeline {
   int32_t unpack_setting_ = -1;
   int32_t pack_setting_ = -1;
   std::array<double, 2> released_at_ = {};
+  bool pack_has_vector_unit_ = false;
   double vector_cycles_ = 0;
+  double vector_cycles_on_pack_ = 0;
   Stage unpack_;
   Stage math_;
   Stage pack_;

@@ -132,6 +132,7 @@ TEST(FaultTest, MisusedDst) {
        {kWaitOne, kAcquire, kCopyOne},
        {},
        [](Kernel& k) { k.wide_dst = false; }},
+      {"DST must be acquired here, and is released", {}, {{kRunRoutine, {0}}}},
       {"there is no routine 0", {}, {kAcquire, {kRunRoutine, {0}}}},
   });
 }

@@ -6,6 +6,10 @@ namespace tilewright::tensix {
 namespace {
 
 Resource ResourceOf(const CoreProfile& core, Unit unit) {
+  const auto unless_mostly = [&](double vector_cycles, Resource own) {
+    return 2 * vector_cycles > core.units[static_cast<int>(unit)].busy ? Resource::kVectorUnit
+                                                                       : own;
+  };
   switch (unit) {
     case Unit::kReader:
       return Resource::kReader;
@@ -14,12 +18,11 @@ Resource ResourceOf(const CoreProfile& core, Unit unit) {
     case Unit::kUnpack:
       return Resource::kUnpack;
     case Unit::kPack:
-      return Resource::kPack;
+      return unless_mostly(core.vector_cycles_on_pack, Resource::kPack);
     case Unit::kMath:
       break;
   }
-  return 2 * core.vector_cycles > core.units[static_cast<int>(unit)].busy ? Resource::kVectorUnit
-                                                                          : Resource::kMatrixUnit;
+  return unless_mostly(core.vector_cycles - core.vector_cycles_on_pack, Resource::kMatrixUnit);
 }
 
 }  // namespace

@@ -59,7 +59,9 @@ struct CoreProfile {
   double start = 0;
   double finish = 0;
   std::array<UnitCycles, kUnitCount> units = {};
-  double vector_cycles = 0;  // The vector unit's part of kMath's busy cycles.
+  // The vector unit's cycles. They count among the busy ones of kMath, but for those of kPack.
+  double vector_cycles = 0;
+  double vector_cycles_on_pack = 0;
 };
 
 struct LinkLoad {

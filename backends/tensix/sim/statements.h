@@ -130,7 +130,8 @@ class Statements {
       case Op::kAccumulateProducts:
         return rules_.HoldsDst(thread, Thread::kMath) && Elementwise(thread, op, x);
       case Op::kRunRoutine:
-        return rules_.HoldsDst(thread, Thread::kMath) && RunRoutine(thread, x);
+        return (thread.dst == Thread::kPack || rules_.HoldsDst(thread, Thread::kMath)) &&
+               RunRoutine(thread, x);
       case Op::kNoteExtent:
         return machine_.NoteExtent(thread, x[0], x[1]);
       case Op::kPackTile:

@@ -242,6 +242,8 @@ class TimingMachine {
     const int variant = tile.is_in_strip()
                             ? kOfStrip + static_cast<int>(tile.buffer - thread.buffers)
                             : static_cast<int>(broadcast) * 2 + (transpose ? 1 : 0);
+    if (tile.is_in_strip() && TilizesOnVectorUnit(device_))
+      Pipeline(thread).ReclaimVectorUnit(ScalarTime(thread));
     Pipeline(thread).Operate(ScalarTime(thread), Setting(Op::kCopyTile, format, format, variant),
                              tile.is_in_strip()
                                  ? TilizeCycles(device_, format)
@@ -271,7 +273,11 @@ class TimingMachine {
   }
 
   bool RunRoutine(Thread& thread, int64_t routine, absl::Span<const uint32_t> /*scalars*/) {
-    Pipeline(thread).RunVectorUnit(ScalarTime(thread), routine_cycles_[routine]);
+    if (thread.dst == Thread::kPack) {
+      Pipeline(thread).RunRoutineOnPack(ScalarTime(thread), routine_cycles_[routine]);
+    } else {
+      Pipeline(thread).RunRoutineOnMath(ScalarTime(thread), routine_cycles_[routine]);
+    }
     return !interruption_.Happened(polls_);
   }
 

@@ -62,6 +62,34 @@ TEST(TimingTest, StagesOverlapAndTheProfileNamesTheLimit) {
   EXPECT_TRUE(profile.intervals.empty());
 }
 
+// The cycles of 50 rounds of products, with a routine before the commit, after it, or both.
+double ProductsWithRoutines(bool on_math, bool on_pack) {
+  Rig rig(kTimeAlone);
+  rig.kernel.routines = {{.body = std::vector<VectorInstruction>(30)}};
+  const int64_t in = rig.AddBuffer("in", DataFormat::kBf16, 1);
+  rig.reader.Emit(kReserveBack, {in, 1});
+  rig.reader.Emit(kPushBack, {in, 1});
+  rig.compute.Emit(kWaitFront, {in, 1});
+  rig.compute.For(50, [&](Int /*i*/) {
+    rig.compute.Emit(kAcquireDst);
+    if (on_math) rig.compute.Emit(kRunRoutine, {0});
+    rig.compute.For(16, [&](Int /*k*/) { rig.compute.Emit(MatmulCall{in, in}); });
+    rig.compute.Emit(kCommitDst);
+    if (on_pack) rig.compute.Emit(kRunRoutine, {0});
+    rig.compute.Emit(kReleaseDst);
+  });
+  rig.compute.Emit(kPopFront, {in, 1});
+  return AfterLaunch(rig);
+}
+
+TEST(TimingTest, ARoutineOnPackHidesBehindProductsButNotBehindARoutine) {
+  const double products = ProductsWithRoutines(false, false);
+  const double routines = 50 * 30 * kPassesPerTile;
+  EXPECT_GT(ProductsWithRoutines(true, false), products + routines);
+  EXPECT_LT(ProductsWithRoutines(false, true), 1.05 * products);
+  EXPECT_GT(ProductsWithRoutines(true, true), products + 2 * routines);
+}
+
 TEST(TimingTest, FullSyncMakesMathWaitForPack) {
   Rig rig(kTimeAlone);
   EmitStream(rig);

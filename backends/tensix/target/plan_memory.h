@@ -14,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "backends/tensix/target/target.h"
+#include "backends/tensix/vector/routine_memory.h"
 
 namespace tilewright::tensix {
 
@@ -25,8 +26,9 @@ class PlanMemory {
 
   explicit PlanMemory(Device device) : device_(std::move(device)) {}
 
-  // Nests point to it.
+  // Nests point to these two.
   const Device& device() const { return device_; }
+  lanes::RoutineMemory& routines() { return routines_; }
 
   // Calls `lower` unless it has met `key`.
   LoweredOrError Lower(std::string key, absl::FunctionRef<LoweredOrError()> lower);
@@ -44,6 +46,7 @@ class PlanMemory {
   };
 
   const Device device_;
+  lanes::RoutineMemory routines_;
   std::mutex mutex_;
   std::map<std::string, LoweredOrError> lowered_;
   std::multimap<SearchKey, SeededSearch> searches_;

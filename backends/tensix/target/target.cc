@@ -327,6 +327,7 @@ absl::StatusOr<std::shared_ptr<const Lowered>> TensixTarget::LowerAnew(
   for (const bool masks_groups : {true, false}) {
     const NestOptions nest_options = {
         .graph = {.device = &device(),
+                  .routines = &memory_->routines(),
                   .rounds_as_written = options_.exact_rewrites_only,
                   .one_pass_products = precision.one_pass,
                   .may_store_block_floats = MayStoreBlockFloats(body),

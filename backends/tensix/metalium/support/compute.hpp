@@ -19,6 +19,7 @@ ALWI void start() {
   llk_pack_hw_configure_disaggregated<DST_ACCUM_MODE, false>(0);
   llk_pack_init<false>(0);
   llk_pack_dest_init<DST_ACCUM_MODE, false>();
+  set_pass_modes();
 #endif
   // The other two threads write words of the configuration that also hold fields of math's.
 #if defined(TRISC_MATH)

@@ -31,6 +31,7 @@ struct Setup {
   uint32_t block;  // A product's shape.
   uint32_t output;
   int32_t packing;
+  bool pack_has_vector_unit;
 };
 inline Setup setup;
 

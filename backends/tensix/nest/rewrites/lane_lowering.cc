@@ -202,7 +202,13 @@ class LaneLowering {
         g_[factor].kind == Kind::kLoad && Includes(g_[factor].free, product.bound & g_.tiled()) &&
         (Storage(g_.tensors[g_.access(factor).tensor]).is_tiled() ||
          ChooseTileAccess(g_, g_.access(factor), false).mode != TileAccess::Mode::kStrips);
-    return is_loaded ? factor : PaddedBeforeRelu(factor, product.bound);
+    // A finite constant meets the other factor's zeros.
+    const std::optional<uint32_t> bits = g_.ConstantOf(factor);
+    const bool is_harmless = bits && std::isfinite(std::bit_cast<float>(*bits)) &&
+                             std::ranges::count_if(product.operands, [&](NodeId x) {
+                               return g_.ConstantOf(x).has_value();
+                             }) == 1;
+    return is_loaded || is_harmless ? factor : PaddedBeforeRelu(factor, product.bound);
   }
 
   // A ReLU keeps zeros, and the packer can apply it only if it comes last.

@@ -141,7 +141,6 @@ std::pair<NodeId, NodeId> Totals(Graph& g, const Attention& attention, NodeId ma
   const VarSet over = g[attention.product].bound;
   NodeId weights = Weight(g, attention, attention.scores, maximum);
   if (attention.weights_are_bf16) weights = g.Op(kRoundToBf16, {weights});
-  const NodeId sum = g.Reduce(kAdd, weights, over, settles);
   const auto weighted = [&](NodeId values) {
     return g.Add({.kind = Kind::kContract,
                   .factors = g[attention.product].factors,
@@ -149,6 +148,9 @@ std::pair<NodeId, NodeId> Totals(Graph& g, const Attention& attention, NodeId ma
                   .bound = over,
                   .settles = settles});
   };
+  // A product with ones leaves no lanes to combine.
+  const NodeId sum =
+      attention.weights_are_bf16 ? weighted(g.Float(1)) : g.Reduce(kAdd, weights, over, settles);
   if (!g.options.guards_against_erratum) return {sum, weighted(attention.values)};
   // Small weights fill a sum's last bits, and so let it cancel to the -1 that the erratum needs.
   // Terms of one sign cannot cancel.
@@ -156,7 +158,13 @@ std::pair<NodeId, NodeId> Totals(Graph& g, const Attention& attention, NodeId ma
     return weighted(g.Op(kMaximum, {values, g.Float(0)}));
   };
   const NodeId gains = of_positive(attention.values);
-  return {sum, g.Op(kSubtract, {gains, of_positive(g.Op(kNegate, {attention.values}))})};
+  // Only a product sees it, so the matrix unit may negate it.
+  const NodeId negated = g.Add({.kind = Kind::kVector,
+                                .op = kNegate,
+                                .leeway = Leeway::kRough,
+                                .operands = {attention.values},
+                                .follows_product = true});
+  return {sum, g.Op(kSubtract, {gains, of_positive(negated)})};
 }
 
 // The same totals, carried from block to block.

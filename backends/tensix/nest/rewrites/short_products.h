@@ -6,7 +6,8 @@
 namespace tilewright::tensix {
 
 // A product whose sum is short enough for one pass through DST can leave it as the bf16 that its
-// type asks for. What follows then reads half the bytes, and may use the matrix unit.
+// type asks for. What follows then reads half the bytes, and may use the matrix unit. A kernel's
+// last product is left as it is, for its epilogue.
 void RoundShortProducts(Graph& tiled);
 
 }  // namespace tilewright::tensix

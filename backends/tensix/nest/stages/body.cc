@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "backends/tensix/vector/assembler.h"
 #include "backends/tensix/vector/library.h"
+#include "backends/tensix/vector/routine_memory.h"
 
 namespace tilewright::tensix {
 namespace {
@@ -53,6 +54,21 @@ bool ServesAs(DataFormat format, DataFormat encoding) {
   return format == encoding && lanes::PackingFor(format) == Packing::kRaw;
 }
 
+// Moves each operation up behind the last one with its setting, as far as its slot allows.
+void GroupBySetting(std::vector<Operation>& operations) {
+  for (auto last = operations.begin(); last != operations.end(); ++last) {
+    uint32_t passed_slots = 0;
+    for (auto next = last + 1;
+         !last->is_routine() && next != operations.end() && !next->is_routine(); ++next) {
+      if (next->setting() == last->setting() && (passed_slots >> next->slot & 1) == 0) {
+        std::rotate(last + 1, next, next + 1);
+        break;
+      }
+      passed_slots |= 1U << next->slot;
+    }
+  }
+}
+
 // A linear scan. A copy that finds no untouched slot ends the routine, and live values then wait in
 // DST.
 class BodyCompiler {
@@ -78,6 +94,9 @@ class BodyCompiler {
       for (const NodeId result : request_.results) results.push_back(Schedule(result, tile));
     }
     if (last_tile > 0 && request_.states.empty()) Interleave();
+    for (int tile = 0; request_.first != kNoNode && tile <= last_tile; ++tile) {
+      if (values_.contains(KeyOf(request_.first, tile))) Fetch(KeyOf(request_.first, tile));
+    }
     for (const Key key : order_)
       NodeOf(key).kind == Kind::kAccumulate ? Accumulate(key) : Compute(key);
     if (request_.states.empty()) {
@@ -87,6 +106,7 @@ class BodyCompiler {
     }
     CloseRoutine();
     if (failed_) return std::nullopt;
+    GroupBySetting(body_.operations);
     return std::move(body_);
   }
 
@@ -217,7 +237,9 @@ class BodyCompiler {
     for (int slot = 0; slot < request_.slots; ++slot)
       spare |= slots_[slot] == kEmpty ? 1U << slot : 0;
     if (stored_ != 0 && !failed_) {
-      std::optional<lanes::Assembled> assembled = lanes::Assemble(*code_, spare);
+      lanes::RoutineMemory* const memory = graph_.options.routines;
+      std::optional<lanes::Assembled> assembled =
+          memory != nullptr ? memory->Assemble(*code_, spare) : lanes::Assemble(*code_, spare);
       failed_ = lacked_registers_ = !assembled;
       if (!assembled) return;
       body_.needs_wide_dst |= assembled->spills;

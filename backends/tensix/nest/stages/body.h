@@ -2,6 +2,7 @@
 #define TILEWRIGHT_BACKENDS_TENSIX_NEST_STAGES_BODY_H_
 
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -42,13 +43,28 @@ struct Body {
     // kOnMatrixUnit, which takes `copy` too.
     Op op = Op::kAddTiles;
     Copy second = {};
+
+    bool is_routine() const { return kind == Kind::kRoutine; }
+    // Unpack and math are set up anew whenever this changes. A routine has none.
+    auto setting() const {
+      const Copy& last = kind == Kind::kCopy ? copy : second;
+      return std::tuple(kind == Kind::kCopy ? Op::kCopyTile : op, last.format, last.broadcast,
+                        last.transpose, last.tilizes);
+    }
   };
+
+  bool ends_in_routine() const { return !operations.empty() && operations.back().is_routine(); }
+  // Whether the pack thread runs the last operation. After a product that always pays.
+  bool EndsOnPackThread(bool after_product) const {
+    return after_product ? ends_in_routine() : prefers_pack_thread;
+  }
 
   std::vector<Operation> operations;
   std::vector<int> result_slots;
   // The kAtEdge nodes that it passes through.
   NodeList edges;
   bool needs_wide_dst = false;
+  bool prefers_pack_thread = false;
 };
 
 struct BodyRequest {
@@ -64,6 +80,8 @@ struct BodyRequest {
   int paired_along = kNoVariable;
   // The copy that brings a node from L1, or nothing if the body has to compute it.
   absl::FunctionRef<std::optional<Body::Copy>(NodeId)> fetch;
+  // If the body needs this node, it begins by copying that to slot 0, and to slot 1 for a pair.
+  NodeId first = kNoNode;
 };
 
 // Gives out DST's slots, and assembles the routines. There is no body if too many values are live

@@ -30,6 +30,8 @@ std::optional<NodeId> MatrixSums::OnMatrixUnit(const GraphNode& node) {
       return pair;
     }
   }
+  if (node.Is(kNegate) && node.leeway == Leeway::kRough && AsOperand(x[0]))
+    return graph_.Add({.kind = Kind::kAccumulate, .op = kSubtract, .operands = {Zero(), x[0]}});
   if (!node.Is(kAdd)) return std::nullopt;
   const std::optional<NodeId> sum = Plus(x[0], x[1]);
   return sum ? sum : Plus(x[1], x[0]);
@@ -76,9 +78,13 @@ std::optional<NodeId> MatrixSums::Plus(NodeId rest, NodeId term) {
   if (graph_[term].Is(kMultiply) && !fetch_(term))
     return OfBoth(kMultiply, graph_[term].operands[0], graph_[term].operands[1], rest);
   if (!AsOperand(term)) return std::nullopt;
-  // The rounding sets it apart from the constant in a register.
+  return graph_.Add({.kind = Kind::kAccumulate, .op = kAdd, .operands = {Zero(), term, rest}});
+}
+
+// The rounding sets it apart from the constant in a register.
+NodeId MatrixSums::Zero() {
   zero_ = graph_.Add({.kind = Kind::kVector, .op = kRoundToBf16, .operands = {graph_.Float(0)}});
-  return graph_.Add({.kind = Kind::kAccumulate, .op = kAdd, .operands = {*zero_, term, rest}});
+  return *zero_;
 }
 
 }  // namespace tilewright::tensix

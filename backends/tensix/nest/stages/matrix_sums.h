@@ -36,6 +36,7 @@ class MatrixSums {
   NodeId Unmasked(NodeId id);
   std::optional<Broadcast> AsOperand(NodeId id);
   std::optional<NodeId> OfBoth(VectorOp op, NodeId a, NodeId b, std::optional<NodeId> rest);
+  NodeId Zero();
   std::optional<NodeId> Plus(NodeId rest, NodeId term);
 
   Graph& graph_;

@@ -9,8 +9,10 @@
 
 #include "backends/tensix/nest/costs.h"
 #include "backends/tensix/nest/stages/collisions.h"
+#include "backends/tensix/nest/stages/epilogue.h"
 #include "backends/tensix/nest/stages/holding.h"
 #include "backends/tensix/nest/stages/matrix_sums.h"
+#include "backends/tensix/nest/stages/vector_stages.h"
 #include "backends/tensix/vector/assembler.h"
 #include "backends/tensix/vector/lane_reduction.h"
 #include "backends/tensix/vector/library.h"
@@ -77,6 +79,8 @@ class NestBuilder {
     }
     for (size_t i = 0; i < g.stores.size(); ++i) StoreStage(static_cast<int>(i));
     if (failed_) return std::nullopt;
+    ShortenMapsOfVectors(nest_);
+    FindEpilogues(nest_);
     return std::move(nest_);
   }
 
@@ -239,10 +243,27 @@ class NestBuilder {
       AddRead(stage, index, graph()[id].kind == Kind::kCarried ? Phase::kAfter : PhaseOf(index));
       return Copy(index, sides);
     };
-    auto compile = [&](bool at_edge) {
+    const NodeId first = stage.map() != nullptr ? last_sums_ : kNoNode;
+    const auto cycles_for_a_tile = [&](const Body& body, int tiles) {
+      return TimeOf(
+                 *graph().options.device, body,
+                 {states.empty() ? std::optional(encoding) : std::nullopt, tiles, nest_.full_sync},
+                 [](const Body::Copy& copy) { return copy.format; })
+          .cycles();
+    };
+    const auto try_compile = [&](bool at_edge, int paired_along) {
       std::optional<Body> body =
           CompileBody(graph(), {at_edge ? masked : interior, states, encoding, sides.row,
-                                nest_.dst_slots(), at_edge, kNoVariable, fetch});
+                                nest_.dst_slots(), at_edge, paired_along, fetch, first});
+      if (!body || !states.empty() || !body->ends_in_routine()) return body;
+      const int tiles = paired_along < 0 ? 1 : 2;
+      const double on_math = cycles_for_a_tile(*body, tiles);
+      body->prefers_pack_thread = true;
+      body->prefers_pack_thread = cycles_for_a_tile(*body, tiles) < on_math;
+      return body;
+    };
+    const auto compile = [&](bool at_edge) {
+      std::optional<Body> body = try_compile(at_edge, kNoVariable);
       failed_ |= !body;
       return std::move(body).value_or(Body{});
     };
@@ -251,18 +272,11 @@ class NestBuilder {
                        .row = sides.row,
                        .column = sides.column};
     if (!tile_code.interior.edges.empty() || has_dropped_mask) tile_code.at_edge = compile(true);
-    const auto cycles_for_a_tile = [&](const Body& body, int tiles) {
-      return BodyCycles(
-          *graph().options.device, body,
-          {states.empty() ? std::optional(encoding) : std::nullopt, tiles, nest_.full_sync},
-          [](const Body::Copy& copy) { return copy.format; });
-    };
     double fewest = cycles_for_a_tile(tile_code.interior, 1);
     if (fewest > kMostCyclesToPair) return tile_code;
     for (const int v : pairings) {
       if (failed_ || graph().variables[v].steps() < 2) continue;
-      std::optional<Body> pair = CompileBody(
-          graph(), {interior, states, encoding, sides.row, nest_.dst_slots(), false, v, fetch});
+      std::optional<Body> pair = try_compile(/*at_edge=*/false, v);
       if (!pair) continue;
       const double cycles = cycles_for_a_tile(*pair, 2);
       if (cycles >= fewest) continue;
@@ -538,6 +552,13 @@ class NestBuilder {
     if (is_sliced) work.lesser_products = std::ssize(work.products) - kGreaterSlicePairs;
     for (const int read : stage.reads) nest_.values[read].feeds_product = true;
     stage.results = {value_of_[id] = AddValue(Source::kStage, id, sides)};
+    // Along a side without a loop, the sums repeat if the factor on that side does.
+    nest_.values.back().replicated =
+        std::ranges::all_of(work.products, [&](const ContractionWork::Product& product) {
+          return (sides.row >= 0 || nest_.values[product.a].replicated) &&
+                 (sides.column >= 0 || nest_.values[product.b].replicated);
+        });
+    last_sums_ = work.is_rounded || is_sliced ? kNoNode : id;
     Append(std::move(stage));
   }
 
@@ -546,6 +567,7 @@ class NestBuilder {
   std::map<NodeId, int> value_of_;
   std::map<NodeId, int> broadcast_of_;
   std::map<int, Phase> phase_of_;
+  NodeId last_sums_ = kNoNode;  // Of the latest product, if that could have an epilogue.
   bool failed_ = false;
 };
 

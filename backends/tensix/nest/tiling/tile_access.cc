@@ -206,7 +206,13 @@ class Classifier {
     position_.column.ForEachTerm(note_wraps);
     for (const Constraint& constraint : access_.constraints)
       WithoutQuotient(constraint, v).value.ForEachTerm(note_wraps);
-    return std::min(wraps * (ConstraintsUse(v) ? kCutsPerGuardedWrap : 1), 1.0);
+    bool has_borders = false;
+    for (const Constraint& constraint : access_.constraints) {
+      constraint.value.ForEachTerm([&](const IndexExpr::Term& term) {
+        has_borders |= term.kind == IndexExpr::Term::Kind::kMod && term.dividend->Uses(v);
+      });
+    }
+    return std::min(wraps * (has_borders ? kCutsPerGuardedWrap : 1), 1.0);
   }
 
   // The pieces into which faces, wraps and borders cut a tile's side.
