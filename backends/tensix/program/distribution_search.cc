@@ -41,6 +41,7 @@ std::vector<double> RunsByStep(const DeviceProgram& program) {
 // Of a kernel's tensor, at most. An update in place or a gather may touch very little of it.
 double ShareTouched(const Nest& nest, int position, int64_t pages) {
   const Graph& graph = nest.graph;
+  if (graph.lookups.empty()) return 1;
   double touched = 1;
   const auto add = [&](const Access& access, const TileAccess& how, VarSet loops) {
     if (access.tensor == position)
@@ -54,7 +55,7 @@ double ShareTouched(const Nest& nest, int position, int64_t pages) {
     if (const Output* output = stage.output())
       add(graph.stores[output->store].access, output->access, stage.loops());
   }
-  return graph.lookups.empty() ? 1 : std::min(touched / static_cast<double>(pages), 1.0);
+  return std::min(touched / static_cast<double>(pages), 1.0);
 }
 
 struct Resident {

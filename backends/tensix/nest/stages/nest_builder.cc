@@ -259,7 +259,8 @@ class NestBuilder {
       const int tiles = paired_along < 0 ? 1 : 2;
       const double on_math = cycles_for_a_tile(*body, tiles);
       body->prefers_pack_thread = true;
-      body->prefers_pack_thread = cycles_for_a_tile(*body, tiles) < on_math;
+      const double on_pack = cycles_for_a_tile(*body, tiles);
+      body->prefers_pack_thread = on_pack < on_math;
       return body;
     };
     const auto compile = [&](bool at_edge) {
